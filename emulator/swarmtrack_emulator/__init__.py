@@ -1,0 +1,1 @@
+"""Runs many copies of the firmware over a virtual radio."""

@@ -1,0 +1,45 @@
+"""The one interface between node logic and the world. Ports and the emulator implement it.
+
+A board calls `Node.start` once, then `on_timer`, `on_packet`, `on_reading` and, on the sink, `on_serial`:
+one at a time, and never from inside one of its own methods. Only type checkers import this file.
+"""
+
+from typing import Protocol
+
+
+class Board(Protocol):
+    def now_ms(self) -> int:
+        """The board's own clock, wrapping at 2**30. It stands still, at the event's time, during a call."""
+
+    def set_timer(self, timer: int, delay_ms: int) -> None:
+        """Call `on_timer(timer)` once after the delay, replacing that timer's earlier setting. Ids are 0-23."""
+
+    def cancel_timer(self, timer: int) -> None:
+        """Stop a timer, whether it runs or not."""
+
+    def send(self, packet: bytes, reach: int) -> None:
+        """Queue a broadcast, with carrier sense and back-off. `reach`, in position units, is a hint."""
+
+    def listen(self, on: bool) -> None:
+        """Switch the receiver on or off; it starts on. Queued packets still go out."""
+
+    def write_serial(self, data: bytes) -> None:
+        """Write to the gateway without waiting for it."""
+
+    def battery(self) -> int:
+        """Charge left, from 0 to 65535; full where the board cannot tell."""
+
+    def load(self, name: str) -> "bytes | None":
+        """What `store` last kept under this name."""
+
+    def store(self, name: str, data: bytes) -> None:
+        """Keep a small record. After a power cut `load` gives the old one or the new one, whole."""
+
+    def entropy(self) -> int:
+        """30 random bits."""
+
+    def seal(self, nonce: bytes, header: bytes, payload: bytes) -> bytes:
+        """AES-CCM under the site's key, with a 13-byte nonce: the encrypted payload and a 4-byte tag."""
+
+    def unseal(self, nonce: bytes, header: bytes, sealed: bytes) -> "bytes | None":
+        """The payload, or None where the tag is wrong."""

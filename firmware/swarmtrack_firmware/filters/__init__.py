@@ -1,0 +1,1 @@
+"""Integer filters and the kernels that they share."""

@@ -1,0 +1,1 @@
+"""How a sensor's level relates to distance. Each module offers a `Model`."""

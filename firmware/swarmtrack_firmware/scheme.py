@@ -1,0 +1,26 @@
+"""What a tracking scheme implements. It is called only while its node knows the network time."""
+
+from swarmtrack_protocol.native import const
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from .node import Node
+
+FIRST_SCHEME_TIMER = const(8)  # a scheme numbers its own timers from here to 23
+
+
+class Scheme:
+    def __init__(self, node: "Node") -> None:
+        self.node = node
+
+    def on_joined(self) -> None:
+        """The node has learnt the time and a route: after booting, or again after losing them."""
+
+    def on_reading(self, tag: int, level: int, bearing: int) -> None:
+        """A reading taken now, in the site's frame. Tag 0 is an anonymous target."""
+
+    def on_timer(self, timer: int) -> None:
+        """One of the scheme's own timers has run out."""
+
+    def on_message(self, kind: int, sender: int, to: int, payload: bytes) -> None:
+        """A fresh, authentic message of one of the scheme's kinds, to this node or to everyone."""

@@ -1,0 +1,1 @@
+"""Tracking schemes. Each module offers `create(node)`, which returns a `Scheme`."""

@@ -1,0 +1,50 @@
+"""What a node is told before it starts: its own facts and site-wide constants, as JSON values.
+
+Positions and distances are in position units, a power of two of a metre chosen so that a sensor's reach is
+at most 8192 of them; coordinates are never negative. Angles are 65536ths of a turn, counter-clockwise
+from +x. Speeds are position units a period.
+"""
+
+from swarmtrack_protocol.native import const
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Settings:
+    if TYPE_CHECKING:
+        node = 0
+        x = 0
+        y = 0
+        heading = 0
+        sensor = 0  # index into `sensors`
+        mount = {}  # type: dict[str, Any]  # height, field of view and masks; empty where there are none
+
+        site = 0  # 30-bit fingerprint of all that the gateway must agree on
+        scheme = ""  # module name
+        sensors = []  # type: list[dict[str, Any]]  # see `Sensor`
+        tuning = {}  # type: dict[str, int]  # the scheme's own constants; `swarmtrack set` changes them in place
+        field = []  # type: list[int]  # least x, least y, greatest x, greatest y that a target may reach
+        position_bits = 0
+        fraction_bits = 0  # a metre is 1 << fraction_bits position units
+        max_speed = 0
+        push = 0  # 256 times the deviation of a period's change in speed, per axis
+        samples = 0
+
+        period_ms = 0
+        guard_ms = 0  # the clocks' tolerance
+        slot_ms = 0  # time for a short packet to be sent, heard and acted on
+        packet_us = 0  # airtime is packet_us + byte_us * size
+        byte_us = 0
+        range = 0  # of the radio
+        nearby = 0  # a reach that takes in a typical node's useful neighbours
+        reach_costs = []  # type: list[int]  # energy of a packet at each 16th of `range`, overhearing included
+        health_ms = 0
+        greeting_ms = 0  # the first health report goes within this time of joining
+        battery_mode = False
+
+    def __init__(self, values: "dict[str, Any]") -> None:
+        for name in values:
+            setattr(self, name, values[name])
+        self.tuning = dict(self.tuning)

@@ -1,0 +1,1 @@
+"""Command line, site file, gateway and studies."""

@@ -1,0 +1,19 @@
+"""What the host must know of a scheme."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..gateway.tracker import Tracker
+from ..site.layout import Layout
+from ..site.model import Site
+from ..units import Units
+
+
+@dataclass(frozen=True)
+class SchemeSpec:
+    name: str
+    firmware: str  # the module whose `create(node)` runs on every node
+    sensors: frozenset[str]  # the sensor kinds that it can use
+    kinds: tuple[str, ...]  # names of its own message kinds, from FIRST_SCHEME_KIND on
+    tuning: Callable[[Site, Units], dict[str, int]]  # `Settings.tuning`; values from 0 to 2**30 - 1
+    tracker: Callable[[Site, Layout, Units], Tracker]

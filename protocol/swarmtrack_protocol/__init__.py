@@ -1,0 +1,1 @@
+"""Wire formats shared by nodes, sink and gateway. Runs on MicroPython and CPython; does no I/O."""

@@ -1,0 +1,24 @@
+"""Radio message kinds, and the limits and layouts that nodes and gateway share."""
+
+from .native import const
+
+CHALLENGE = const(0)
+BEACON = const(1)
+ACK = const(2)
+HEALTH = const(3)
+READINGS = const(4)
+ESTIMATE = const(5)
+WAKE = const(6)
+FIRST_SCHEME_KIND = const(7)  # a scheme numbers its own kinds from here to 15
+
+SINK = const(0)
+EVERYONE = const(16383)
+MAX_PAYLOAD_BYTES = const(239)
+
+# The network period at track time 0. Periods count from before it, so that none is negative.
+ORIGIN_PERIOD = const(65536)
+
+# node, parent, hops, battery (255 is full), settings version, low bits of the boot count, packets dropped
+HEALTH_FIELDS = (14, 14, 7, 8, 8, 5, 8)
+# One changed setting: its index among the sorted names of `Settings.tuning`, and its value.
+CHANGE_FIELDS = (10, 30)

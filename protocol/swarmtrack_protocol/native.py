@@ -1,0 +1,25 @@
+"""Names that MicroPython's compiler knows by sight, so that CPython can read the same files.
+
+An array handed to a viper kernel holds no negative number: a 64-bit interpreter loads it unsigned.
+"""
+
+from array import array
+
+ptr32 = array
+
+
+def const(value: int) -> int:
+    return value
+
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Kernel = TypeVar("Kernel")
+
+
+class micropython:
+    @staticmethod
+    def viper(kernel: "Kernel") -> "Kernel":
+        return kernel
