@@ -1,22 +1,42 @@
 """The site file's tables, as validated models. Units are seconds, metres and degrees."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
+from ..limits import MAX_NODES
+from .csifp import Csifp
+from .drivers import Driver
+from .hardware import Hardware
 from .section import Section
 
 SensorKind = Literal["range-bearing", "range", "bearing", "acoustic", "rssi"]
 
+SENSOR_KEYS = {
+    "range-bearing": ("range_sigma_m", "bearing_sigma_deg"),
+    "range": ("range_sigma_m",),
+    "bearing": ("bearing_sigma_deg",),
+    "acoustic": ("source", "energy_sigma"),
+    "rssi": ("dbm_at_1m", "path_exponent", "rssi_sigma_db"),
+}
+
 
 class Nodes(Section):
     file: Path | None = None
-    count: int | None = Field(None, ge=1, le=10_000)
+    count: int | None = Field(None, ge=1, le=MAX_NODES)
     field_m: tuple[PositiveFloat, PositiveFloat] | None = None
     sink_m: tuple[float, float]
     battery_j: PositiveFloat = 20_000
     health_s: float = Field(900, ge=1, le=86_400)
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.file is not None and self.count is not None:
+            raise ValueError("give either file or count, not both")
+        if self.file is None and (self.count is None or self.field_m is None):
+            raise ValueError("give either file, or count and field_m")
+        return self
 
 
 class Sensor(Section):
@@ -33,6 +53,13 @@ class Sensor(Section):
     dbm_at_1m: float | None = None
     path_exponent: PositiveFloat | None = None
     rssi_sigma_db: PositiveFloat | None = None
+    driver: Driver | None = None
+
+    @model_validator(mode="after")
+    def _has_its_keys(self) -> Self:
+        if missing := [key for key in SENSOR_KEYS[self.kind] if getattr(self, key) is None]:
+            raise ValueError(f"kind {self.kind!r} also needs {' and '.join(missing)}")
+        return self
 
 
 class Mask(Section):
@@ -54,6 +81,7 @@ class Tracking(Section):
     accuracy_m: PositiveFloat | None = None
     smoothing_periods: int = Field(3, ge=1, le=100)
     max_targets: int = Field(1, ge=1, le=255)
+    stream: bool = False  # nodes send raw readings in place of running their scheme
 
 
 class Recording(Section):
@@ -65,10 +93,12 @@ class Radio(Section):
     range_m: PositiveFloat
     loss: float = Field(0, ge=0, lt=1)
     bit_rate: PositiveFloat = 250_000
+    profile: Literal["first-order", "espnow", "lora"] = "first-order"
     battery_mode: bool = False
 
 
 class Site(Section):
+    version: Literal[1] = 1
     scheme: str = "frugal"
     period_s: float = Field(ge=0.05, le=60)
     nodes: Nodes
@@ -79,6 +109,19 @@ class Site(Section):
     motion: Motion = Motion()
     tracking: Tracking = Tracking()
     recording: Recording | None = None
+    hardware: Hardware = Hardware()
+    csifp: Csifp = Csifp()
+
+    @field_validator("period_s")
+    @classmethod
+    def _whole_milliseconds(cls, period_s: float) -> float:
+        if abs(period_s * 1000 - round(period_s * 1000)) > 1e-6:
+            raise ValueError("must be a whole number of milliseconds")
+        return period_s
+
+    @property
+    def period_ms(self) -> int:
+        return round(self.period_s * 1000)
 
     @property
     def sensor_table(self) -> list[Sensor]:
