@@ -1,7 +1,6 @@
 """Where a site's nodes stand."""
 
 import csv
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from ..limits import MAX_NODE_FILE_BYTES, MAX_NODES
 from .model import Site
 from .table import Table, read_table
 
-_LAYOUT_STREAM = zlib.crc32(b"layout")
+_LAYOUT_STREAM = 0  # the emulator numbers its streams from 1
 
 
 @dataclass(frozen=True)
@@ -29,20 +28,20 @@ class Layout:
     field_m: tuple[float, float, float, float]  # least x, least y, greatest x, greatest y
 
 
-def load_layout(site: Site, seed: int = 0) -> Layout:
+def load_layout(site: Site, seed: int | None = None) -> Layout:
     """The nodes of the site's file, or `nodes.count` of them drawn from the seed's layout stream."""
     if site.nodes.file is not None:
         return _read_layout(site, site.nodes.file)
     assert site.nodes.count is not None
     assert site.nodes.field_m is not None
     count = site.nodes.count
-    shares = np.random.default_rng([seed, _LAYOUT_STREAM]).random((count, 2))
+    shares = np.random.default_rng([site.seed if seed is None else seed, _LAYOUT_STREAM]).random((count, 2))
     ids = np.arange(1, count + 1)
     return _with_sink(
         site,
         ids,
         [str(node) for node in ids],
-        np.floor(shares * site.nodes.field_m * 1e4) / 1e4,
+        np.floor(shares * site.nodes.field_m * 1e3) / 1e3,
         np.full(count, site.motion.height_m),
         np.zeros(count),
         np.zeros(count, np.int64),

@@ -1,5 +1,6 @@
 """The site file's tables, as validated models. Units are seconds, metres and degrees."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Literal, Self
 
@@ -7,9 +8,13 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, mo
 
 from ..limits import MAX_NODES
 from .csifp import Csifp
+from .ctci import Ctci
 from .drivers import Driver
+from .faults import Faults
 from .hardware import Hardware
+from .outputs import Map, Mqtt, Zone
 from .section import Section
+from .targets import Target
 
 SensorKind = Literal["range-bearing", "range", "bearing", "acoustic", "rssi"]
 
@@ -94,12 +99,15 @@ class Radio(Section):
     loss: float = Field(0, ge=0, lt=1)
     bit_rate: PositiveFloat = 250_000
     profile: Literal["first-order", "espnow", "lora"] = "first-order"
+    spreading_factor: int = Field(7, ge=7, le=12)
+    duty_cycle: float = Field(0.01, gt=0, le=1)
     battery_mode: bool = False
 
 
 class Site(Section):
     version: Literal[1] = 1
     scheme: str = "frugal"
+    seed: int = Field(0, ge=0)
     period_s: float = Field(ge=0.05, le=60)
     nodes: Nodes
     radio: Radio
@@ -109,7 +117,14 @@ class Site(Section):
     motion: Motion = Motion()
     tracking: Tracking = Tracking()
     recording: Recording | None = None
+    target: Target | None = None
+    targets: list[Target] = []
+    faults: Faults = Faults()
+    zones: list[Zone] = []
+    mqtt: Mqtt | None = None
+    map: Map = Map()
     hardware: Hardware = Hardware()
+    ctci: Ctci = Ctci()
     csifp: Csifp = Csifp()
 
     @field_validator("period_s")
@@ -118,6 +133,14 @@ class Site(Section):
         if abs(period_s * 1000 - round(period_s * 1000)) > 1e-6:
             raise ValueError("must be a whole number of milliseconds")
         return period_s
+
+    @field_validator("zones")
+    @classmethod
+    def _distinct_names(cls, zones: list[Zone]) -> list[Zone]:
+        for name, count in Counter(zone.name for zone in zones).items():
+            if count > 1:
+                raise ValueError(f"{count} zones are named {name!r}")
+        return zones
 
     @property
     def period_ms(self) -> int:
