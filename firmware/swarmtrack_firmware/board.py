@@ -23,6 +23,9 @@ class Board(Protocol):
     def listen(self, on: bool) -> None:
         """Switch the receiver on or off; it starts on. Queued packets still go out."""
 
+    def signal(self) -> int:
+        """The strength of the packet being handled, as a level; 0 unless it is this node's sensor."""
+
     def write_serial(self, data: bytes) -> None:
         """Write to the gateway without waiting for it."""
 

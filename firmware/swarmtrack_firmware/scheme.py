@@ -10,6 +10,8 @@ FIRST_SCHEME_TIMER = const(8)  # a scheme numbers its own timers from here to 23
 
 
 class Scheme:
+    role = ""  # "leader" while it leads a track; read only by the emulator, for faults and logs
+
     def __init__(self, node: "Node") -> None:
         self.node = node
 

@@ -39,7 +39,7 @@ class Settings:
         byte_us = 0
         range = 0  # of the radio
         nearby = 0  # a reach that takes in a typical node's useful neighbours
-        reach_costs = []  # type: list[int]  # energy of a packet at each 16th of `range`, overhearing included
+        reach_costs = []  # type: list[int]  # energy of a hop at each reach code, overhearing included
         health_ms = 0
         greeting_ms = 0  # the first health report goes within this time of joining
         battery_mode = False

@@ -5,6 +5,7 @@ An array handed to a viper kernel holds no negative number: a 64-bit interpreter
 
 from array import array
 
+ptr8 = bytearray
 ptr32 = array
 
 

@@ -1,0 +1,93 @@
+"""Integer stand-ins for `math`, none of which passes 31 bits."""
+
+from swarmtrack_protocol.native import const, micropython
+
+ONE = const(16384)  # the scale of sines, cosines and other fractions
+
+
+@micropython.viper
+def isqrt(value: int) -> int:
+    """The square root, rounded down."""
+    root = 1
+    while value >> 1 > root * root and root < 16384:
+        root <<= 1
+    root <<= 1
+    while root and root > value // root:
+        root = root + value // root >> 1
+    return root
+
+
+@micropython.viper
+def hypot(x: int, y: int) -> int:
+    """The length of a vector shorter than 2**30, within one unit or one part in 8,000."""
+    if x < 0:
+        x = 0 - x
+    if y < 0:
+        y = 0 - y
+    shift = 0
+    while x | y > 16383:
+        x >>= 1
+        y >>= 1
+        shift += 1
+    square = x * x + y * y
+    root = x + (3 * y >> 3) if x > y else y + (3 * x >> 3)
+    if root:
+        root = root + square // root + 1 >> 1
+        root = root + square // root + 1 >> 1
+    return root << shift
+
+
+def muldiv(a: int, b: int, divisor: int) -> int:
+    """a * b / divisor to about 14 bits, for a positive divisor and a result that fits."""
+    shift = 0
+    while abs(a) > 0x3FFFFFFF // (abs(b) + 1):
+        if abs(a) > abs(b):
+            a >>= 1
+        else:
+            b >>= 1
+        if divisor > 32767:
+            divisor >>= 1
+        else:
+            shift += 1
+    a *= b
+    return (a // divisor << shift) + ((a % divisor << min(shift, 15)) // divisor << max(shift - 15, 0))
+
+
+@micropython.viper
+def sine(angle: int) -> int:
+    """ONE times the sine of an angle in 65536ths of a turn, within 3 parts."""
+    z = angle & 32767
+    if z > 16384:
+        z = 32768 - z
+    square = z * z >> 14
+    z = z * (51463 - (square * (21048 - (square * 2353 >> 14)) >> 14)) + 16384 >> 15
+    return 0 - z if angle & 32768 else z
+
+
+def cosine(angle: int) -> int:
+    return sine(angle + 16384)
+
+
+@micropython.viper
+def log2(value: int) -> int:
+    """256 times the binary logarithm; that of anything under 1 is 0."""
+    if value < 1:
+        return 0
+    whole = 0
+    while value >> whole > 1:
+        whole += 1
+    part = (value >> whole - 10 if whole > 10 else value << 10 - whole) - 1024
+    return (whole << 8) + (part + (part * (1024 - part) * 355 >> 20) + 2 >> 2)
+
+
+@micropython.viper
+def exp2(exponent: int) -> int:
+    """The inverse of `log2`, rounded down and at most 2**29."""
+    if exponent < 0:
+        return 0
+    if exponent >= 7424:
+        return 1 << 29
+    part = (exponent & 255) << 4
+    value = 4096 + part - ((part * (4096 - part) >> 12) * 1406 >> 12)
+    whole = exponent >> 8
+    return value << whole - 12 if whole > 12 else value >> 12 - whole

@@ -1,0 +1,229 @@
+"""Joining the network and keeping a place in it: time, route and settings, all carried by beacons.
+
+The sink starts waves of beacons, ever further apart; a node repeats each once. Between waves it beacons only
+when asked, when its cost moves, or when a child shows that it missed the last beacon. A node takes the time
+only from a fresh beacon or from the answer to its own challenge.
+"""
+
+import struct
+
+from swarmtrack_protocol import header
+from swarmtrack_protocol.bits import pack, signed, unpack
+from swarmtrack_protocol.kinds import BEACON, CHALLENGE, EVERYONE
+from swarmtrack_protocol.native import const
+
+from .intmath import hypot
+from .neighbours import NO_ROUTE, Neighbour
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from .node import Node
+
+BEACON_TIMER = const(0)
+SEEK_TIMER = const(1)
+LAST_WAVE_PERIODS = const(900)
+GONE = const(8)  # misses after which a neighbour counts as dead
+_BOOT_PERIODS = const(3)  # see `link`
+_DETOUR_HOPS = const(8)  # how far a route may grow within a wave, which ends counting to infinity
+_WIDE_BEACONS = const(3)
+
+
+class Mesh:
+    def __init__(self, node: "Node") -> None:
+        self.node = node
+        bits = node.settings.position_bits
+        # x, y, sensor, cost, hops, parent, wave, phase, and padding to whole bytes
+        self._fields = (bits, bits, 3, 18, 7, 14, 8, 16, -(2 * bits + 66) & 7)
+        self._challenges = self._seeks = 0
+        self._challenge = b""
+        self._informant = None  # type: tuple[int, int] | None  # whom to challenge, and how far away
+        self._beacon_due = False
+        self._reach = self._asked_reach = self._last_asker = 0
+        self.surcharge = 0  # a scheme may raise this node's cost, so that routes avoid it
+        self.changes = b""  # settings changed over the air: a version, then CHANGE_FIELDS records
+        self._forget()
+
+    def _forget(self) -> None:
+        self.parent = None  # type: Neighbour | None
+        self.cost = NO_ROUTE
+        self.hops = self.wave = self._beacons = 0
+        self._least_hops = 127
+        del self.node.neighbours.nearest_first[:]
+
+    def start(self) -> None:
+        self._listening = False
+        self.node.board.set_timer(SEEK_TIMER, _BOOT_PERIODS * self.node.settings.period_ms)
+
+    def seek(self) -> None:
+        """Challenge the node last heard or, lacking time or route, ask around, ever less often."""
+        node = self.node
+        settings = node.settings
+        clock = node.clock
+        if not self._listening:
+            self._listening = True
+            return self._seek_again()
+        if self._informant:
+            self._ask(self._informant[1], self._informant[0])
+            self._informant = None
+            return self._seek_again()
+        age = clock.period - clock.set_period
+        if age > 10 * LAST_WAVE_PERIODS:
+            clock.known = False
+        if not clock.known or self.cost == NO_ROUTE or age > 2 * LAST_WAVE_PERIODS:
+            self._ask(settings.range if self._seeks > 1 else settings.nearby, EVERYONE)
+            self._seeks = min(self._seeks + 1, 8)
+            self._least_hops = 127
+        else:
+            self._seeks = 8
+        return self._seek_again()
+
+    def _seek_again(self) -> None:
+        node = self.node
+        wait_ms = max(node.settings.period_ms, 256 * node.settings.slot_ms) << self._seeks + 1
+        node.board.set_timer(SEEK_TIMER, wait_ms + node.random.below(wait_ms))
+
+    def _ask(self, reach: int, to: int) -> None:
+        self._challenges += 1
+        self._challenge = struct.pack(">II", self.node.boot, self._challenges)
+        self.node.link.challenge(self._challenge, reach, to)
+
+    def beacon_soon(self, reach: int = 0) -> None:
+        self._asked_reach = max(self._asked_reach, reach)
+        if not self._beacon_due:
+            self._beacon_due = True
+            node = self.node
+            node.board.set_timer(BEACON_TIMER, node.random.below(200 * node.settings.slot_ms))
+
+    def beacon(self) -> None:
+        table = self.node.neighbours.nearest_first
+        reach = table[min(5, len(table) - 1)].distance if table else 0
+        if self._beacons < _WIDE_BEACONS or not table:
+            self._beacons += 1
+            reach = self.node.settings.nearby
+        reach = max(reach, self._reach, self._asked_reach, self.parent.distance if self.parent else 0)
+        self._beacon_due = False
+        self._asked_reach = 0
+        if self.node.clock.known:
+            self._describe(reach, EVERYONE, b"")
+
+    def _describe(self, reach: int, to: int, challenge: bytes) -> None:
+        node = self.node
+        settings = node.settings
+        parent = self.parent.id if self.parent else EVERYONE
+        values = (
+            settings.x,
+            settings.y,
+            settings.sensor,
+            self.cost,
+            self.hops,
+            parent,
+            self.wave,
+            node.clock.phase_ms,
+            0,
+        )
+        node.link.send(BEACON, challenge + pack(self._fields, values) + self.changes, reach, to)
+
+    def on_packet(self, packet: bytes) -> None:
+        """A challenge or a beacon, to this node or to everyone."""
+        node = self.node
+        clock = node.clock
+        is_challenge = header.kind(packet) == CHALLENGE
+        if not self._listening or (not clock.known and is_challenge):
+            return
+        stamp, payload = node.link.open_stamped(packet)
+        if payload is None:
+            return
+        sender = header.sender(packet)
+        addressed = header.addressee(packet) != EVERYONE
+        if is_challenge:
+            # Whoever lacks the time cannot prove a challenge fresh, so answers are rationed instead.
+            asker = (clock.period & 0xFFFF) << 14 | sender
+            if not addressed:
+                self.beacon_soon(node.link.reach(payload[0]))
+            elif asker != self._last_asker:
+                self._last_asker = asker
+                self._describe(node.link.reach(payload[0]), sender, stamp)
+            return
+        if addressed:
+            if payload[:8] != self._challenge:
+                return
+            payload = payload[8:]
+        x, y, sensor, cost, hops, parent, wave, phase_ms, _ = unpack(self._fields, payload)
+        epoch, period = struct.unpack(">II", stamp)
+        distance = hypot(x - node.settings.x, y - node.settings.y)
+        if addressed:
+            self._join(epoch)
+        elif not (clock.known and epoch == clock.epoch and node.link.is_fresh(packet, period)):
+            if self._wants_time(epoch, period, cost):
+                if not self._informant:
+                    node.board.set_timer(SEEK_TIMER, node.random.below(100 * node.settings.slot_ms))
+                if not self._informant or distance < self._informant[1]:
+                    self._informant = (sender, distance)
+            return
+
+        if parent == node.settings.node:
+            self._reach = max(self._reach, distance)
+        if addressed or signed(wave - self.wave, 8) > 0:
+            # Dithering keeps the rounding from adding up over many hops.
+            phase_ms += (node.link.airtime_us(len(packet)) + node.random.below(1000)) // 1000
+            (clock.set if addressed else clock.correct)(period, phase_ms)
+            self._on_wave(wave, payload[sum(self._fields) >> 3 :])
+        neighbour = node.neighbours.find(sender)
+        if not neighbour:
+            link_cost = node.settings.reach_costs[node.link.reach_code(distance)]
+            neighbour = Neighbour(sender, x, y, sensor, distance, link_cost)
+            node.neighbours.add(neighbour)
+        neighbour.cost = NO_ROUTE if parent == node.settings.node and self.cost == NO_ROUTE else cost
+        neighbour.hops = hops
+        neighbour.misses >>= 1
+        if neighbour is self.parent or cost + neighbour.link_cost < self.cost:
+            self.choose_parent()
+        node.neighbours.trim(self.parent)
+        if addressed:
+            node.on_joined()
+
+    def _wants_time(self, epoch: int, period: int, cost: int) -> bool:
+        """Whether a beacon that is not of this node's time is worth a challenge."""
+        clock = self.node.clock
+        if epoch == clock.epoch and period <= clock.period + 1 and clock.known:
+            return False
+        return cost < NO_ROUTE and (self.cost == NO_ROUTE or not clock.known or epoch > clock.epoch)
+
+    def _join(self, epoch: int) -> None:
+        self._challenge = b""
+        self._informant = None
+        self._seeks = 0
+        self._forget()
+        if epoch != self.node.clock.epoch:
+            self.node.clock.epoch = epoch
+            self.node.link.begin_epoch()
+
+    def _on_wave(self, wave: int, changes: bytes) -> None:
+        self.wave = wave
+        self._least_hops = 127
+        self.beacon_soon()
+        if changes != self.changes:
+            self.changes = changes
+            self.node.apply_changes()
+
+    def choose_parent(self) -> None:
+        """Take the cheapest route, and tell the neighbours if its cost has moved much."""
+        least = NO_ROUTE
+        best = None
+        for neighbour in self.node.neighbours.nearest_first:
+            cost = neighbour.cost + neighbour.link_cost
+            if cost < least and neighbour.misses < GONE and neighbour.hops < self._least_hops + _DETOUR_HOPS:
+                least = cost
+                best = neighbour
+        self.parent = best
+        if best:
+            least += self.surcharge
+            self.hops = min(127, best.hops + 1)
+            self._least_hops = min(self._least_hops, self.hops)
+        elif self.cost < NO_ROUTE:
+            self._seeks = 0
+            self._seek_again()
+        if abs(least - self.cost) > self.cost >> 3 or (best and best.cost >= self.cost):
+            self.beacon_soon()
+        if self._beacon_due:
+            self.cost = least

@@ -1,0 +1,180 @@
+"""A node: hands each event from its board to the part that it concerns."""
+
+import struct
+
+from swarmtrack_protocol import header
+from swarmtrack_protocol.bits import pack, unpack
+from swarmtrack_protocol.kinds import (
+    ACK,
+    BEACON,
+    CHANGE_FIELDS,
+    EVERYONE,
+    HEALTH,
+    HEALTH_FIELDS,
+    READINGS,
+    SINK,
+)
+from swarmtrack_protocol.native import const
+
+from .clock import Clock
+from .link import Link
+from .mesh import BEACON_TIMER, SEEK_TIMER
+from .neighbours import Neighbours
+from .random import Random
+from .scheme import FIRST_SCHEME_TIMER, Scheme
+from .tree import RETRY_TIMER, Tree
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from .board import Board
+    from .sensor import Sensor
+    from .settings import Settings
+
+_HEALTH_TIMER = const(3)
+
+
+def _load(module: str, name: str) -> "Any":
+    """Import by name, so that a board needs only the files that its settings call for."""
+    return getattr(__import__(module, None, None, (name,)), name)
+
+
+class Node:
+    def __init__(
+        self, board: "Board", settings: "Settings", create_scheme: "Callable[[Node], Scheme] | None" = None
+    ) -> None:
+        self.board = board
+        self.settings = settings
+        self.id = settings.node
+        self.random = Random(board.entropy())
+        self.clock = Clock(board, settings.period_ms)
+        self.link = Link(self)
+        self.neighbours = Neighbours()
+        self.malformed = self.boot = 0
+        self._create_scheme = create_scheme
+        self._flashed_tuning = []  # type: list[tuple[str, int]]
+        if self.id == SINK:
+            self.tree = _load("swarmtrack_firmware.root", "Root")(self)  # type: Any
+            self.scheme = Scheme(self)
+            return
+        self.tree = Tree(self)
+        self.sensors = [_load(entry["model"], "Model")(entry) for entry in settings.sensors]  # type: list[Sensor]
+        self.sensor = self.sensors[settings.sensor]
+        self._mount = _load("swarmtrack_firmware.mount", "Mount")(self) if settings.mount else None
+        self._begin_scheme()
+
+    def _begin_scheme(self) -> None:
+        if self.settings.tuning.get("stream"):
+            self.scheme = _load("swarmtrack_firmware.schemes.stream", "create")(self)
+        else:
+            self.scheme = (self._create_scheme or _load(self.settings.scheme, "create"))(self)
+
+    def start(self) -> None:
+        stored = self.board.load("boot")
+        # The count makes challenges unique, so a wiped board starts it at random.
+        self.boot = struct.unpack(">I", stored)[0] + 1 if stored else self.board.entropy() >> 1
+        self.board.store("boot", struct.pack(">I", self.boot))
+        self.tree.start()
+
+    def on_joined(self) -> None:
+        self.board.set_timer(_HEALTH_TIMER, self.random.below(self.settings.greeting_ms))
+        self.scheme.on_joined()
+
+    def deliver(self, kind: int, payload: bytes) -> None:
+        """A report has reached the sink."""
+
+    def on_serial(self, data: bytes) -> None:
+        """Bytes from the gateway, on the sink."""
+
+    def on_reading(self, tag: int, level: int, bearing: int) -> None:
+        if not self.clock.known:
+            return
+        if self._mount:
+            level = self._mount.ground_level(level, bearing)
+        if level >= 0:
+            self.clock.update()
+            self.scheme.on_reading(tag, level, bearing + self.settings.heading & 65535)
+
+    def on_timer(self, timer: int) -> None:
+        self.clock.update()
+        if timer >= FIRST_SCHEME_TIMER:
+            if self.clock.known:
+                self.scheme.on_timer(timer)
+        elif timer == RETRY_TIMER:
+            self.tree.retry()
+        elif timer == BEACON_TIMER:
+            self.tree.beacon()
+        elif timer == SEEK_TIMER:
+            self.tree.seek()
+        elif timer == _HEALTH_TIMER and self.clock.known:
+            self._report_health()
+
+    def on_packet(self, packet: bytes) -> None:
+        if len(packet) < 8 or packet[0] >> 6 != header.VERSION:
+            return
+        to = header.addressee(packet)
+        tree = self.tree
+        if to != self.id and to != EVERYONE and (not tree.queue or header.sender(packet) != tree.awaited):
+            return
+        self.clock.update()
+        try:
+            self._dispatch(packet, to)
+        except IndexError:
+            self.malformed += 1
+
+    def _dispatch(self, packet: bytes, to: int) -> None:
+        kind = header.kind(packet)
+        overheard = to not in (self.id, EVERYONE)
+        routed = header.route_check(packet)
+        if overheard and not routed:
+            return
+        if kind <= BEACON:
+            self.tree.on_packet(packet)
+            return
+        payload = self.link.open(packet) if self.clock.known else None
+        if payload is None:
+            return
+        sender = header.sender(packet)
+        if overheard or kind == ACK:
+            if sender == self.tree.awaited:
+                self.tree.on_answer(kind, payload)
+        elif routed:
+            self.tree.on_report(packet, payload)
+        elif kind == READINGS:  # unrouted, it is a tag's call
+            if self.board.signal():
+                self.on_reading(sender, self.board.signal(), 0)
+        else:
+            self.scheme.on_message(kind, sender, to, payload)
+
+    def settings_version(self) -> int:
+        changes = self.tree.changes  # type: bytes
+        return changes[0] if changes else 0
+
+    def apply_changes(self) -> None:
+        """Bring `tuning` in line with the changes heard, and confirm them by a health report."""
+        tuning = self.settings.tuning
+        streamed = tuning.get("stream")
+        self._flashed_tuning = self._flashed_tuning or sorted(tuning.items())
+        tuning.update(self._flashed_tuning)
+        changes = self.tree.changes
+        for start in range(1, len(changes), 5):
+            index, value = unpack(CHANGE_FIELDS, changes[start : start + 5])
+            tuning[self._flashed_tuning[index][0]] = value
+        if tuning.get("stream") != streamed:
+            for timer in range(FIRST_SCHEME_TIMER, 24):
+                self.board.cancel_timer(timer)
+            self._begin_scheme()
+            self.scheme.on_joined()
+        self.board.set_timer(_HEALTH_TIMER, self.random.below(self.settings.greeting_ms))
+
+    def _report_health(self) -> None:
+        tree = self.tree
+        parent = tree.parent.id if tree.parent else EVERYONE
+        battery = self.board.battery() >> 8
+        values = (self.id, parent, tree.hops, battery, self.settings_version(), self.boot, self.link.dropped)
+        tree.report(HEALTH, pack(HEALTH_FIELDS, values))
+        health_ms = self.settings.health_ms
+        # The spread keeps nodes that joined together from reporting together for ever.
+        self.board.set_timer(_HEALTH_TIMER, health_ms - (health_ms >> 3) + self.random.below(health_ms >> 2))

@@ -1,0 +1,137 @@
+"""Carrying reports to the sink, one acknowledged hop at a time.
+
+A report goes only to a neighbour whose beaconed cost is below this node's own, so it cannot circle unless a
+beacon was lost; the route check in its header shows that. Hearing the next hop pass it on counts as an
+acknowledgement. A report equal to one carried in the last periods is a duplicate, so a scheme's reports must
+differ, for example by the period's low bits.
+"""
+
+from swarmtrack_protocol import header
+from swarmtrack_protocol.kinds import ACK, EVERYONE, SINK
+from swarmtrack_protocol.native import const
+
+from .mesh import GONE, Mesh
+from .neighbours import NO_ROUTE
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from .neighbours import Neighbour
+    from .node import Node
+
+RETRY_TIMER = const(2)
+_MAX_QUEUED = const(16)
+_MAX_QUEUED_BYTES = const(1024)
+_MAX_TRIES = const(14)
+_REMEMBERED = const(12)
+_OVERHEAD_BYTES = const(11)
+
+
+class Tree(Mesh):
+    def __init__(self, node: "Node") -> None:
+        super().__init__(node)
+        self.queue = []  # type: list[tuple[int, bytes]]
+        self.awaited = EVERYONE  # the id of the next hop, while its answer is due
+        self._next_hop = None  # type: Neighbour | None
+        self._tries = self._carried_period = 0
+        self._carried = []  # type: list[bytes]
+
+    def report(self, kind: int, payload: bytes) -> None:
+        """Send to the sink. Where the queue is full the report is dropped and counted."""
+        if self._is_new(payload):
+            self._enqueue(kind, payload, 0)
+
+    def _is_new(self, payload: bytes) -> bool:
+        period = self.node.clock.period
+        if period - self._carried_period > 2:
+            del self._carried[:]
+        self._carried_period = period
+        if payload in self._carried:
+            return False
+        self._carried.append(payload)
+        del self._carried[:-_REMEMBERED]
+        return True
+
+    def _is_full(self) -> bool:
+        queue = self.queue
+        return len(queue) >= _MAX_QUEUED or sum([len(entry[1]) for entry in queue]) > _MAX_QUEUED_BYTES
+
+    def _enqueue(self, kind: int, payload: bytes, echo_reach: int) -> None:
+        if not self.queue:
+            self.queue.append((kind, payload))
+            self._send(echo_reach)
+        elif self._is_full():
+            self.node.link.dropped += 1
+        else:
+            self.queue.append((kind, payload))
+
+    def _choose_next_hop(self) -> "Neighbour | None":
+        best = self.parent
+        if best and best.misses:
+            least = NO_ROUTE
+            for neighbour in self.node.neighbours.nearest_first:
+                cost = neighbour.cost + neighbour.link_cost * (2 + neighbour.misses * neighbour.misses) // 2
+                if cost < least and neighbour.cost < self.cost and neighbour.misses < GONE:
+                    least = cost
+                    best = neighbour
+        return best
+
+    def _send(self, echo_reach: int) -> None:
+        node = self.node
+        hop = self._next_hop = self._choose_next_hop()
+        if not hop or self._tries == _MAX_TRIES or not node.clock.known:
+            node.link.dropped += 1
+            return self._finish()
+        kind, payload = self.queue[0]
+        self.awaited = hop.id
+        # A link that has failed twice may be weaker than its length suggests.
+        reach = max(echo_reach, hop.distance + (hop.distance >> 3) * (hop.misses >> 1))
+        node.link.send(kind, payload, reach, hop.id, hop.cost % 127 + 1)
+        self._tries += 1
+        slot_ms = node.settings.slot_ms
+        wait_ms = 3 * slot_ms + node.link.airtime_us(len(payload)) // 500
+        return node.board.set_timer(RETRY_TIMER, wait_ms + node.random.below(2 * slot_ms * self._tries))
+
+    def _finish(self) -> None:
+        self.queue.pop(0)
+        self.awaited = EVERYONE
+        self._tries = 0
+        if self.queue:
+            self._send(0)
+        else:
+            self.node.board.cancel_timer(RETRY_TIMER)
+
+    def retry(self) -> None:
+        hop = self._next_hop
+        if hop:
+            hop.misses += 1
+            if hop.misses >= GONE:
+                self.choose_parent()
+        self._send(0)
+
+    def on_answer(self, kind: int, payload: bytes) -> None:
+        """The next hop has sent an acknowledgement, or a report that may be the one awaited."""
+        sent = self.queue[0][1]
+        if self._next_hop and (payload[0] == sum(sent) & 255 if kind == ACK else payload == sent):
+            self._next_hop.misses >>= 1
+            self._finish()
+
+    def on_report(self, packet: bytes, payload: bytes) -> None:
+        node = self.node
+        code = header.reach_code(packet)
+        reach = node.link.reach(code)
+        if header.route_check(packet) != self.cost % 127 + 1:
+            self.beacon_soon(reach)
+        if self.cost == NO_ROUTE or (self.queue and self._is_full()):
+            return
+        is_new = self._is_new(payload)
+        hop = self._choose_next_hop()
+        size = len(payload) + _OVERHEAD_BYTES
+        cost = node.settings.reach_costs[code]
+        # Passing it on loudly enough for the sender to hear is often cheaper than an acknowledgement.
+        if not (is_new and hop and not self.queue and size * (cost - hop.link_cost) < _OVERHEAD_BYTES * cost):
+            node.link.send(ACK, bytes((sum(payload) & 255,)), reach, header.sender(packet))
+            reach = 0
+        if is_new and node.settings.node == SINK:
+            node.deliver(header.kind(packet), payload)
+        elif is_new:
+            self._enqueue(header.kind(packet), payload, reach)

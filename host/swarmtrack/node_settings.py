@@ -1,0 +1,161 @@
+"""Turns a site into each node's settings: see `swarmtrack_firmware.settings`."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .radio_profile import radio_profile
+from .schemes import find_scheme
+from .site import fingerprint
+from .site.layout import Layout
+from .site.model import Sensor, Site
+from .units import TURN, Units, angle
+
+NEARBY_NODES = 18
+SHORT_PACKET_BYTES = 24
+REACH_CODES = 32
+LEAST_LINK_COST = 8
+MAX_LINK_COST = 8000
+MODELS = {"range-bearing": "range"}
+
+
+def node_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
+    """JSON values for every node of the layout, the sink first."""
+    units = Units.of(site, layout)
+    shared = _site_constants(site, layout, units)
+    settings = []
+    for index, node in enumerate(layout.ids.tolist()):
+        x, y = units.point(*layout.xy_m[index].tolist())
+        own = {
+            "node": node,
+            "x": x,
+            "y": y,
+            "heading": angle(float(layout.heading_deg[index])),
+            "sensor": int(layout.sensor[index]),
+            "mount": _mount(site, layout, units, index),
+        }
+        settings.append(own | shared)
+    return settings
+
+
+def setup_s(site: Site, layout: Layout) -> float:
+    """How long the emulator lets the network form before time 0: a whole number of periods."""
+    farthest_m = np.hypot(*(layout.xy_m - layout.xy_m[0]).T).max()
+    hops = 2 * farthest_m / _nearby_m(site, layout)
+    return site.period_s * max(120, math.ceil((hops + 4) * 0.5 * slot_ms(site) / site.period_s))
+
+
+def slot_ms(site: Site) -> int:
+    profile = radio_profile(site)
+    return math.ceil(1000 * (profile.airtime_s(SHORT_PACKET_BYTES) + profile.turnaround_s))
+
+
+def _site_constants(site: Site, layout: Layout, units: Units) -> dict[str, Any]:
+    scheme = find_scheme(site)
+    profile = radio_profile(site)
+    period_ms = round(1000 * site.period_s)
+    slot = slot_ms(site)
+    byte_s = (profile.airtime_s(120) - profile.airtime_s(20)) / 100
+    x0, y0, x1, y1 = layout.field_m
+    reach_m = max(sensor.reach_m for sensor in site.sensor_table)
+    range_units = min(units.length(site.radio.range_m), 1 << 26)
+    # A target may be seen beyond the nodes, unless the site file bounds the field.
+    margin_m = 0 if site.nodes.field_m else reach_m
+    return {
+        "site": fingerprint(site, layout),
+        "scheme": scheme.firmware,
+        "sensors": [_sensor(sensor, units) for sensor in site.sensor_table],
+        "tuning": scheme.tuning(site, units) | {"stream": int(site.tracking.stream)},
+        "field": [*units.point(x0 - margin_m, y0 - margin_m), *units.point(x1 + margin_m, y1 + margin_m)],
+        "position_bits": units.position_bits,
+        "fraction_bits": units.fraction_bits,
+        "max_speed": max(1, units.speed(site.motion.max_speed_m_s)),
+        "push": max(1, units.speed(256 * math.sqrt(site.motion.noise_m2_s3 * site.period_s))),
+        "samples": site.tracking.samples,
+        "period_ms": period_ms,
+        "guard_ms": min(period_ms // 8, max(period_ms // 32, 3 * slot)),
+        "slot_ms": slot,
+        "packet_us": round(1e6 * (profile.airtime_s(20) - 20 * byte_s + profile.turnaround_s / 2)),
+        "byte_us": round(1e6 * byte_s),
+        "range": range_units,
+        "nearby": min(range_units, units.length(_nearby_m(site, layout))),
+        "reach_costs": _reach_costs(site, layout, range_units * units.unit_m),
+        "health_ms": round(1000 * site.nodes.health_s),
+        "greeting_ms": round(
+            min(1000 * site.nodes.health_s, max(10 * period_ms, 100 * slot * len(layout.ids)))
+        ),
+        "battery_mode": site.radio.battery_mode,
+    }
+
+
+def _sensor(sensor: Sensor, units: Units) -> dict[str, Any]:
+    scale, zero = units.level_scale(sensor)
+    sigma = {"acoustic": sensor.energy_sigma, "rssi": sensor.rssi_sigma_db}.get(
+        sensor.kind, sensor.range_sigma_m
+    )
+    has_bearing = "bearing" in sensor.kind
+    # Settings do not tell which way a neighbour faces, so its silence counts only if it sees all round.
+    sees_all_round = sensor.field_of_view_deg == 360
+    values = {
+        "model": f"swarmtrack_firmware.models.{MODELS.get(sensor.kind, sensor.kind)}",
+        "reach": max(1, units.length(sensor.reach_m)),
+        "level_sigma": max(1, round((sigma or 0) * scale)),
+        "bearing_sigma": max(1, round(16384 * math.radians(sensor.bearing_sigma_deg or 0))) * has_bearing,
+        "detection": round(256 * (sensor.detection or 0)) * sees_all_round,
+    }
+    if sensor.kind == "rssi":
+        assert sensor.dbm_at_1m is not None and sensor.path_exponent is not None
+        dbm_at_reach = sensor.dbm_at_1m - 10 * sensor.path_exponent * math.log10(sensor.reach_m)
+        values["at_reach"] = round((dbm_at_reach - zero) * scale)
+        values["slope_16"] = round(16 * scale * 10 * sensor.path_exponent * math.log10(2))
+    elif "range" in sensor.kind:
+        values["bias"] = units.length(sensor.range_bias_m)
+    return values
+
+
+def _mount(site: Site, layout: Layout, units: Units, index: int) -> dict[str, Any]:
+    sensor = site.sensor_table[layout.sensor[index]]
+    height = units.length(min(abs(float(layout.z_m[index]) - site.motion.height_m), sensor.reach_m))
+    # Only a range with a bearing says that a reading comes from a masked place.
+    masks = [
+        [*(units.length(metres) for metres in offset_m), units.length(mask.radius_m)]
+        for mask in site.masks
+        if sensor.kind == "range-bearing"
+        and math.hypot(*(offset_m := (mask.centre_m - layout.xy_m[index]).tolist()))
+        < sensor.reach_m + mask.radius_m
+    ]
+    if not (height or masks or sensor.field_of_view_deg < 360):
+        return {}
+    half_view_deg = sensor.field_of_view_deg / 2 + 3 * (sensor.bearing_sigma_deg or 0)
+    return {"height": height, "half_view": round(half_view_deg * TURN / 360), "masks": masks}
+
+
+def _density_per_m2(layout: Layout) -> float:
+    """Nodes for each square metre, from the spacing of a sample of them, so that corridors come out right."""
+    count = min(6, len(layout.ids) - 1)
+    return count / (math.pi * max(_median_distance_m(layout, count), 0.01) ** 2)
+
+
+def _median_distance_m(layout: Layout, rank: int) -> float:
+    sample = layout.xy_m[:: max(1, len(layout.xy_m) // 64)]
+    distances_m = np.linalg.norm(sample[:, None] - layout.xy_m, axis=2)
+    return float(np.median(np.partition(distances_m, rank)[:, rank]))
+
+
+def _nearby_m(site: Site, layout: Layout) -> float:
+    if len(layout.ids) <= NEARBY_NODES + 1:
+        return site.radio.range_m
+    return min(site.radio.range_m, max(_median_distance_m(layout, NEARBY_NODES), 0.01))
+
+
+def _reach_costs(site: Site, layout: Layout, range_m: float) -> list[int]:
+    """What a hop costs the whole network at each reach code, in proportion."""
+    reach_m = range_m * ((np.arange(REACH_CODES) + 0.5) / REACH_CODES) ** 2
+    if site.radio.profile == "first-order":
+        hearers = np.minimum(1 + _density_per_m2(layout) * math.pi * reach_m**2, len(layout.ids))
+        costs = 50 + np.maximum(0.01 * reach_m**2, 1.3e-6 * reach_m**4) + 50 * hearers
+    else:
+        # These radios send at one power, so only the frailty of long links counts against them.
+        costs = 1 + 2 * (reach_m / range_m) ** 4
+    return [min(MAX_LINK_COST, round(LEAST_LINK_COST * cost / costs[0])) for cost in costs]
