@@ -1,0 +1,122 @@
+"""The sink: the root of the tree, which stamps what reaches it and writes it to the gateway."""
+
+from swarmtrack_protocol import cbor, frames, framing
+from swarmtrack_protocol.native import const
+
+from .backlog import Backlog
+from .node import Node
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .board import Board
+    from .settings import Settings
+
+_TICK_TIMER = const(8)
+_HELLO_TIMER = const(9)
+_RESEND_TIMER = const(10)
+_HELLO_MS = const(500)
+_RESEND_MS = const(25)  # a block's time at 115200 baud, so that the radio is served in between
+
+
+class Sink(Node):
+    def __init__(self, board: "Board", settings: "Settings") -> None:
+        super().__init__(board, settings)
+        self.backlog = Backlog()
+        self._splitter = framing.Splitter()
+        # Drawn, not counted, so that a wiped or replaced sink is not taken for the old one.
+        self._boot_id = board.entropy()
+        self._sequence = 0
+        self._ticked_period = -1
+
+    def start(self) -> None:
+        super().start()
+        self._say_hello()
+
+    def on_joined(self) -> None:
+        self.board.cancel_timer(_HELLO_TIMER)
+        self.clock.update()
+        self._ticked_period = self.clock.period
+        self._tick()
+
+    def deliver(self, kind: int, payload: bytes) -> None:
+        self._write_numbered(frames.REPORT, kind, payload)
+
+    def on_timer(self, timer: int) -> None:
+        if timer == _TICK_TIMER:
+            self.clock.update()
+            self._tick()
+        elif timer == _HELLO_TIMER:
+            self._say_hello()
+        elif timer == _RESEND_TIMER:
+            self._resend_block()
+        else:
+            super().on_timer(timer)
+
+    def on_serial(self, data: bytes) -> None:
+        for line in self._splitter.feed(data):
+            for body in line[1:]:
+                item = framing.unframe(body)
+                if item:
+                    try:
+                        self._obey(cbor.decode(item))
+                    except (IndexError, ValueError):
+                        self.malformed += 1
+
+    def _obey(self, fields: "list[Any]") -> None:
+        if not all([isinstance(field, int) for field in fields]):
+            raise ValueError("a command holds only counts")
+        if fields[0] != frames.VERSION or fields[2] != self.settings.site:
+            return
+        command = fields[1]
+        if command == frames.CLOCK and fields[4] < self.settings.period_ms:
+            self.tree.origin_hint(fields[3], fields[4])
+            self.board.cancel_timer(_HELLO_TIMER)
+        elif command == frames.CONFIRM and fields[3] == self._boot_id:
+            self.backlog.confirm(fields[4])
+        elif command == frames.RESEND and fields[3] == self._boot_id:
+            self._rewind(fields[4])
+        elif command == frames.SET:
+            changes = {fields[at]: fields[at + 1] for at in range(3, len(fields), 2)}
+            if changes and max(changes) < len(self.settings.tuning):
+                self.clock.update()
+                self.tree.publish(changes)
+            self.board.write_serial(self._frame(frames.SETTINGS, [self.tree.changes]))
+
+    def _say_hello(self) -> None:
+        self.board.write_serial(self._frame(frames.HELLO, []))
+        self.board.set_timer(_HELLO_TIMER, _HELLO_MS)
+
+    def _tick(self) -> None:
+        clock = self.clock
+        if clock.period != self._ticked_period:
+            self._ticked_period = clock.period
+            self._write_numbered(frames.TICK, self.settings_version(), self.link.dropped & frames.MAX_COUNT)
+        self.board.set_timer(_TICK_TIMER, self.settings.period_ms - clock.phase_ms)
+
+    def _frame(self, frame_type: int, fields: "list[Any]") -> bytes:
+        head = [frames.VERSION, frame_type, self.settings.site, self._boot_id]
+        return framing.frame(cbor.encode(head + fields))
+
+    def _write_numbered(self, frame_type: int, first: int, second: "int | bytes") -> None:
+        sequence = self._sequence
+        self._sequence = 0 if sequence == frames.MAX_COUNT else sequence + 1
+        frame = self._frame(frame_type, [sequence, self.clock.period, first, second])
+        self.backlog.add(sequence, frame)
+        if not self.backlog.unsent:
+            self.board.write_serial(frame)
+
+    def _rewind(self, sequence: int) -> None:
+        backlog = self.backlog
+        backlog.rewind(sequence)
+        if backlog.unsent:
+            self.board.write_serial(self._frame(frames.RESUME, [backlog.firsts[-backlog.unsent]]))
+            self._resend_block()
+
+    def _resend_block(self) -> None:
+        backlog = self.backlog
+        if backlog.unsent:
+            self.board.write_serial(backlog.blocks[-backlog.unsent])
+            backlog.unsent -= 1
+            self.board.set_timer(_RESEND_TIMER, _RESEND_MS)

@@ -1,0 +1,268 @@
+"""From serial bytes to the sink's frames, each once and in order. No I/O.
+
+Invariants: every frame of the current boot before `expected` has been released or counted as lost;
+`held` has only frames after it; nothing of another site or version is ever released.
+"""
+
+import zlib
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import cbor2
+
+from swarmtrack_protocol import frames, framing
+from swarmtrack_protocol.frames import MAX_COUNT, REPORT, TICK, VERSION
+
+# A gap is given up after this long without an answer or, where no clock is given, after so many ticks.
+PATIENCE_S = 5.0
+PATIENCE_TICKS = 3
+ASK_AGAIN_S = 1.0
+MAX_HELD_FRAMES = 20_000
+REMEMBERED_BOOTS = 1000
+CONFIRM_EVERY_FRAMES = 16
+
+_FIELD_TYPES = {
+    frames.HELLO: (int,) * 4,
+    TICK: (int,) * 8,
+    REPORT: (int,) * 7 + (bytes,),
+    frames.SETTINGS: (int,) * 4 + (bytes,),
+    frames.RESUME: (int,) * 5,
+}
+
+
+class Frame(NamedTuple):
+    """A tick or a report, field for field as in frames.cddl."""
+
+    version: int
+    type: int
+    site: int
+    boot: int
+    sequence: int
+    period: int
+    kind: int  # of a tick: the settings version
+    payload: Any  # bytes; of a tick: the count of dropped packets
+    item: bytes  # the CBOR that all this was read from
+    utc_s: float | None = None  # when its period began
+
+
+class Notice(NamedTuple):
+    """Something for the log, which is not part of the track."""
+
+    kind: str
+    text: str
+
+
+@dataclass(slots=True)
+class Received:
+    frames: list[Frame] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    hello: bool = False  # the sink asks for the time
+    settings: bytes | None = None  # its answer to a change of settings
+    reply: bytes = b""  # to be written to the sink
+
+
+@dataclass(slots=True)
+class Counts:
+    frames: int = 0
+    damaged: int = 0
+    repeated: int = 0
+    lost: int = 0
+    foreign: int = 0
+
+
+def checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4, "big")
+
+
+class Stream:
+    def __init__(self, site: int, period_s: float) -> None:
+        self.site = site
+        self.period_s = period_s
+        self.counts = Counts()
+        self.mismatch: str | None = None  # why the sink now attached cannot be read
+        self.boot: int | None = None
+        self.expected = 0
+        self.earlier_boots: dict[int, int] = {}  # to what `expected` was
+        self.confirmed = 0
+        self.reset_line()
+
+    def reset_line(self) -> None:
+        """Forget what belongs to one connection. The sink still has the held frames."""
+        self.splitter = framing.Splitter()
+        self.held: dict[int, Frame] = {}
+        self.held_ticks = 0
+        self.waiting_since_s: float | None = None
+        self.asked_s: float | None = None
+        self.utc_at_period_0_s: float | None = None
+
+    def feed(self, data: bytes, out: Received, utc_s: float | None = None) -> None:
+        for text, *bodies in self.splitter.feed(data):
+            if text:
+                _note_console(text, out)
+            for body in bodies:
+                self._read(body, out, utc_s)
+        if self.held:
+            self._wait_for_gap(out, utc_s)
+
+    def finish(self, out: Received) -> None:
+        """No more will come: release what waits behind gaps."""
+        self.feed(b"\n", out)
+        self._skip_gaps(out)
+
+    def command(self, frame_type: int, *fields: int) -> bytes:
+        return framing.frame(cbor2.dumps([VERSION, frame_type, self.site, *fields]), checksum)
+
+    def confirmation(self) -> bytes:
+        """Lets the sink forget the frames released so far. Empty while they are few."""
+        if self.boot is None or (self.expected - self.confirmed) & MAX_COUNT < CONFIRM_EVERY_FRAMES:
+            return b""
+        self.confirmed = self.expected
+        return self.command(frames.CONFIRM, self.boot, self.expected)
+
+    def restore(self, frame: Frame) -> None:
+        """Take a stored frame as the last one released."""
+        if frame.boot != self.boot:
+            self._change_boot(frame.boot)
+        self.expected = frame.sequence + 1 & MAX_COUNT
+        self.counts.frames += 1
+
+    def _read(self, body: bytes, out: Received, utc_s: float | None) -> None:
+        item = framing.unframe(body, checksum)
+        fields = _decode(item) if item else None
+        if item is None or fields is None:
+            self.counts.damaged += 1
+            _note_text_after_cut(body, out)
+        elif fields[0] != VERSION:
+            self._refuse(f"speaks serial format {fields[0]}, and this gateway format {VERSION}", out)
+        elif fields[2] != self.site:
+            self._refuse("was built for another site: its scheme, period, field or sensor reach differs", out)
+        else:
+            self.mismatch = None
+            if fields[1] in (TICK, REPORT):
+                self._place(Frame._make((*fields, item, None)), out, utc_s)
+            elif fields[1] == frames.HELLO:
+                out.hello = True
+            elif fields[1] == frames.SETTINGS:
+                out.settings = fields[4]
+            elif fields[3] == self.boot:
+                self._skip_gaps(out, until=fields[4])
+
+    def _refuse(self, reason: str, out: Received) -> None:
+        self.counts.foreign += 1
+        text = f"the sink {reason}. Flash it again, or give the site file that it was built from"
+        if text != self.mismatch:
+            self.mismatch = text
+            out.notices.append(Notice("wrong sink", text))
+
+    def _place(self, frame: Frame, out: Received, utc_s: float | None) -> None:
+        if frame.boot != self.boot:
+            self._skip_gaps(out)
+            if self.boot is not None and frame.boot not in self.earlier_boots:
+                out.notices.append(Notice("sink restarted", "the sink has restarted"))
+            self._change_boot(frame.boot)
+        ahead = (frame.sequence - self.expected) & MAX_COUNT
+        if ahead > MAX_COUNT // 2 and self.counts.frames:
+            self.counts.repeated += 1
+            return
+        # A frame that fills a gap is old, so its arrival says nothing of the time.
+        is_fresh_tick = frame.type == TICK and not self.held
+        if utc_s is not None and (is_fresh_tick or self.utc_at_period_0_s is None):
+            self.utc_at_period_0_s = utc_s - frame.period * self.period_s
+        if ahead:
+            self.held_ticks += frame.type == TICK
+            self.held[frame.sequence] = frame
+        else:
+            self._release(frame, out)
+            self.held_ticks = 0
+            self.waiting_since_s = None
+            self.asked_s = utc_s if self.held else None
+
+    def _change_boot(self, boot: int) -> None:
+        if self.boot is not None:
+            self.earlier_boots[self.boot] = self.expected
+            if len(self.earlier_boots) > REMEMBERED_BOOTS:
+                del self.earlier_boots[next(iter(self.earlier_boots))]
+        self.boot = boot
+        self.expected = self.confirmed = self.earlier_boots.pop(boot, 0)
+        self.utc_at_period_0_s = None
+
+    def _release(self, first: Frame, out: Received) -> None:
+        """Release a frame and the held ones that follow it without a gap."""
+        self.held.pop(first.sequence, None)
+        frame: Frame | None = first
+        while frame:
+            if self.utc_at_period_0_s is not None:
+                frame = Frame._make((*frame[:-1], self.utc_at_period_0_s + frame.period * self.period_s))
+            out.frames.append(frame)
+            self.counts.frames += 1
+            self.expected = frame.sequence + 1 & MAX_COUNT
+            frame = self.held.pop(self.expected, None)
+
+    def _wait_for_gap(self, out: Received, utc_s: float | None) -> None:
+        assert self.boot is not None
+        if utc_s is None:
+            given_up, ask = self.held_ticks > PATIENCE_TICKS, True
+        else:
+            if self.waiting_since_s is None:
+                self.waiting_since_s = utc_s
+            given_up = abs(utc_s - self.waiting_since_s) > PATIENCE_S
+            ask = self.asked_s is None or abs(utc_s - self.asked_s) > ASK_AGAIN_S
+        if given_up or len(self.held) > MAX_HELD_FRAMES:
+            self._skip_gaps(out)
+        elif ask:
+            self.asked_s = utc_s
+            out.reply += self.command(frames.RESEND, self.boot, self.expected)
+
+    def _skip_gaps(self, out: Received, until: int | None = None) -> None:
+        """Give up the missing frames before `until`, or all of them."""
+        start = self.expected
+
+        def distance(sequence: int) -> int:
+            return (sequence - start) & MAX_COUNT
+
+        span = MAX_COUNT if until is None else distance(until)
+        if until is not None and not 0 < span <= MAX_COUNT // 2:
+            return
+        lost = 0
+        for sequence in sorted({*self.held, start if until is None else until}, key=distance):
+            if not distance(self.expected) <= distance(sequence) <= span:
+                continue
+            if self.counts.frames:  # what the sink wrote before this gateway first listened is not a loss
+                lost += (sequence - self.expected) & MAX_COUNT
+            self.expected = sequence
+            if sequence in self.held:
+                self._release(self.held[sequence], out)
+        self.held_ticks = 0
+        self.waiting_since_s = None
+        if lost:
+            self.counts.lost += lost
+            out.notices.append(Notice("frames lost", f"frames lost between sink and gateway: {lost}"))
+
+
+def _decode(item: bytes) -> list[Any] | None:
+    """The fields of a well-formed item, or at least the version of one in another format."""
+    try:
+        fields = cbor2.loads(item)
+    except cbor2.CBORDecodeError:
+        return None
+    if type(fields) is not list or len(fields) < 2 or type(fields[0]) is not int:
+        return None
+    if fields[0] != VERSION:
+        return fields if 0 <= fields[0] <= MAX_COUNT else None
+    if type(fields[1]) is not int or tuple(map(type, fields)) != _FIELD_TYPES.get(fields[1]):
+        return None
+    counts = fields[:-1] if type(fields[-1]) is bytes else fields
+    return fields if min(counts) >= 0 and max(counts) <= MAX_COUNT else None
+
+
+def _note_console(text: bytes, out: Received) -> None:
+    line = "".join(c if c.isprintable() else " " for c in text.decode(errors="replace")).rstrip()
+    if line:
+        out.notices.append(Notice("console", line))
+
+
+def _note_text_after_cut(body: bytes, out: Received) -> None:
+    """A reset can cut a frame short, and the first line of boot text then follows it directly."""
+    tail = body[len(body.rstrip(bytes(range(32, 127)))) :]
+    if len(tail) >= 12:
+        _note_console(tail, out)
