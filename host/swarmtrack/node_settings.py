@@ -51,6 +51,11 @@ def slot_ms(site: Site) -> int:
     return math.ceil(1000 * (profile.airtime_s(SHORT_PACKET_BYTES) + profile.turnaround_s))
 
 
+def guard_ms(site: Site) -> int:
+    """The clocks' tolerance: a reading up to this long after a period's start belongs to that period."""
+    return min(site.period_ms // 8, max(site.period_ms // 32, 3 * slot_ms(site)))
+
+
 def _site_constants(site: Site, layout: Layout, units: Units) -> dict[str, Any]:
     scheme = find_scheme(site)
     profile = radio_profile(site)
@@ -74,7 +79,7 @@ def _site_constants(site: Site, layout: Layout, units: Units) -> dict[str, Any]:
         "push": max(1, units.speed(256 * math.sqrt(site.motion.noise_m2_s3 * site.period_s))),
         "samples": site.tracking.samples,
         "period_ms": period_ms,
-        "guard_ms": min(period_ms // 8, max(period_ms // 32, 3 * slot)),
+        "guard_ms": guard_ms(site),
         "slot_ms": slot,
         "packet_us": round(1e6 * (profile.airtime_s(20) - 20 * byte_s + profile.turnaround_s / 2)),
         "byte_us": round(1e6 * byte_s),
