@@ -1,0 +1,1 @@
+"""The parts of the CSIFP paper's schemes: a cluster that forms round the target and moves with it."""
