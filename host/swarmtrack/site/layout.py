@@ -1,18 +1,22 @@
 """Where a site's nodes stand."""
 
-import csv
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError, suggestion
-from ..limits import MAX_NODE_FILE_BYTES, MAX_NODES
+from ..limits import MAX_COORDINATE_M, MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES, MAX_NODES
 from .model import Site
-from .table import Table, read_table
+from .numbering import number_labels
+from .table import Table, as_text, read_table, tidy_name, write_table
 
 _LAYOUT_STREAM = 0  # the emulator numbers its streams from 1
+_REQUIRED = ("node", "x", "y")
+_OPTIONAL = ("z", "heading_deg", "bias", "name", "sensor")
 
 
 @dataclass(frozen=True)
@@ -20,92 +24,127 @@ class Layout:
     """One entry for each node, in order of id. The first is the sink."""
 
     ids: NDArray[np.int64]
+    labels: list[str]  # the node list's `node` column
     names: list[str]
     xy_m: NDArray[np.float64]
     z_m: NDArray[np.float64]  # `motion.height_m` where the node list gives none
     heading_deg: NDArray[np.float64]
+    bias: NDArray[np.float64]  # what the node's own sensor adds to its range, energy or signal strength
     sensor: NDArray[np.int64]  # index into `Site.sensor_table`
     field_m: tuple[float, float, float, float]  # least x, least y, greatest x, greatest y
+
+    def find(self, node: int | str) -> int | None:
+        """The index of the node with this label, id or name, in any letter case."""
+        return self._indices.get(tidy_name(str(node)).casefold())
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        names = [name.casefold() for name in self.names]
+        uses = Counter(names)
+        return (
+            {name: index for index, name in enumerate(names) if uses[name] == 1}
+            | {str(node): index for index, node in enumerate(self.ids.tolist())}
+            | {label.casefold(): index for index, label in enumerate(self.labels)}
+        )
 
 
 def load_layout(site: Site, seed: int | None = None) -> Layout:
     """The nodes of the site's file, or `nodes.count` of them drawn from the seed's layout stream."""
     if site.nodes.file is not None:
         return _read_layout(site, site.nodes.file)
-    assert site.nodes.count is not None
-    assert site.nodes.field_m is not None
+    assert site.nodes.count is not None and site.nodes.field_m is not None
     count = site.nodes.count
     shares = np.random.default_rng([site.seed if seed is None else seed, _LAYOUT_STREAM]).random((count, 2))
     ids = np.arange(1, count + 1)
-    return _with_sink(
-        site,
-        ids,
-        [str(node) for node in ids],
-        np.floor(shares * site.nodes.field_m * 1e3) / 1e3,
-        np.full(count, site.motion.height_m),
-        np.zeros(count),
-        np.zeros(count, np.int64),
-    )
+    labels = [str(node) for node in range(1, count + 1)]
+    xy_m = np.floor(shares * site.nodes.field_m * 1e3) / 1e3
+    facts = np.hstack([xy_m, np.tile((site.motion.height_m, 0, 0), (count, 1))])
+    return _with_sink(site, ids, labels, labels, facts, np.zeros(count, np.int64))
 
 
 def write_nodes(site: Site, layout: Layout, path: Path) -> None:
     """Write the node list that `load_layout` reads back as this very layout."""
-    sensors = ["", *site.sensors]
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["node", "x", "y", "z", "heading_deg", "name", "sensor"])
-        for i, node in enumerate(layout.ids.tolist()[1:], 1):
-            name = "" if layout.names[i] == str(node) else layout.names[i]
-            place = [*layout.xy_m[i].tolist(), float(layout.z_m[i]), float(layout.heading_deg[i])]
-            writer.writerow([node, *place, name, sensors[layout.sensor[i]]])
+    sensors = ["", *map(as_text, site.sensors)]
+    places = np.column_stack([layout.xy_m, layout.z_m, layout.heading_deg, layout.bias]).tolist()
+    rows = zip(layout.ids.tolist(), places, layout.names, layout.sensor, strict=True)
+    write_table(
+        path,
+        _REQUIRED + _OPTIONAL,
+        (
+            [node, *place, "" if name == str(node) else as_text(name), sensors[sensor]]
+            for node, place, name, sensor in rows
+            if node
+        ),
+    )
 
 
 def _read_layout(site: Site, path: Path) -> Layout:
-    table = read_table(path, ["node", "x", "y"], ["z", "heading_deg", "name", "sensor"], MAX_NODE_FILE_BYTES)
-    if not 1 <= len(table) <= MAX_NODES:
-        raise InputError(f"{path}: lists {len(table):,} nodes; a site has 1 to {MAX_NODES:,}")
-    labels = table.texts("node")
-    ids = np.array([int(label) for label in labels])
-    order = np.argsort(ids)
-    names = [name or label for name, label in zip(table.texts("name"), labels, strict=True)]
+    table = read_table(path, _REQUIRED, _OPTIONAL, MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES)
+    if not 1 <= len(table) <= MAX_NODES + table.names("node").count("0"):
+        raise InputError(f"{path}: lists {len(table):,} nodes, but a site has from 1 to {MAX_NODES:,}")
+    xy_m = np.column_stack([table.numbers(axis, limit=MAX_COORDINATE_M) for axis in "xy"])
+    labels = _distinct_labels(table)
+    ids = np.array(list(number_labels(labels, MAX_NODES).values()))
+    for row in np.flatnonzero((ids == 0) & (xy_m != site.nodes.sink_m).any(axis=1)):
+        raise table.error(row, "node 0 is the sink, which stands at nodes.sink_m; number the others from 1")
+    order = np.argsort(ids)[int(ids.min() == 0) :]
+    if not len(order):
+        raise InputError(f"{path}: lists no node but the sink")
+    names = table.names("name")
+    z_m = table.numbers("z", site.motion.height_m, MAX_COORDINATE_M)
     return _with_sink(
         site,
         ids[order],
-        [names[i] for i in order],
-        np.column_stack([table.numbers("x"), table.numbers("y")])[order],
-        table.numbers("z", site.motion.height_m)[order],
-        table.numbers("heading_deg", 0)[order],
+        [labels[row] for row in order],
+        [names[row] or labels[row] for row in order],
+        np.column_stack([xy_m, z_m, table.numbers("heading_deg", 0), table.numbers("bias", 0)])[order],
         _sensor_indices(site, table)[order],
     )
 
 
+def _distinct_labels(table: Table) -> list[str]:
+    labels = table.names("node")
+    first_rows: dict[str, int] = {}
+    for row, label in enumerate(labels):
+        if not label:
+            raise table.error(row, "the node has no number or name")
+        first = first_rows.setdefault(label.casefold(), row)
+        if first != row:
+            raise table.error(row, f"duplicate node {label!r}, first listed on line {table.lines[first]}")
+    return labels
+
+
 def _sensor_indices(site: Site, table: Table) -> NDArray[np.int64]:
-    indices = {name: index for index, name in enumerate(["", *site.sensors])}
-    for row, name in enumerate(table.texts("sensor")):
-        if name not in indices:
-            hint = f"; {suggestion(name, site.sensors)}" if site.sensors else ""
-            raise table.error(row, f"the site file has no [sensors.{name}] table{hint}")
-    return np.array([indices[name] for name in table.texts("sensor")])
+    indices = {tidy_name(name).casefold(): index for index, name in enumerate(["", *site.sensors])}
+    names = table.names("sensor")
+    for row, name in enumerate(names):
+        if name.casefold() not in indices:
+            hint = suggestion(name, site.sensors) if site.sensors else "an empty cell stands for [sensor]"
+            raise table.error(row, f"the site file has no [sensors.{name}] table; {hint}")
+    return np.array([indices[name.casefold()] for name in names])
 
 
 def _with_sink(
     site: Site,
     ids: NDArray[np.int64],
+    labels: list[str],
     names: list[str],
-    xy_m: NDArray[np.float64],
-    z_m: NDArray[np.float64],
-    heading_deg: NDArray[np.float64],
+    facts: NDArray[np.float64],
     sensor: NDArray[np.int64],
 ) -> Layout:
-    xy_m = np.vstack([site.nodes.sink_m, xy_m])
+    """`facts` has a row for each node: x, y, z, heading and bias."""
+    facts = np.vstack([(*site.nodes.sink_m, site.motion.height_m, 0, 0), facts])
+    xy_m = facts[:, :2].copy()
     spanned = xy_m if site.nodes.field_m is None else np.vstack([xy_m, (0, 0), site.nodes.field_m])
     (x0, y0), (x1, y1) = spanned.min(axis=0).tolist(), spanned.max(axis=0).tolist()
     return Layout(
         ids=np.insert(ids, 0, 0),
+        labels=["0", *labels],
         names=["sink", *names],
         xy_m=xy_m,
-        z_m=np.insert(z_m.astype(float), 0, site.motion.height_m),
-        heading_deg=np.insert(heading_deg, 0, 0),
+        z_m=facts[:, 2],
+        heading_deg=facts[:, 3],
+        bias=facts[:, 4],
         sensor=np.insert(sensor, 0, 0),
         field_m=(x0, y0, x1, y1),
     )

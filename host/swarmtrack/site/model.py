@@ -64,6 +64,8 @@ class Sensor(Section):
     def _has_its_keys(self) -> Self:
         if missing := [key for key in SENSOR_KEYS[self.kind] if getattr(self, key) is None]:
             raise ValueError(f"kind {self.kind!r} also needs {' and '.join(missing)}")
+        if self.driver is not None:
+            self.driver.check(self.kind)
         return self
 
 

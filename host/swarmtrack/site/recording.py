@@ -1,16 +1,25 @@
 """Recorded readings, and the truth beside them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..limits import MAX_RECORDING_FILE_BYTES
+from ..limits import (
+    MAX_COORDINATE_M,
+    MAX_RECORDING_FILE_BYTES,
+    MAX_RECORDING_FILE_LINES,
+    MAX_RECORDING_S,
+    MAX_TAG,
+)
 from .layout import Layout
-from .model import Site
-from .table import read_table
+from .model import Sensor, Site
+from .numbering import number_labels
+from .table import Table, read_table, write_table
 
 LEVEL_COLUMNS = {"range-bearing": "range", "range": "range", "acoustic": "energy", "rssi": "rssi"}
 
@@ -24,6 +33,14 @@ class Readings:
     tag: NDArray[np.int64]  # 0 where the target is anonymous
     value: NDArray[np.float64]  # range, energy or rssi; NaN from a bearing sensor
     bearing_deg: NDArray[np.float64]  # as recorded; NaN where the sensor gives none
+
+    def ordered(self) -> "Readings":
+        """In the one order that does not depend on the order of a file's rows."""
+        columns = (self.time_s, self.node, self.tag, self.value, self.bearing_deg)
+        order = np.lexsort(columns[::-1])
+        return Readings(
+            self.time_s[order], self.node[order], self.tag[order], self.value[order], self.bearing_deg[order]
+        )
 
 
 @dataclass(frozen=True)
@@ -39,28 +56,118 @@ class Truth:
 class RecordedRun:
     readings: Readings
     truth: Truth | None
+    tag_names: dict[int, str] = field(default_factory=dict)  # of the tags that the files give as names
 
 
 def load_recording(site: Site, layout: Layout) -> RecordedRun:
     if site.recording is None:
         raise InputError("the site file has no [recording] table")
-    table = read_table(site.recording.readings, ["time", "node"], [], MAX_RECORDING_FILE_BYTES)
-    index = {str(node): i for i, node in enumerate(layout.ids)}
-    node = np.array([index[text] for text in table.texts("node")], dtype=np.int64)
-    value = np.full(len(table), math.nan)
-    for number, sensor in enumerate(site.sensor_table):
-        if sensor.kind in LEVEL_COLUMNS:
-            own = layout.sensor[node] == number
-            value[own] = table.numbers(LEVEL_COLUMNS[sensor.kind], math.nan)[own]
-    time_s = table.numbers("time")
-    order = np.argsort(time_s, kind="stable")
-    tag = table.numbers("tag", 0).astype(np.int64)
-    bearing_deg = table.numbers("bearing", math.nan)
-    readings = Readings(time_s[order], node[order], tag[order], value[order], bearing_deg[order])
-    if site.recording.truth is None:
-        return RecordedRun(readings, None)
-    table = read_table(site.recording.truth, ["time", "x", "y"], [], MAX_RECORDING_FILE_BYTES)
-    time_s = table.numbers("time")
-    order = np.argsort(time_s, kind="stable")
-    xy_m = np.column_stack([table.numbers("x"), table.numbers("y")])
-    return RecordedRun(readings, Truth(time_s[order], table.numbers("target", 0).astype(np.int64)[order], xy_m[order]))
+    limits = (MAX_RECORDING_FILE_BYTES, MAX_RECORDING_FILE_LINES)
+    table = read_table(site.recording.readings, ["time", "node"], ["tag", *_columns(site)], *limits)
+    known = site.recording.truth and read_table(site.recording.truth, ["time", "x", "y"], ["target"], *limits)
+
+    tags, targets = table.names("tag"), known.names("target") if known else []
+    numbers = number_labels(filter(None, tags + targets), MAX_TAG)
+    if len(numbers) > MAX_TAG:
+        raise InputError(f"{table.path}: has more than the limit of {MAX_TAG:,} tags")
+    tag_names = {number: label for label, number in numbers.items() if label != str(number)}
+    numbers[""] = 0
+
+    origin = _origin(table)
+    time_s = _times_s(table, origin)
+    for row in np.flatnonzero(time_s < 0)[:1]:
+        raise table.error(row, "time is negative; a recording starts at 0")
+    node = _node_indices(table, layout)
+    tag = np.array([numbers[label] for label in tags], np.int64)
+    readings = Readings(time_s, node, tag, *_measurements(site, table, layout.sensor[node])).ordered()
+    if not known:
+        return RecordedRun(readings, None, tag_names)
+    truth = _truth(known, origin if len(table) else _origin(known), [numbers[label] for label in targets])
+    return RecordedRun(readings, truth, tag_names)
+
+
+def write_recording(site: Site, layout: Layout, recorded: RecordedRun, folder: Path) -> None:
+    """Write the readings.csv and, given truth, the truth.csv that `load_recording` reads back exactly."""
+    readings, truth = recorded.readings, recorded.truth
+    columns = {"time": readings.time_s.tolist(), "node": layout.ids[readings.node].tolist()}
+    if readings.tag.any():
+        columns["tag"] = [tag or None for tag in readings.tag.tolist()]
+    for column in _columns(site):
+        given = np.array([column in _own_columns(sensor) for sensor in site.sensor_table])
+        cells = (readings.bearing_deg if column == "bearing" else readings.value).astype(object)
+        cells[~given[layout.sensor[readings.node]]] = None
+        columns[column] = cells.tolist()
+    write_table(folder / "readings.csv", columns, zip(*columns.values(), strict=True))
+    if truth is not None:
+        x, y = truth.xy_m.T.tolist()
+        columns = {"time": truth.time_s.tolist(), "x": x, "y": y}
+        if truth.target.any():
+            columns["target"] = truth.target.tolist()
+        write_table(folder / "truth.csv", columns, zip(*columns.values(), strict=True))
+
+
+def _own_columns(sensor: Sensor) -> list[str]:
+    level = [LEVEL_COLUMNS[sensor.kind]] if sensor.kind in LEVEL_COLUMNS else []
+    return [*level, "bearing"] if sensor.kind.endswith("bearing") else level
+
+
+def _columns(site: Site) -> list[str]:
+    return list(dict.fromkeys(column for sensor in site.sensor_table for column in _own_columns(sensor)))
+
+
+def _node_indices(table: Table, layout: Layout) -> NDArray[np.int64]:
+    labels = table.names("node")
+    indices = {label: layout.find(label) for label in dict.fromkeys(labels)}
+    for label, index in indices.items():
+        if index is None:
+            raise table.error(labels.index(label), f"unknown node {label!r}: it is not in the node list")
+        if index == 0:
+            raise table.error(labels.index(label), f"node {label} is the sink, which senses nothing")
+    return np.array([indices[label] for label in labels], np.int64)
+
+
+def _measurements(
+    site: Site, table: Table, sensor_of_row: NDArray[np.int64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    value, bearing_deg = np.full((2, len(table)), np.nan)
+    for index in np.unique(sensor_of_row):
+        sensor, rows = site.sensor_table[index], sensor_of_row == index
+        own = table if rows.all() else table.select(rows)
+        for column in _own_columns(sensor):
+            if column not in table.columns:
+                raise own.error(0, f"the header has no column {column!r}, which a {sensor.kind} sensor needs")
+            (bearing_deg if column == "bearing" else value)[rows] = own.numbers(column, limit=1e100)
+    return value, bearing_deg
+
+
+def _origin(table: Table) -> datetime | int:
+    """Time 0. For time stamps and Unix times it is the whole second in which the first row falls."""
+    if stamps := table.stamps("time"):
+        return min(stamps).replace(microsecond=0)
+    first = table.numbers("time").min() if len(table) else 0
+    return math.floor(first) if first > MAX_RECORDING_S else 0
+
+
+def _times_s(table: Table, origin: datetime | int) -> NDArray[np.float64]:
+    stamps = table.stamps("time")
+    if stamps is None and isinstance(origin, int):
+        time_s = np.round(table.numbers("time") - origin, 6) if origin else table.numbers("time")
+    elif stamps and isinstance(origin, datetime) and (stamps[0].tzinfo is None) == (origin.tzinfo is None):
+        time_s = np.array([(stamp - origin).total_seconds() for stamp in stamps])
+    else:
+        raise table.error(
+            0, "give the times as the readings do: in seconds, or as stamps with or without a zone"
+        )
+    for row in np.flatnonzero(abs(time_s) > MAX_RECORDING_S)[:1]:
+        days = MAX_RECORDING_S // 86_400
+        raise table.error(
+            row, f"time is more than the limit of {days} days from the start; is it in seconds?"
+        )
+    return time_s
+
+
+def _truth(table: Table, origin: datetime | int, targets: list[int]) -> Truth:
+    time_s, target = _times_s(table, origin), np.array(targets, np.int64)
+    xy_m = np.column_stack([table.numbers(axis, limit=MAX_COORDINATE_M) for axis in "xy"])
+    order = np.lexsort((xy_m[:, 1], xy_m[:, 0], target, time_s))
+    return Truth(time_s[order], target[order], xy_m[order])

@@ -1,63 +1,247 @@
 """The one reader of tables: node lists, readings and truth, as people and spreadsheets save them."""
 
 import csv
-import io
 import itertools
-import math
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..limits import MAX_TITLE_LINES
-from .text import read_text
+from ..limits import MAX_NAME_CHARACTERS, MAX_TITLE_LINES
+from .text import read_lines
+
+Texts = np.ndarray[tuple[int], np.dtypes.StringDType]
+
+# What may follow each numeric column's name, as in "x (m)" or "time_s". Other columns hold names.
+_METRES = ("m", "metres", "meters")
+_DEGREES = ("deg", "degrees", "°")
+_UNITS = {
+    "time": ("s", "sec", "seconds", "utc"),
+    "x": _METRES,
+    "y": _METRES,
+    "z": _METRES,
+    "range": _METRES,
+    "bearing": _DEGREES,
+    "heading_deg": _DEGREES,
+    "rssi": ("dbm", "db"),
+    "energy": (),
+    "bias": (*_METRES, "db"),
+}
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_CHUNK_ROWS = 16_384  # rows wait as Python objects only this many at a time
 
 
 @dataclass(frozen=True)
 class Table:
     path: Path
-    lines: list[int]
-    columns: dict[str, list[str]]
+    lines: NDArray[np.int64]
+    columns: dict[str, Texts]
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def error(self, row: int, problem: str) -> InputError:
+    def error(self, row: int | np.integer[Any], problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
 
-    def texts(self, name: str) -> list[str]:
-        return self.columns.get(name) or [""] * len(self)
+    def select(self, rows: NDArray[np.bool_]) -> "Table":
+        return Table(self.path, self.lines[rows], {name: texts[rows] for name, texts in self.columns.items()})
 
-    def numbers(self, name: str, default: float | None = None) -> NDArray[np.float64]:
-        values = np.empty(len(self))
-        for row, text in enumerate(self.texts(name)):
-            if not text and default is not None:
-                values[row] = default
-                continue
-            try:
-                values[row] = float(text.replace(",", "."))
-            except ValueError:
-                values[row] = math.nan
-            if not math.isfinite(values[row]):
-                raise self.error(row, f"{name} must be a finite number, not {text!r}")
+    def texts(self, column: str) -> Texts:
+        return self.columns[column] if column in self.columns else _texts([""] * len(self))
+
+    def names(self, column: str) -> list[str]:
+        """A column of names, each on one line and in one Unicode form."""
+        texts = self.texts(column).tolist()
+        tidy = {text: tidy_name(text) for text in dict.fromkeys(texts)}
+        for text, name in tidy.items():
+            if len(name) > MAX_NAME_CHARACTERS:
+                raise self.error(texts.index(text), f"{column} is over {MAX_NAME_CHARACTERS} characters long")
+            if any(unicodedata.category(character) == "Cc" for character in name):
+                raise self.error(texts.index(text), f"{column} {name!r} holds a control character")
+        return [tidy[text] for text in texts]
+
+    def numbers(self, column: str, default: float | None = None, limit: float = 1e15) -> NDArray[np.float64]:
+        """A column of finite numbers. An empty cell is an error, unless there is a default."""
+        texts = self.texts(column)
+        if default is not None:
+            texts = np.where(texts == "", repr(float(default)), texts)
+        try:
+            values = texts.astype(np.float64)
+        except ValueError:
+            values = np.array([_number(text) for text in texts.tolist()])
+        for row in np.flatnonzero(~(abs(values) <= limit))[:1]:
+            if np.isfinite(values[row]):
+                raise self.error(row, f"{column} {texts[row]:.40} is beyond the limit of ±{limit:g}")
+            found = f"not {texts[row][:40]!r}" if texts[row] else "but is empty"
+            raise self.error(row, f"{column} must be a finite number, {found}")
         return values
 
+    def stamps(self, column: str) -> list[datetime] | None:
+        """A column of ISO 8601 time stamps; None where it holds plain numbers."""
+        if not _holds_stamps(self.texts(column)):
+            return None
+        stamps: list[datetime] = []
+        for row, text in enumerate(self.texts(column).tolist()):
+            try:
+                stamps.append(datetime.fromisoformat(text))
+            except ValueError:
+                problem = f"{column} {text[:40]!r} is no ISO 8601 time stamp, such as 2026-03-01T10:00:00.5Z"
+                raise self.error(row, problem) from None
+            if (stamps[0].tzinfo is None) != (stamps[-1].tzinfo is None):
+                raise self.error(row, "some time stamps have a time zone and others have none")
+        return stamps
 
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str], max_bytes: int) -> Table:
-    stream = io.StringIO(read_text(path, max_bytes))
-    for line, text in enumerate(itertools.islice(stream, MAX_TITLE_LINES), 1):
+
+def read_table(
+    path: Path, required: Iterable[str], optional: Iterable[str], max_bytes: int, max_lines: int
+) -> Table:
+    """The named columns of a comma, semicolon or tab separated file. Other columns are ignored."""
+    with closing(read_lines(path, max_bytes, max_lines)) as lines:
+        line, delimiter, header = _find_header(path, lines, list(required))
+        places = _place_columns(f"{path}, line {line}", header, [*required, *optional])
+        rows = _rows(path, lines, line, delimiter, len(header))
+        numbers, cells = [np.empty(0, np.int64)], {column: [_texts([])] for column in places}
+        while chunk := list(itertools.islice(rows, _CHUNK_ROWS)):
+            numbers.append(np.array([number for number, _ in chunk]))
+            for column, place in places.items():
+                cells[column].append(_texts([row[place].strip() for _, row in chunk]))
+    table = Table(path, np.concatenate(numbers), {name: np.concatenate(cells.pop(name)) for name in places})
+    _settle_decimal_mark(table, delimiter)
+    return table
+
+
+def write_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write a plain CSV file. Floats keep every digit, and None is an empty cell."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows(rows)
+
+
+def as_text(name: str) -> str:
+    """A name as a cell that no spreadsheet takes for a formula. `tidy_name` undoes it."""
+    return f"'{name}" if name.startswith(_FORMULA_STARTS) else name
+
+
+def tidy_name(text: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    if name.startswith("'") and name[1:].startswith(_FORMULA_STARTS):
+        return name[1:]
+    whole = re.fullmatch(r"0*([0-9]+)(?:[.,]0+)?", name)  # a spreadsheet's 7.0, or 007
+    return whole[1] if whole else name
+
+
+def _texts(cells: list[str]) -> Texts:
+    return np.array(cells, dtype=np.dtypes.StringDType())
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace("−", "-"))
+    except ValueError:
+        return np.nan
+
+
+def _holds_stamps(texts: Texts) -> bool:
+    return len(texts) > 0 and ":" in texts[0]
+
+
+def _column_name(cell: str) -> str:
+    """The column that a heading stands for, whatever its case, spacing and way of giving the unit."""
+    words = re.findall(r"[^\W_]+|°", cell.casefold())
+    for column, units in _UNITS.items():
+        if words[:1] == column.split("_")[:1] and len(words) <= 2 and set(words[1:]) <= set(units):
+            return column
+    return "_".join(words)
+
+
+def _find_header(path: Path, lines: Iterator[str], required: list[str]) -> tuple[int, str, list[str]]:
+    """Read up to the line that names the required columns: its number, its delimiter and its cells."""
+    best_count, problem = 0, f"{path}: found no header with the columns {', '.join(required)}"
+    for number, line in enumerate(itertools.islice(lines, MAX_TITLE_LINES), 1):
         for delimiter in ",;\t":
-            header = [cell.strip().lower() for cell in next(csv.reader([text], delimiter=delimiter))]
-            if set(required) <= set(header):
-                reader = csv.reader(stream, delimiter=delimiter)
-                rows = [(line + reader.line_num, row) for row in reader if "".join(row).strip()]
-                columns = {
-                    name: [row[i].strip() if i < len(row) else "" for _, row in rows]
-                    for i, name in enumerate(header)
-                }
-                return Table(path, [line for line, _ in rows], columns)
-    raise InputError(f"{path}: found no header with the columns {', '.join(required)}")
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            missing = [name for name in required if name not in map(_column_name, cells)]
+            if not missing:
+                return number, delimiter, cells
+            if len(required) - len(missing) > best_count:
+                best_count = len(required) - len(missing)
+                found = ", ".join(repr(cell.strip()) for cell in cells)
+                problem = f"{path}, line {number}: no column {_with_unit(missing[0])} among {found:.200}"
+    raise InputError(problem)
+
+
+def _with_unit(column: str) -> str:
+    return f"{column!r} (in {_UNITS[column][0]})" if _UNITS.get(column) else repr(column)
+
+
+def _place_columns(where: str, header: list[str], wanted: list[str]) -> dict[str, int]:
+    names = [_column_name(cell) for cell in header]
+    others = [name for name in names if name not in wanted]
+    for column in wanted:
+        if names.count(column) > 1:
+            raise InputError(f"{where}: the column {column!r} appears twice")
+        if column not in names:
+            # To ignore "z_ft" or "haeding" as an unknown column would give a wrong result in silence.
+            stem = column.split("_")[0]
+            near = [name for name in others if column in _UNITS and name.startswith(f"{stem}_")]
+            near += get_close_matches(column, others, cutoff=0.8) + get_close_matches(
+                stem, others, cutoff=0.8
+            )
+            if near:
+                cell = header[names.index(near[0])].strip()
+                raise InputError(f"{where}: unknown column {cell!r}; did you mean {_with_unit(column)}?")
+    return {column: names.index(column) for column in wanted if column in names}
+
+
+def _rows(
+    path: Path, lines: Iterator[str], header_line: int, delimiter: str, width: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds anything, with the number of its first line."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = header_line + 1
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                if len(row) != width:
+                    if "".join(row[width:]).strip():
+                        raise InputError(
+                            f"{path}, line {line}: has {len(row)} cells, but the header has {width}; "
+                            f"is there a stray {delimiter!r} in a number or a name?"
+                        )
+                    row += [""] * (width - len(row))
+                yield line, row
+            line = header_line + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: a quotation mark is out of place ({error})") from None
+
+
+def _settle_decimal_mark(table: Table, delimiter: str) -> None:
+    """Turn decimal commas into points, unless a comma or point might be separating thousands."""
+    numeric = {n: texts for n, texts in table.columns.items() if n in _UNITS and not _holds_stamps(texts)}
+    commas = {name: np.flatnonzero(np.strings.find(texts, ",") >= 0) for name, texts in numeric.items()}
+    name = next((name for name, rows in commas.items() if len(rows)), None)
+    if name is None:
+        return
+    row = commas[name][0]
+    mixed = any((np.strings.find(texts, ".") >= 0).any() for texts in numeric.values())
+    cells = itertools.chain.from_iterable(numeric[name][rows] for name, rows in commas.items())
+    if mixed or (delimiter != ";" and all(map(_THOUSANDS.fullmatch, cells))):
+        cause = "the file's numbers hold both commas and points" if mixed else "it may separate thousands"
+        raise table.error(
+            row,
+            f"the comma in {name} {numeric[name][row][:40]!r} is ambiguous, since {cause}; "
+            "save the numbers with a decimal point and no thousands separator",
+        )
+    for name, texts in numeric.items():
+        table.columns[name] = np.strings.replace(texts, ",", ".")

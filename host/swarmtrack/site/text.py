@@ -1,24 +1,45 @@
-"""Reads a user's file as text, within a limit."""
+"""Reads a user's file as lines of text, within the limits."""
 
+import itertools
+import stat
+from collections.abc import Generator
 from pathlib import Path
 
 from ..errors import InputError
+from ..limits import MAX_LINE_CHARACTERS
 
 
-def read_text(path: Path, max_bytes: int) -> str:
-    """The file's text, with plain newlines and no byte-order mark."""
+def read_lines(path: Path, max_bytes: int, max_lines: int) -> Generator[str, None, None]:
+    """The file's lines, with plain newlines and no byte-order mark."""
     try:
-        size = path.stat().st_size
-        with path.open("rb") as file:
-            # A pipe or a device has no size to ask for, so the read is bounded as well.
-            data = file.read(max_bytes + 1) if size <= max_bytes else b""
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path}: not a file")
+        if status.st_size > max_bytes:
+            raise InputError(f"{path}: larger than the limit of {max_bytes >> 20} MiB")
+        if status.st_size > max_lines and _count_lines(path) > max_lines:
+            raise InputError(f"{path}: longer than the limit of {max_lines:,} lines")
+        with path.open(encoding="utf-8-sig") as file:
+            for number in itertools.count(1):
+                line = file.readline(MAX_LINE_CHARACTERS + 1)
+                if not line:
+                    return
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{path}, line {number}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
+                    )
+                yield line
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if max(size, len(data)) > max_bytes:
-        raise InputError(f"{path}: larger than the limit of {max_bytes >> 20} MiB")
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it with the encoding UTF-8") from None
+
+
+def _count_lines(path: Path) -> int:
+    """Far quicker than parsing them, so that a refusal is quick too."""
+    feeds = returns = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            feeds += block.count(b"\n")
+            returns += block.count(b"\r") if b"\r" in block else 0
+    return max(feeds, returns)
