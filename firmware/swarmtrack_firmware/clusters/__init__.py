@@ -1,0 +1,1 @@
+"""The parts of the schemes that work in static clusters: ctci, tcat and dcttp."""

@@ -1,0 +1,92 @@
+"""The schemes of "Distributed Information Compression for Target Tracking in Cluster-Based Wireless Sensor Networks"."""
+
+import math
+
+from swarmtrack_protocol.cloud_encoder import MAX_SAMPLES
+
+from ..errors import InputError
+from ..gateway.trackers.ctci import CentroidTracker, LeaderTracker
+from ..gateway.trackers.fixes import coast_periods
+from ..site.layout import Layout
+from ..site.model import Site
+from ..units import Units
+from .spec import SchemeSpec
+
+_CLUSTER_KINDS = ("hello", "gateway")
+_SUB_CLUSTER_KINDS = (*_CLUSTER_KINDS, "lead", "handoff", "active", "answer", "full", "fix")
+_WITH_BEARINGS = frozenset({"range-bearing", "bearing"})
+
+
+def _reading_error_m(site: Site) -> float:
+    """One reading's error (eq. 7) at half the reach, for the site's worst sensor."""
+    return max(
+        math.hypot(
+            sensor.range_sigma_m or 0, sensor.reach_m / 2 * math.radians(sensor.bearing_sigma_deg or 0)
+        )
+        for sensor in site.sensor_table
+    )
+
+
+def _push_m(site: Site) -> float:
+    """The deviation of a period's change in the distance covered a period."""
+    return math.sqrt(site.motion.noise_m2_s3 * site.period_s**3)
+
+
+def _drift_m(site: Site) -> float:
+    """The samples' own noise: the target's pushes, and enough more that so few samples keep some variety."""
+    return math.hypot(1.5 * _push_m(site), 0.15 * _reading_error_m(site))
+
+
+def _bitmap_tuning(site: Site, units: Units) -> dict[str, int]:
+    return {"bound": round(256 * site.ctci.compression_bound)}
+
+
+def _tcat_tuning(site: Site, units: Units) -> dict[str, int]:
+    speed_gain = min(max(0.15, math.sqrt(_push_m(site) / _reading_error_m(site))), 0.7)
+    return {
+        "sub_cluster_size": site.ctci.sub_cluster_size,
+        "coast_periods": coast_periods(site),
+        "drift": min(max(1, units.length(_drift_m(site))), 16383),
+        "speed_gain": round(256 * speed_gain),
+    }
+
+
+def _ctci_tuning(site: Site, units: Units) -> dict[str, int]:
+    if site.tracking.samples > MAX_SAMPLES:
+        raise InputError(
+            f"tracking.samples: ctci sends its samples in one packet, which holds at most {MAX_SAMPLES}, "
+            f"not {site.tracking.samples}"
+        )
+    return _tcat_tuning(site, units) | _bitmap_tuning(site, units)
+
+
+def _leader_tracker(site: Site, layout: Layout, units: Units) -> LeaderTracker:
+    return LeaderTracker(site, units, max(_drift_m(site), units.unit_m))
+
+
+SPECS = [
+    SchemeSpec(
+        "ctci",
+        "swarmtrack_firmware.schemes.ctci",
+        _WITH_BEARINGS,
+        _SUB_CLUSTER_KINDS,
+        _ctci_tuning,
+        _leader_tracker,
+    ),
+    SchemeSpec(
+        "tcat",
+        "swarmtrack_firmware.schemes.tcat",
+        _WITH_BEARINGS,
+        _SUB_CLUSTER_KINDS,
+        _tcat_tuning,
+        _leader_tracker,
+    ),
+    SchemeSpec(
+        "dcttp",
+        "swarmtrack_firmware.schemes.dcttp",
+        frozenset({"range-bearing", "range"}),
+        (*_CLUSTER_KINDS, "range", "ranges"),
+        _bitmap_tuning,
+        CentroidTracker,
+    ),
+]
