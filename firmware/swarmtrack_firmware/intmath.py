@@ -19,7 +19,7 @@ def isqrt(value: int) -> int:
 
 @micropython.viper
 def hypot(x: int, y: int) -> int:
-    """The length of a vector shorter than 2**30, within one unit or one part in 8,000."""
+    """The length of a vector shorter than 2**30, within one unit or one part in 4,000."""
     if x < 0:
         x = 0 - x
     if y < 0:
@@ -55,7 +55,7 @@ def muldiv(a: int, b: int, divisor: int) -> int:
 
 @micropython.viper
 def sine(angle: int) -> int:
-    """ONE times the sine of an angle in 65536ths of a turn, within 3 parts."""
+    """ONE times the sine of an angle in 65536ths of a turn, within 4 parts."""
     z = angle & 32767
     if z > 16384:
         z = 32768 - z

@@ -1,6 +1,6 @@
 """What follows from how a node is mounted: its height, its field of view, and the places that it must ignore."""
 
-from swarmtrack_protocol.bits import signed
+from swarmtrack_protocol.bits import signed, width
 from swarmtrack_protocol.native import const
 
 from .intmath import cosine, hypot, isqrt, sine
@@ -34,3 +34,8 @@ class Mount:
             if hypot(x - mask_x, y - mask_y) < radius:
                 return -1
         return level
+
+    def blur(self, distance: int) -> int:
+        """Doublings of a ground distance's deviation: right under a high sensor, its level hardly changes."""
+        slant = hypot(distance, self._settings.mount["height"])
+        return min(3, max(0, width(3 * slant // (2 * distance + 1)) - 1))

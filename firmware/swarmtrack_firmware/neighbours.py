@@ -3,6 +3,7 @@
 from swarmtrack_protocol.native import const
 
 NO_ROUTE = const(0x3FFFF)
+FULL_TRUST = const(16)
 _CAPACITY = const(20)
 
 
@@ -17,6 +18,8 @@ class Neighbour:
         self.cost = NO_ROUTE  # of its own route to the sink
         self.hops = 0
         self.misses = 0  # recent packets that it left unanswered
+        self.trust = FULL_TRUST  # how likely it is to have a reading when asked
+        self.residual = 0  # of its last reading, in 16ths of a deviation
 
 
 class Neighbours:

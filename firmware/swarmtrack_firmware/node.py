@@ -62,7 +62,7 @@ class Node:
         self.tree = Tree(self)
         self.sensors = [_load(entry["model"], "Model")(entry) for entry in settings.sensors]  # type: list[Sensor]
         self.sensor = self.sensors[settings.sensor]
-        self._mount = _load("swarmtrack_firmware.mount", "Mount")(self) if settings.mount else None
+        self.mount = _load("swarmtrack_firmware.mount", "Mount")(self) if settings.mount else None
         self._begin_scheme()
 
     def _begin_scheme(self) -> None:
@@ -91,8 +91,8 @@ class Node:
     def on_reading(self, tag: int, level: int, bearing: int) -> None:
         if not self.clock.known:
             return
-        if self._mount:
-            level = self._mount.ground_level(level, bearing)
+        if self.mount and not self.settings.tuning.get("stream"):
+            level = self.mount.ground_level(level, bearing)
         if level >= 0:
             self.clock.update()
             self.scheme.on_reading(tag, level, bearing + self.settings.heading & 65535)

@@ -26,6 +26,8 @@ class Settings:
         sensors = []  # type: list[dict[str, Any]]  # see `Sensor`
         tuning = {}  # type: dict[str, int]  # the scheme's own constants; `swarmtrack set` changes them in place
         field = []  # type: list[int]  # least x, least y, greatest x, greatest y that a target may reach
+        node_count = 0
+        id_bits = 0  # enough for every node
         position_bits = 0
         fraction_bits = 0  # a metre is 1 << fraction_bits position units
         max_speed = 0

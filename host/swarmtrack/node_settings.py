@@ -73,6 +73,8 @@ def _site_constants(site: Site, layout: Layout, units: Units) -> dict[str, Any]:
         "sensors": [_sensor(sensor, units) for sensor in site.sensor_table],
         "tuning": scheme.tuning(site, units) | {"stream": int(site.tracking.stream)},
         "field": [*units.point(x0 - margin_m, y0 - margin_m), *units.point(x1 + margin_m, y1 + margin_m)],
+        "node_count": len(layout.ids) - 1,
+        "id_bits": int(layout.ids.max()).bit_length(),
         "position_bits": units.position_bits,
         "fraction_bits": units.fraction_bits,
         "max_speed": max(1, units.speed(site.motion.max_speed_m_s)),

@@ -32,7 +32,9 @@ class Units:
         extent_m = max(x1 - x0, y1 - y0) + 2 * margin_m + 1
         per_metre = min(MAX_REACH_UNITS / reach_m, ((1 << MAX_POSITION_BITS) - 1) / extent_m)
         if per_metre < 1:
-            raise InputError(f"sensor.reach_m may be at most {MAX_REACH_UNITS} m, and the field 16,000 km wide")
+            raise InputError(
+                f"sensor.reach_m may be at most {MAX_REACH_UNITS} m, and the field 16,000 km wide"
+            )
         fraction_bits = math.floor(math.log2(per_metre))
         origin_m = (math.floor(x0 - margin_m), math.floor(y0 - margin_m))
         return cls(fraction_bits, origin_m, int(extent_m * 2**fraction_bits).bit_length(), site.period_s)

@@ -2,26 +2,36 @@
 
 
 class Writer:
+    """After `reset` it reuses its buffer, so a writer that has grown once allocates nothing."""
+
     def __init__(self) -> None:
-        self.data = bytearray()
-        self.free_bits = 0
+        self._data = bytearray()
+        self.reset()
+
+    def reset(self) -> None:
+        self._size = self._free_bits = 0
 
     def put(self, value: int, bits: int) -> None:
         """Append the low `bits` bits of `value`; a negative one goes in two's complement."""
-        data = self.data
-        free = self.free_bits
+        data = self._data
+        size = self._size
+        free = self._free_bits
         while bits:
             if not free:
-                data.append(0)
+                if size == len(data):
+                    data.append(0)
+                data[size] = 0
+                size += 1
                 free = 8
             taken = bits if bits < free else free
             bits -= taken
             free -= taken
-            data[-1] |= (value >> bits & (1 << taken) - 1) << free
-        self.free_bits = free
+            data[size - 1] |= (value >> bits & (1 << taken) - 1) << free
+        self._size = size
+        self._free_bits = free
 
     def finish(self) -> bytes:
-        return bytes(self.data)
+        return bytes(self._data[: self._size])
 
 
 class Reader:

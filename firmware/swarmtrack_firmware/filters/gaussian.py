@@ -111,8 +111,11 @@ class Gaussian:
         second[4] = times(second[1], sin)
         return hypot(first[4], second[4])
 
-    def observe(self, cos: int, sin: int, residual: int, sigma: int) -> None:
-        """The Kalman update for a measure of position in a direction that exceeds the mean's by `residual`."""
+    def observe(self, cos: int, sin: int, residual: int, sigma: int) -> int:
+        """The Kalman update for a measure of position in a direction, which exceeds the mean's by `residual`.
+
+        Returns the deviation that the residual was expected to have.
+        """
         self.along(cos, sin)
         gain = self._spare
         gain[0] = gain[1] = gain[2] = gain[3] = 0
@@ -128,6 +131,7 @@ class Gaussian:
         whole = max(-255, min(255, whole))
         for row in range(4):
             self.mean[row] += gain[row] * whole + times(gain[row], (residual << 14) // size)
+        return gain[4]
 
     def reshape(self, u: int, v: int, uu: int, vu: int, vv: int) -> None:
         """Give the standard pair the mean (u, v) and the factor [[uu, 0], [vu, vv]], all in 16384ths."""

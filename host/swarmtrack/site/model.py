@@ -87,7 +87,8 @@ class Tracking(Section):
     samples: int = Field(20, ge=4, le=1000)
     accuracy_m: PositiveFloat | None = None
     smoothing_periods: int = Field(3, ge=1, le=100)
-    max_targets: int = Field(1, ge=1, le=255)
+    max_targets: int = Field(64, ge=1, le=255)  # at once; 1 takes all anonymous readings as of one target
+    tracks_per_node: int = Field(4, ge=1, le=4)
     stream: bool = False  # nodes send raw readings in place of running their scheme
 
 

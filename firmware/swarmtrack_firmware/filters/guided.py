@@ -1,0 +1,251 @@
+"""A particle filter whose few samples are drawn from a proposal that has seen the newest readings.
+
+The proposal is the Kalman update with each reading taken as a straight line. The samples then weigh what that
+leaves out: the readings' true curves, and silence. Where the prediction cannot explain the readings, the same
+samples search for a place that can. Lengths are in 16ths of a position unit. An update allocates nothing.
+"""
+
+from swarmtrack_protocol.native import const, micropython, ptr32
+
+from ..intmath import hypot, isqrt, log2, muldiv, sine
+from ..sensor import LOG_RANGE
+from .gaussian import FINE_BITS, Gaussian, times
+from .samples import PAIR_ZERO, Samples
+from .weights import FULL_WEIGHT, misfit, to_weights, weigh_bearing, weigh_range
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from ..neighbours import Neighbour
+    from ..sensor import Sensor
+    from ..settings import Settings
+
+# Costs, in 32nds of a unit of log likelihood.
+_OUTLIER = const(230)
+_TURN = const(240)
+_SILENCE = const(96)
+_MAX_SPREAD = const(400000)
+
+
+@micropython.viper
+def _unweigh_line(cloud: ptr32, pairs: ptr32, count: int, residual: int, by_u: int, by_v: int) -> None:
+    """Take out the cost that the proposal already holds. Arguments are in 256ths of a deviation."""
+    for i in range(count):
+        moved = by_u * (pairs[i] - PAIR_ZERO) + by_v * (pairs[count + i] - PAIR_ZERO) >> 8
+        cloud[2 * count + i] += (1 << 20) - int(misfit(residual - moved, 256))
+
+
+@micropython.viper
+def _weigh_silence(cloud: ptr32, count: int, x: int, y: int, reach: int, cost: int) -> None:
+    for i in range(count):
+        if int(hypot(cloud[i] - x, cloud[count + i] - y)) < reach:
+            cloud[2 * count + i] += cost
+
+
+@micropython.viper
+def _tally(cloud: ptr32, count: int, kept: int, cap: int) -> int:
+    """Move the costs, capped, onto `kept` (0 or 1) times the run of weights; return the cheapest sample."""
+    best = 3 * count
+    for i in range(3 * count, 4 * count):
+        cost = cloud[i - count]
+        cloud[i - count] = 0
+        cloud[i] = kept * cloud[i] + (cost if cost < cap else cap)
+        if cloud[i] < cloud[best]:
+            best = i
+    return best - 3 * count
+
+
+class Reading:
+    """What a node sensed. `distance` is -1 where it listened and heard nothing."""
+
+    def __init__(self, who: "Neighbour", sensor: "Sensor", distance: int, bearing: int) -> None:
+        self.who = who
+        self.sensor = sensor
+        self.x = who.x << FINE_BITS
+        self.y = who.y << FINE_BITS
+        self.distance = distance << FINE_BITS
+        self.bearing = bearing
+        self.blur = 16  # 16ths by which its deviations are widened
+        self.used = 0  # bit 0: the prediction explains it; bit 1: the search does
+        self.residual = self.fit = 0
+
+
+class GuidedFilter:
+    def __init__(self, settings: "Settings") -> None:
+        self._settings = settings
+        self._prior = Gaussian()
+        self._rival = Gaussian()
+        self._x = self._y = self._cos = self._sin = self._residual = self._sigma = self._slack = 0
+        # Rings of four at even quantiles, so that the pairs have exactly the right mean and covariance.
+        rings = settings.samples >> 2
+        self.samples = Samples(4 * rings)
+        squares = [log2(2 * rings) - log2(2 * ring + 1) for ring in range(rings)]
+        for i in range(4 * rings):
+            radius = isqrt(muldiv(squares[i >> 2] * rings, 131072, sum(squares)))
+            for axis in range(2):
+                along = radius * sine((i >> 2) * 6258 + (i + axis << 14)) + 8192 >> 14
+                self.samples.pairs[axis * 4 * rings + i] = PAIR_ZERO + along
+
+    def update(self, belief: Gaussian, readings: "list[Reading]", doubt: int) -> None:
+        """Take the readings in, and mark those used. `doubt` counts the periods for which they have not fitted."""
+        prior = self._prior
+        prior.copy(belief)
+        self._x = belief.mean[0]
+        self._y = belief.mean[1]
+        cost = self._propose(belief, readings, 1)
+        turn_cost = _TURN >> doubt
+        if cost > turn_cost + 32 * len(readings) or doubt > 1:
+            x = self._x
+            y = self._y
+            turn = self._settings.max_speed << FINE_BITS - 1
+            if prior.spread() < _MAX_SPREAD:
+                for axis in range(2):
+                    prior.widen(axis, turn * 5 >> 3, turn)
+                    prior.widen(axis, min(turn << 2 * doubt >> 2, 1 << 16), 0)
+            self._search(readings)
+            if self._propose(self._rival, readings, 2) + turn_cost < cost:
+                belief.copy(self._rival)
+                for reading in readings:
+                    reading.used >>= 1
+            else:
+                self._x = x
+                self._y = y
+        self._weigh(belief, readings)
+
+    def _linearise(self, reading: Reading, part: int, belief: Gaussian) -> bool:
+        """Take a reading's level (part 0) or bearing (1) as a line near (_x, _y). False if it has none."""
+        sensor = reading.sensor
+        if reading.distance < 0 or not (sensor.bearing_sigma if part else sensor.form):
+            return False
+        dx = self._x - reading.x
+        dy = self._y - reading.y
+        distance = hypot(dx, dy) + 1
+        blur = abs(belief.columns[0][0]) + abs(belief.columns[1][1]) >> 1
+        if part:
+            cos = sine(reading.bearing + 32768)
+            sin = sine(reading.bearing + 16384)
+            sigma = muldiv(hypot(distance, blur), sensor.bearing_sigma, 16384)
+            # The line runs on behind the sensor, but the bearing does not.
+            offset = distance >> 1 if times(dx, sin) - times(dy, cos) < -3 * blur else 0
+        else:
+            cos = muldiv(dx, 16384, distance)
+            sin = muldiv(dy, 16384, distance)
+            offset = reading.distance
+            if sensor.form == LOG_RANGE:
+                offset = distance + muldiv(distance, log2(offset) - log2(distance), 369)
+                sigma = sensor.sigma(hypot(distance, blur) >> FINE_BITS) << FINE_BITS
+            else:
+                sigma = sensor.sigma(offset >> FINE_BITS) << FINE_BITS
+        self._cos = cos
+        self._sin = sin
+        self._sigma = (sigma * reading.blur >> 4) + 8
+        self._residual = (
+            offset - times(belief.mean[0] - reading.x, cos) - times(belief.mean[1] - reading.y, sin)
+        )
+        return True
+
+    def _propose(self, belief: Gaussian, readings: "list[Reading]", mark: int) -> int:
+        """Make `belief` the prior updated by the readings that fit, and return the cost of them all."""
+        belief.copy(self._prior)
+        if mark == 2:
+            belief.reset(self._x >> FINE_BITS, self._y >> FINE_BITS, self._slack >> FINE_BITS, 0)
+        cost = 0
+        near = 1 << 22
+        for reading in readings:
+            worst = -1
+            for part in range(2):
+                if self._linearise(reading, part, belief):
+                    worst = max(
+                        worst, misfit(self._residual, hypot(self._sigma, belief.along(self._cos, self._sin)))
+                    )
+            reading.used &= ~mark
+            if worst > _OUTLIER:
+                cost += _OUTLIER
+            elif worst >= 0:
+                reading.used |= mark
+                near = min(near, hypot(self._x - reading.x, self._y - reading.y))
+        fit_cost = 0
+        for tries in range(4):
+            belief.copy(self._prior)
+            fit_cost = 0
+            for reading in readings:
+                for part in range(2):
+                    if reading.used & mark and self._linearise(reading, part, belief):
+                        fit_cost += misfit(
+                            self._residual, belief.observe(self._cos, self._sin, self._residual, self._sigma)
+                        )
+            if tries == 3 or hypot(belief.mean[0] - self._x, belief.mean[1] - self._y) < near >> 4:
+                break
+            self._x = belief.mean[0]
+            self._y = belief.mean[1]
+        return cost + fit_cost
+
+    def _add_cost(self, reading: Reading, part: int, slack: int) -> None:
+        """Add a part's true cost to the samples, with its deviation widened by a length."""
+        cloud = self.samples.cloud
+        count = self.samples.count
+        sensor = reading.sensor
+        if reading.distance < 0:
+            if not part:
+                reach = (sensor.reach << FINE_BITS) - slack
+                _weigh_silence(cloud, count, reading.x, reading.y, reach, _SILENCE * sensor.detection >> 8)
+        elif not part:
+            sigma = (sensor.sigma(reading.distance >> FINE_BITS) * reading.blur) + 8
+            sensor.weigh(cloud, count, reading.x, reading.y, reading.distance, hypot(sigma, slack))
+        elif sensor.bearing_sigma:
+            slack = muldiv(slack + 8, 16384, hypot(self._x - reading.x, self._y - reading.y) + slack + 8)
+            sigma = hypot(sensor.bearing_sigma * reading.blur >> 4, slack)
+            weigh_bearing(cloud, count, reading.x, reading.y, reading.bearing, sigma)
+
+    def _search(self, readings: "list[Reading]") -> None:
+        """Close in on the place that explains most readings: move to the best sample, narrow, and repeat."""
+        samples = self.samples
+        cloud = samples.cloud
+        count = samples.count
+        mean = self._prior.mean
+        self._x = mean[0]
+        self._y = mean[1]
+        size = spread = self._prior.spread() * 3 >> 2
+        while size > spread >> 5:
+            samples.place(self._x, self._y, size, 0, size)
+            weigh_range(cloud, count, mean[0], mean[1], 0, spread)
+            best = _tally(cloud, count, 0, 1 << 20)
+            for reading in readings:
+                self._add_cost(reading, 0, size >> 1)
+                self._add_cost(reading, 1, size >> 1)
+                best = _tally(cloud, count, 1, _OUTLIER)
+            self._x = cloud[best]
+            self._y = cloud[count + best]
+            size = size * 5 >> 3
+        self._slack = size + 16
+
+    def _weigh(self, belief: Gaussian, readings: "list[Reading]") -> None:
+        """Correct the proposal by the samples' importance weights."""
+        samples = self.samples
+        cloud = samples.cloud
+        count = samples.count
+        first = belief.columns[0]
+        second = belief.columns[1]
+        samples.place(belief.mean[0], belief.mean[1], first[0], first[1], second[1])
+        for reading in readings:
+            reading.used &= 1
+            reading.residual = reading.fit = 0
+            if reading.distance < 0:
+                self._add_cost(reading, 0, 0)
+            for part in range(2):
+                if reading.used and self._linearise(reading, part, belief):
+                    sigma = self._sigma
+                    belief.along(self._cos, self._sin)
+                    residual = muldiv(self._residual, 256, sigma)
+                    by_u = muldiv(first[4], 256, sigma)
+                    by_v = muldiv(second[4], 256, sigma)
+                    _unweigh_line(cloud, samples.pairs, count, residual, by_u, by_v)
+                    self._add_cost(reading, part, 0)
+                    reading.residual += residual >> 4
+                    reading.fit += max(0, 256 - (by_u * by_u + by_v * by_v >> 8))
+        total = to_weights(cloud, count)
+        # Weight on a few samples says more about the draw than about the target, so it is tempered.
+        while total < FULL_WEIGHT * count >> 2:
+            for i in range(2 * count, 3 * count):
+                cloud[i] >>= 1
+            total = to_weights(cloud, count)
+        samples.reshape(belief, total, 1 << 16)

@@ -1,0 +1,90 @@
+"""Whom a leader asks: the nodes that cut the variance most for each joule, until more would add little."""
+
+from swarmtrack_protocol.kinds import SINK
+from swarmtrack_protocol.native import const
+
+from ..filters.gaussian import FINE_BITS
+from ..intmath import hypot
+from ..neighbours import FULL_TRUST
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from ..neighbours import Neighbour
+    from ..node import Node
+    from .track import Track
+
+_MOST_ASKED = const(8)
+
+
+def _variance(xx: int, xy: int, yy: int) -> int:
+    """Of x plus y, given the information, where information 1024 on one axis has variance 1024."""
+    return (1 << 22) // max(1, (xx * yy - xy * xy) // (xx + yy + 3 >> 2))
+
+
+def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "list[Neighbour]":
+    """Nodes that have not answered yet, the best first; none once the readings in hand are enough."""
+    tuning = node.settings.tuning
+    belief = track.belief
+    x = belief.mean[0] >> FINE_BITS
+    y = belief.mean[1] >> FINE_BITS
+    spread = (belief.spread() >> FINE_BITS) + 1
+    heard = [reading.who for reading in track.readings if reading.distance >= 0]
+    views = []
+    sharpest = 1 << 20
+    for who in [me] + node.neighbours.nearest_first:
+        if who.id != SINK and (who in heard or who not in track.answered):
+            sensor = node.sensors[who.sensor]
+            distance = hypot(x - who.x, y - who.y) + 1
+            if distance < sensor.reach + spread or who in heard:
+                far = min(hypot(distance, spread >> 1), 2 * sensor.reach)
+                radial = sensor.sigma(far) if sensor.form else 1 << 20
+                across = 1 + (far * sensor.bearing_sigma >> 14) if sensor.bearing_sigma else 1 << 20
+                sharpest = min(sharpest, radial, across)
+                views.append(
+                    (who, (x - who.x << 7) // distance, (y - who.y << 7) // distance, radial, across)
+                )
+
+    # Sensors far sharper than the prediction count alike, which keeps the sums small.
+    unit = max(sharpest, spread >> 3)
+    xx = yy = all_xx = all_yy = max(1, min(16, (45 * unit // spread) ** 2 if unit < spread else 16))
+    xy = all_xy = 0
+    options = []
+    for who, cos, sin, radial, across in views:
+        trust = FULL_TRUST if who in heard else who.trust
+        radial = trust * min(256, (unit << 8) // radial) ** 2 >> 10
+        across = trust * min(256, (unit << 8) // across) ** 2 >> 10
+        a = radial * cos * cos + across * sin * sin >> 14
+        b = (radial - across) * cos * sin >> 14
+        c = radial + across - a
+        all_xx += a
+        all_xy += b
+        all_yy += c
+        if who in heard:
+            xx += a
+            xy += b
+            yy += c
+        else:
+            options.append((who, a, b, c))
+
+    enough = min(1024, (max(spread >> 3, tuning["accuracy"]) << 5) // unit)
+    goal = (_variance(all_xx, all_xy, all_yy) * tuning["slack"] >> 4) + enough * enough
+    variance = _variance(xx, xy, yy)
+    chosen = []  # type: list[Neighbour]
+    while options and len(chosen) < _MOST_ASKED:
+        if variance <= goal and len(heard) + len(chosen) >= least_heard:
+            break
+        best = options[0]
+        most = -1
+        for option in options:
+            who, a, b, c = option
+            worth = (variance - _variance(xx + a, xy + b, yy + c) << 6) // (who.link_cost + 16)
+            if worth > most:
+                best = option
+                most = worth
+        options.remove(best)
+        chosen.append(best[0])
+        xx += best[1]
+        xy += best[2]
+        yy += best[3]
+        variance = _variance(xx, xy, yy)
+    return chosen

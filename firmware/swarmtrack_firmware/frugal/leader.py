@@ -1,0 +1,293 @@
+"""A leader's period: ask in up to three rounds, estimate, report what is news, and hand over.
+
+Tracks that it leads share each question and each report.
+"""
+
+from swarmtrack_protocol.frugal_kinds import ACCEPT, ASK, HANDOVER
+from swarmtrack_protocol.kinds import ESTIMATE
+from swarmtrack_protocol.native import const
+
+from ..filters.gaussian import FINE_BITS
+from ..filters.guided import GuidedFilter, Reading
+from ..intmath import hypot, sine
+from ..neighbours import FULL_TRUST, Neighbour
+from .choice import choose
+from .handover import LOW_BATTERY, choose_heir, get_belief, put_belief
+from .track import CONFIRMED, Track
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from swarmtrack_protocol.bits import Reader
+
+    from ..schemes.frugal import Frugal
+
+LEAD_TIMER = const(10)
+_DONE = const(9)  # in place of a count of rounds
+_ROUNDS = const(3)
+
+
+class Leader:
+    def __init__(self, scheme: "Frugal") -> None:
+        self._scheme = scheme
+        node = self._node = scheme.node
+        settings = node.settings
+        self._me = Neighbour(node.id, settings.x, settings.y, settings.sensor, node.sensor.reach, 0)
+        self.filter = GuidedFilter(settings)
+        self.tracks = []  # type: list[Track]
+        self._asking = []  # type: list[Track]
+        self._offer = None  # type: tuple[Track, Neighbour] | None
+        self._offers = 0
+
+    def _add(self, name: int) -> "Track | None":
+        for track in self.tracks:
+            if track.name == name:
+                return None
+        if len(self.tracks) >= self._node.settings.tuning["tracks"]:
+            self._node.link.dropped += 1
+            return None
+        track = Track(name, self._node.clock.period)
+        self.tracks.append(track)
+        return track
+
+    def claim(self, name: int, distance: int, bearing: int) -> None:
+        """Start a track from one of this node's own readings."""
+        track = self._add(name)
+        if track:
+            me = self._me
+            sensor = self._node.sensor
+            sigma = sensor.sigma(distance)
+            if sensor.bearing_sigma:
+                sigma = 3 * sigma + (distance * sensor.bearing_sigma >> 13)
+            else:
+                sigma = min(sigma + distance, sensor.reach)
+                distance = 0
+            x = me.x + (distance * sine(bearing + 16384) >> 14)
+            track.belief.reset(
+                x, me.y + (distance * sine(bearing) >> 14), sigma, self._node.settings.max_speed >> 1
+            )
+            track.doubt = 2
+            self._resume()
+
+    def _resume(self) -> None:
+        if not self._asking:
+            self.step()
+
+    def step(self) -> None:
+        """Do what is due, and set the timer for what comes next."""
+        node = self._node
+        settings = node.settings
+        clock = node.clock
+        ask_ms = settings.guard_ms + 1 + (node.id * 157 & 255) * self._scheme.window_ms // 256
+        writer = self._scheme.writer
+        writer.reset()
+        self._asking = []
+        reporting = False
+        for track in self.tracks[:]:
+            if track.period < clock.period and clock.phase_ms >= ask_ms - 1:
+                self._begin(track)
+            if track.rounds != _DONE:
+                if self._plan(track):
+                    self._asking.append(track)
+                else:
+                    reporting = self._finish(track) or reporting
+        if reporting:
+            node.tree.report(ESTIMATE, writer.finish())
+        if self._asking:
+            wait_ms = (self._ask() + 3) * settings.slot_ms
+        elif self._hand_over(reporting):
+            wait_ms = (6 + node.random.below(6)) * settings.slot_ms
+        elif self.tracks:
+            wait_ms = clock.until(min([track.period for track in self.tracks]) + 1, ask_ms)
+        else:
+            return
+        node.board.set_timer(LEAD_TIMER, wait_ms)
+
+    def _begin(self, track: Track) -> None:
+        node = self._node
+        for _ in range(min(node.clock.period - track.period, 4)):
+            track.belief.predict(node.settings.push)
+        track.period = node.clock.period
+        track.begin()
+        self._offer = None
+        self._offers = 0
+        for neighbour in node.neighbours.nearest_first:
+            neighbour.trust = min(FULL_TRUST, neighbour.trust + 1)
+
+    def _plan(self, track: Track) -> bool:
+        """Choose whom to ask next; False once there is nobody, or no time."""
+        node = self._node
+        me = self._me
+        if not track.answered:
+            mean = track.belief.mean
+            own = self._scheme.own_reading(node.id, track.name, mean[0] >> FINE_BITS, mean[1] >> FINE_BITS)
+            self._note(track, me, *own)
+        for neighbour in track.asked:
+            neighbour.trust -= neighbour.trust >> 2
+        if track.rounds and (
+            track.rounds == _ROUNDS or node.clock.phase_ms > node.settings.period_ms * 5 >> 3
+        ):
+            return False
+        if track.taken > 1 and track.score < CONFIRMED:
+            return False
+        sure = track.score == CONFIRMED and not track.doubt
+        track.asked = choose(node, me, track, node.settings.tuning["least_heard"] if sure else 6)
+        return len(track.asked) > 0
+
+    def _ask(self) -> int:
+        """Broadcast the question, and return how many nodes it names."""
+        node = self._node
+        scheme = self._scheme
+        members = []
+        reach = 0
+        for track in self._asking:
+            reach = max(reach, track.owed_reach)
+            track.owed_reach = 0
+            if not track.rounds:
+                if track.deputy:
+                    reach = max(reach, track.deputy.distance)
+                track.deputy = track.asked[0]
+                if track.score < CONFIRMED or not track.period % node.settings.tuning["wide_periods"]:
+                    reach = max(reach, node.settings.nearby)
+            for neighbour in track.asked:
+                reach = max(reach, neighbour.distance)
+                if neighbour not in members:
+                    members.append(neighbour)
+        writer = scheme.writer
+        writer.reset()
+        writer.put(node.link.reach_code(reach), 5)
+        for track in self._asking:
+            scheme.codec.put_name(writer, track.name)
+            for axis in range(2 if track.name < 0 else 0):
+                writer.put(track.belief.mean[axis] + 512 >> 10, node.settings.position_bits - 6)
+            writer.put(not track.rounds, 1)
+            writer.put(len(track.asked) - 1, 3)
+            for neighbour in track.asked:
+                writer.put(neighbour.id, scheme.id_bits)
+            track.rounds += 1
+        node.link.send(ASK, writer.finish(), reach)
+        return len(members)
+
+    def on_answer(self, sender: int, reader: "Reader") -> None:
+        who = self._node.neighbours.find(sender)
+        if not who or not self._asking:
+            return
+        while reader.left_bits > 3 and reader.get(1):
+            track = self._asking[reader.get(2) % len(self._asking)]
+            answer = self._scheme.get_reading(reader, self._node.sensors[who.sensor])
+            if who in track.asked:
+                track.asked.remove(who)
+                self._note(track, who, *answer)
+        for track in self._asking:
+            if track.asked:
+                return
+        self.step()
+
+    def _note(
+        self, track: Track, who: Neighbour, distance: int, bearing: int, age: int, blur: int, taken: int
+    ) -> None:
+        sensor = self._node.sensors[who.sensor]
+        track.answered.append(who)
+        track.taken += taken
+        who.trust = FULL_TRUST if distance >= 0 else who.trust + 1 >> 1
+        if distance >= 0 or sensor.detection:
+            reading = Reading(who, sensor, distance, bearing)
+            reading.blur = track.blur() << blur
+            # The target has moved on since the reading, which is as if the sensor had.
+            reading.x += track.belief.mean[2] * age >> 4
+            reading.y += track.belief.mean[3] * age >> 4
+            track.readings.append(reading)
+
+    def _finish(self, track: Track) -> bool:
+        """Estimate, and put what the gateway should hear in the scheme's writer; False if that is nothing."""
+        scheme = self._scheme
+        settings = self._node.settings
+        belief = track.belief
+        self.filter.update(belief, track.readings, track.doubt)
+        limit = settings.max_speed * 20
+        for axis in range(2):
+            belief.mean[axis] = max(0, min(belief.mean[axis], (16 << settings.position_bits) - 1024))
+            belief.mean[axis + 2] = max(-limit, min(belief.mean[axis + 2], limit))
+        track.learn()
+        was_confirmed = track.score == CONFIRMED
+        lives = track.judge(self._me, settings)
+        track.begin()
+        track.rounds = _DONE
+        if not lives:
+            self.tracks.remove(track)
+            if was_confirmed and not track.echoes:
+                scheme.codec.put_end(scheme.writer, track.name, track.period)
+                return True
+        elif track.score == CONFIRMED and track.is_news(settings):
+            first, second = belief.columns[:2]
+            speed_sigma = belief.spread(2) * 181 >> 8
+            scheme.codec.put(
+                scheme.writer,
+                track.name,
+                track.period,
+                belief.mean,
+                first[0],
+                first[1],
+                second[1],
+                speed_sigma,
+            )
+            return True
+        return False
+
+    def _hand_over(self, reporting: bool) -> bool:
+        """Offer one track to its heir, once the report is out of the way; False if there is none to offer."""
+        node = self._node
+        if not self._offer and not self._offers:
+            for track in self.tracks:
+                heir = choose_heir(node, track.belief) if track.score == CONFIRMED else None
+                if heir:
+                    self._offer = (track, heir)
+        if not self._offer or reporting:
+            return self._offer is not None
+        track, heir = self._offer
+        self._offers += 1
+        if self._offers > 3 or track.period != node.clock.period:
+            heir.trust = 1
+            self._offer = None
+            return False
+        scheme = self._scheme
+        writer = scheme.writer
+        writer.reset()
+        writer.put(heir.id, scheme.id_bits)
+        scheme.codec.put_name(writer, track.name)
+        deputy = track.deputy or heir
+        writer.put(track.period, 2)
+        writer.put(node.link.reach_code(hypot(deputy.x - heir.x, deputy.y - heir.y)), 5)
+        writer.put(min(track.idle, 63), 6)
+        writer.put(min(track.noise >> 2, 255), 8)
+        writer.put(max(0, min(track.repeat >> 2, 255)), 8)
+        put_belief(writer, track.belief, node.settings.position_bits)
+        node.link.send(HANDOVER, writer.finish(), heir.distance)
+        return True
+
+    def on_accept(self, sender: int) -> None:
+        if self._offer and self._offer[1].id == sender:
+            self.tracks.remove(self._offer[0])
+            self._offer = None
+            self._offers = 0
+
+    def on_handover(self, sender: int, reader: "Reader") -> None:
+        node = self._node
+        scheme = self._scheme
+        if node.board.battery() < LOW_BATTERY:
+            return
+        name = scheme.codec.get_name(reader)
+        track = self._add(name)
+        if track:
+            track.period -= track.period - reader.get(2) + 1 & 3
+            track.period += 1
+            track.owed_reach = node.link.reach(reader.get(5))
+            track.idle = reader.get(6)
+            track.noise = reader.get(8) << 2
+            track.repeat = reader.get(8) << 2
+            get_belief(reader, track.belief, node.settings.position_bits)
+            track.score = CONFIRMED
+            track.rounds = _DONE
+        if name in [track.name for track in self.tracks]:
+            old = node.neighbours.find(sender)
+            node.link.send(ACCEPT, bytes((sender & 255,)), old.distance if old else node.settings.nearby)
+            self._resume()

@@ -1,0 +1,89 @@
+"""One target's belief, and the judgement of whether it is real, still there, and worth a report."""
+
+from swarmtrack_protocol.native import const
+
+from ..filters.gaussian import FINE_BITS, Gaussian
+from ..intmath import hypot, isqrt
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from ..filters.guided import Reading
+    from ..neighbours import Neighbour
+    from ..settings import Settings
+
+CONFIRMED = const(6)
+
+
+class Track:
+    def __init__(self, name: int, period: int) -> None:
+        self.name = name
+        self.period = period
+        self.belief = Gaussian()
+        self.score = 0  # evidence that the target is real, up to CONFIRMED
+        self.doubt = 0  # periods running in which the readings did not fit
+        self.idle = 0  # periods running in which none did
+        self.echoes = 0  # periods running in which its readings were another leader's too
+        self.noise = 64  # mean square of the residuals, in 64ths of the expected
+        self.repeat = 0  # mean product of a node's successive residuals, alike
+        self.deputy = None  # type: Neighbour | None
+        self.owed_reach = 0  # the next question must carry this far, to release the last deputy
+        self.told = [0, 0, 0, 0, 255]  # what the gateway now predicts, and the periods since it was told
+        self.begin()
+
+    def begin(self) -> None:
+        self.readings = []  # type: list[Reading]
+        self.answered = []  # type: list[Neighbour]
+        self.asked = []  # type: list[Neighbour]
+        self.rounds = self.taken = 0
+
+    def blur(self) -> int:
+        """16ths by which to widen the sensors' deviations, for noise that is larger or repeats itself."""
+        return isqrt(4 * max(64, self.noise - 24 + 8 * max(0, self.repeat - 12)))
+
+    def learn(self) -> None:
+        blur = self.blur()
+        for reading in self.readings:
+            if reading.fit > 96:
+                residual = max(-80, min(80, reading.residual * blur // isqrt(reading.fit)))
+                self.noise += (residual * residual >> 2) - self.noise + 24 >> 6
+                self.repeat += (residual * reading.who.residual >> 2) - self.repeat + 32 >> 6
+                reading.who.residual = residual
+
+    def judge(self, me: "Neighbour", settings: "Settings") -> bool:
+        """Count the period's evidence; False if the track should end."""
+        hits = others = heard = silent = 0
+        for reading in self.readings:
+            hits += reading.used
+            others += reading.used and reading.who is not me
+            heard += reading.distance >= 0
+            silent += reading.distance < 0
+        self.doubt = min(3, self.doubt + 1) if 3 * hits < 2 * heard else 0
+        self.idle = 0 if hits else self.idle + 1
+        self.echoes = self.echoes + 1 if 2 * self.taken > heard else 0
+        if self.echoes > (2 if self.score == CONFIRMED and self.name < 0 else 0):
+            return False
+        if self.score < CONFIRMED:
+            # One sensor alone is believed only of a tag, or where no other could have seen the target.
+            alone = self.name > 0 or not self.rounds
+            self.score = min(CONFIRMED, self.score + (0 if self.doubt else 2 * others + 3 * hits * alone) - 1)
+            return self.score > 0
+        if silent > 2 * heard + 2 and self.idle > 1:
+            return False
+        return not self.idle or (
+            self.idle < settings.tuning["patience"] and self.belief.spread() < me.distance << FINE_BITS
+        )
+
+    def is_news(self, settings: "Settings") -> bool:
+        """Whether the gateway's prediction has strayed, or has gone unconfirmed for too long."""
+        told = self.told
+        mean = self.belief.mean
+        told[0] += told[2]
+        told[1] += told[3]
+        told[4] += 1
+        tolerance = max(self.belief.spread() >> 1, settings.tuning["accuracy"] << FINE_BITS)
+        if told[4] < settings.tuning["heartbeat"] and hypot(mean[0] - told[0], mean[1] - told[1]) < tolerance:
+            return False
+        for index in range(4):
+            told[index] = mean[index]
+        told[4] = 0
+        return True

@@ -1,0 +1,37 @@
+"""The host's side of `frugal`: its constants for a site."""
+
+from typing import get_args
+
+from ..gateway.trackers.estimates import EstimateTracker, heartbeat_periods, name_bits
+from ..site.model import SensorKind, Site
+from ..units import Units
+from .spec import SchemeSpec
+
+PATIENCE_S = 5  # a track that nothing hears is kept this long, since real sensors fall silent for seconds
+
+
+def _tuning(site: Site, units: Units) -> dict[str, int]:
+    kinds = {sensor.kind for sensor in site.sensor_table}
+    return {
+        "accuracy": min(units.length(site.tracking.accuracy_m or 0), 1 << 14),
+        "blur_bits": 2,
+        "heartbeat": heartbeat_periods(site),
+        "least_heard": 2 if kinds == {"range-bearing"} else 3,
+        "name_bits": name_bits(site),
+        "patience": max(5, round(PATIENCE_S / site.period_s)),
+        "slack": 22,
+        "tracks": site.tracking.tracks_per_node,
+        "wide_periods": 4,
+    }
+
+
+SPECS = [
+    SchemeSpec(
+        name="frugal",
+        firmware="swarmtrack_firmware.schemes.frugal",
+        sensors=frozenset(get_args(SensorKind)),
+        kinds=("ask", "answer", "handover", "accept"),
+        tuning=_tuning,
+        tracker=EstimateTracker,
+    )
+]

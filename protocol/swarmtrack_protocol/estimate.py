@@ -1,0 +1,86 @@
+"""The ESTIMATE report: one or more estimates, each with no more digits than its uncertainty warrants.
+
+    name      1 bit: tagged; then the tag (16 bits) or an anonymous track's name (`name_bits`)
+    period    its low 4 bits
+    scale     4 bits: a step is 2**(scale + 2) 16ths of a position unit. ENDED ends the track, and the estimate.
+    x, y      in steps
+    factor    the lower Cholesky factor of the position's covariance, in half steps: xx 4, yx 5, yy 4 bits
+    speed     5 bits: the deviation of speed on each axis is 2**(speed / 2) 16ths of a unit a period
+    vx, vy    in steps of about half that deviation
+
+A track's name is its tag or, if anonymous, a number that is not positive.
+"""
+
+from .bits import Reader, Writer, width
+from .native import const
+
+PERIOD_BITS = const(4)
+ENDED = const(15)
+
+
+class EstimateCodec:
+    def __init__(self, position_bits: int, max_speed: int, name_bits: int) -> None:
+        self._position_bits = position_bits
+        self._speed_bits = width(max_speed + (max_speed >> 1)) + 5
+        self.name_bits = name_bits
+
+    def put_name(self, writer: Writer, name: int) -> None:
+        writer.put(name > 0, 1)
+        writer.put(abs(name), 16 if name > 0 else self.name_bits)
+
+    def get_name(self, reader: Reader) -> int:
+        return reader.get(16) if reader.get(1) else -reader.get(self.name_bits)
+
+    def put_end(self, writer: Writer, name: int, period: int) -> None:
+        self.put_name(writer, name)
+        writer.put(period << 4 & 255 | ENDED, 8)
+
+    def put(
+        self,
+        writer: Writer,
+        name: int,
+        period: int,
+        mean: "list[int]",
+        xx: int,
+        yx: int,
+        yy: int,
+        speed_sigma: int,
+    ) -> None:
+        """`mean` is x, y, vx and vy; it and the deviations are in 16ths of a position unit."""
+        self.put_name(writer, name)
+        shift = max(2, min(16, width(abs(xx) | abs(yx) | abs(yy)) - 3))
+        writer.put(period << 4 & 255 | shift - 2, 8)
+        bits = max(1, self._position_bits + 4 - shift)
+        for axis in range(2):
+            writer.put(max(0, min((1 << bits) - 1, _steps(mean[axis], shift))), bits)
+        writer.put(min(15, _steps(abs(xx), shift - 1)), 4)
+        writer.put(max(-15, min(15, _steps(yx if xx > 0 else -yx, shift - 1))), 5)
+        writer.put(min(15, _steps(abs(yy), shift - 1)), 4)
+        speed = (
+            min(31, width(speed_sigma * 5 >> 2) + width(speed_sigma * 7 >> 3) - 2) if speed_sigma > 1 else 0
+        )
+        writer.put(speed, 5)
+        shift = max(0, (speed >> 1) - 1)
+        bits = max(2, self._speed_bits - shift)
+        limit = (1 << bits - 1) - 1
+        for axis in range(2, 4):
+            writer.put(max(-limit, min(limit, _steps(mean[axis], shift))), bits)
+
+    def get(self, reader: Reader) -> "list[int]":
+        """Name and period bits and, unless the track has ended, x, y, xx, yx, yy, speed code, vx, vy and step."""
+        values = [self.get_name(reader), reader.get(PERIOD_BITS)]
+        shift = reader.get(4) + 2
+        if shift - 2 == ENDED:
+            return values
+        step = 1 << shift
+        values += [reader.get(max(1, self._position_bits + 4 - shift)) * step for _ in range(2)]
+        values += [part * step >> 1 for part in (reader.get(4), reader.get_signed(5), reader.get(4))]
+        values.append(reader.get(5))
+        shift = max(0, (values[-1] >> 1) - 1)
+        return (
+            values + [reader.get_signed(max(2, self._speed_bits - shift)) << shift for _ in range(2)] + [step]
+        )
+
+
+def _steps(value: int, shift: int) -> int:
+    return value + (1 << shift >> 1) >> shift
