@@ -59,7 +59,7 @@ def encode_shape(points: "list[tuple[int, int]]", bound_x: int, bound_y: int, co
     most = max(counts)
     for count in counts:
         writer.put((15 * count + (most >> 1)) // most, 4)
-    place = find_point(max([abs(value) for value in values + [0]]))  # noqa: RUF005
+    place = find_point(max([abs(value) for value in values + [0]]))
     writer.put(place, POINT_BITS)
     for value in values:
         writer.put(to_fixed(value, place, DIGITS), DIGITS + 1)

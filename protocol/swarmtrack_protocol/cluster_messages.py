@@ -1,4 +1,4 @@
-"""Messages of the schemes that work in static clusters: ctci, tcat and dcttp. docs/ctci.md lists their fields."""
+"""Messages of ctci, tcat and dcttp, which work in static clusters. docs/ctci.md lists their fields."""
 
 from .bits import Reader, Writer, signed
 from .cloud import get_moments

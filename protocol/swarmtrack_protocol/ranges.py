@@ -1,4 +1,4 @@
-"""DCTTP's messages: a node's range on its way to the head, and the head's bitmap of all its cluster's ranges."""
+"""DCTTP's messages: a node's range on its way to the head, and the head's bitmap of them all."""
 
 from array import array
 

@@ -274,7 +274,7 @@ class SubCluster(Clustered):
             return
         own = self._estimate(reading)
         try:
-            moments, shape = self.fuse(self._answers + [own])  # noqa: RUF005
+            moments, shape = self.fuse(self._answers + [own])
         except IndexError:
             node.malformed += 1
             moments, shape = self.fuse([own])

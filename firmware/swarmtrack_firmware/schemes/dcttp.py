@@ -1,7 +1,7 @@
 """DCTTP, reconstructed: every active node sends its range to its head, which reports them all by bitmap.
 
-Ranges go unacknowledged. A node that has sent many asks its uplink for a HELLO, and seeks a new cluster if none
-comes; while it has none it reports as its own head.
+Ranges go unacknowledged. A node that has sent many asks its uplink for a HELLO, and seeks a new cluster if
+none comes; while it has none it reports as its own head.
 """
 
 from array import array

@@ -1,4 +1,4 @@
-"""TCAT, reconstructed: CTCI with a bounding area from one cluster, no samples sent, and covariance intersection."""
+"""TCAT, reconstructed: CTCI with one cluster's bounding area, no samples, and covariance intersection."""
 
 from swarmtrack_protocol.bits import Reader
 from swarmtrack_protocol.cloud import get_moments

@@ -1,4 +1,4 @@
-"""The schemes of "Distributed Information Compression for Target Tracking in Cluster-Based Wireless Sensor Networks"."""
+"""The CTCI paper's scheme and its two baselines."""
 
 import math
 

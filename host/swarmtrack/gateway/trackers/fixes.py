@@ -1,7 +1,7 @@
 """One track from position fixes that may come late, twice, or from several leaders at once.
 
-The nodes have filtered already, so a row shows its period's fix as it is. A line through the recent fixes gives
-the velocity, and carries the track over short gaps.
+The nodes have filtered already, so a row shows its period's fix as it is. A line through the recent fixes
+gives the velocity, and carries the track over short gaps.
 """
 
 import math
@@ -26,7 +26,7 @@ def coast_periods(site: Site) -> int:
 
 
 class FixTracker(ABC, Generic[Part]):
-    """Follows one target at a time. A subclass reads the reports, and says how a period's parts make a fix."""
+    """Follows one target at a time. A subclass reads reports, and makes a fix of a period's parts."""
 
     def __init__(self, site: Site) -> None:
         self.site = site
