@@ -1,0 +1,151 @@
+"""The virtual board: `swarmtrack_firmware.board.Board`, and the state that the medium keeps for its radio."""
+
+from collections.abc import Callable
+from hashlib import blake2s
+from typing import TYPE_CHECKING, Protocol
+
+from .cipher import Cipher
+
+if TYPE_CHECKING:
+    from .medium import Medium
+
+TICKS_PERIOD_MS = 1 << 30
+TIMER_COUNT = 24
+MAX_PACKET_BYTES = 250
+SEND_QUEUE_PACKETS = 16
+FULL_BATTERY = 65535
+
+
+class Firmware(Protocol):
+    """What a board calls."""
+
+    def start(self) -> None: ...
+    def on_timer(self, timer: int) -> None: ...
+    def on_packet(self, packet: bytes) -> None: ...
+    def on_reading(self, tag: int, level: int, bearing: int) -> None: ...
+
+
+def _ignore(_: bytes) -> None:
+    pass
+
+
+class VirtualBoard:
+    __slots__ = (
+        "awake_s", "battery_j", "boots", "busy_from_s", "distances_m", "draws", "dropped", "empty_at_s",
+        "free_at_s", "hearing", "id", "index", "key", "listening", "loop", "medium", "neighbours", "node",
+        "offset_ms", "on_packet", "queue", "quiet_at_s", "rate_ms", "seal", "seed", "sink_rank", "spent_j",
+        "storage", "timers", "unseal", "woke_at_s", "write_serial",
+    )  # fmt: skip
+
+    def __init__(self, medium: "Medium", index: int, node_id: int, cipher: Cipher, seed: int) -> None:
+        self.medium = medium
+        self.loop = medium.loop
+        self.index = index
+        self.id = node_id
+        self.seed = seed
+        self.key = cipher.key
+        self.seal: Callable[[bytes, bytes, bytes], bytes] = cipher.seal
+        self.unseal: Callable[[bytes, bytes, bytes], bytes | None] = cipher.unseal
+        self.write_serial: Callable[[bytes], None] = _ignore
+        self.storage: dict[str, bytes] = {}
+        self.draws = 0
+        self.boots = 0
+
+        self.node: Firmware | None = None  # None while it has no power
+        self.on_packet: Callable[[bytes], None] = _ignore
+        self.timers = [0] * TIMER_COUNT  # the token of each timer's live setting
+        self.rate_ms = 1000.0  # ticks in a true second
+        self.offset_ms = 0.0  # ticks at time 0, before wrapping; large enough that none is negative
+
+        self.battery_j = float("inf")
+        self.spent_j = 0.0  # on packets and waking; `Medium.spent_j` adds the idle draw
+        self.empty_at_s: float | None = None
+        self.awake_s = 0.0  # up to `woke_at_s`
+        self.woke_at_s = 0.0
+
+        self.listening = False
+        self.queue: list[tuple[bytes, float]] = []
+        self.dropped = 0
+        self.free_at_s = float("-inf")  # under the duty cycle
+        self.neighbours: list[VirtualBoard] | None = None  # nearest first; found at the first transmission
+        self.distances_m: list[float] = []
+        self.sink_rank = 0  # the sink's place among the neighbours
+        self.busy_from_s = self.quiet_at_s = float("-inf")  # the latest spell of signal at this radio
+        self.hearing: object = None  # the transmission that it has so far received undisturbed
+
+    def power_on(self, node: Firmware) -> None:
+        self.boots += 1
+        self.node = node
+        self.on_packet = node.on_packet
+        self.listen(True)
+        node.start()
+
+    def power_off(self) -> None:
+        """Only `storage` outlives this."""
+        self.listen(False)
+        self.node = None
+        self.on_packet = _ignore
+        self.timers = [0] * TIMER_COUNT
+        self.queue = []
+
+    def now_ms(self) -> int:
+        return int(self.loop.now_s * self.rate_ms + self.offset_ms) & TICKS_PERIOD_MS - 1
+
+    def set_timer(self, timer: int, delay_ms: int) -> None:
+        loop = self.loop
+        due_ms = int(loop.now_s * self.rate_ms + self.offset_ms) + delay_ms
+        self.timers[timer] = token = loop.scheduled + 1 << 5 | timer
+        # A microsecond into the tick, so that rounding cannot show the tick before.
+        loop.call_at((due_ms + 0.001 - self.offset_ms) / self.rate_ms, self._fire, token)
+
+    def cancel_timer(self, timer: int) -> None:
+        self.timers[timer] = 0
+
+    def _fire(self, token: int) -> None:
+        if self.timers[token & 31] == token and self.node is not None:
+            self.node.on_timer(token & 31)
+
+    def send(self, packet: bytes, reach: int) -> None:
+        if not 0 < len(packet) <= MAX_PACKET_BYTES:
+            raise ValueError(f"node {self.id} sent {len(packet)} bytes; a packet has 1 to {MAX_PACKET_BYTES}")
+        queue = self.queue
+        if len(queue) >= SEND_QUEUE_PACKETS:
+            self.dropped += 1
+            return
+        queue.append((bytes(packet), self.medium.reach_m(reach)))
+        if len(queue) == 1:
+            self.medium.contend(self)
+
+    def listen(self, on: bool) -> None:
+        if on == self.listening:
+            return
+        self.listening = on
+        if on:
+            profile = self.medium.profile
+            self.woke_at_s = self.loop.now_s
+            self.awake_s += profile.wake_s
+        else:
+            self.hearing = None
+            self.awake_s += self.loop.now_s - self.woke_at_s
+
+    def signal(self) -> int:
+        """Signal strength is simulated as a sensor's reading, so packets carry none."""
+        return 0
+
+    def radio_on_s(self) -> float:
+        """Since the run began, waking and sending included."""
+        return self.awake_s + (self.loop.now_s - self.woke_at_s if self.listening else 0.0)
+
+    def battery(self) -> int:
+        return max(0, int(FULL_BATTERY * (1 - self.medium.spent_j(self) / self.battery_j)))
+
+    def load(self, name: str) -> bytes | None:
+        return self.storage.get(name)
+
+    def store(self, name: str, data: bytes) -> None:
+        self.storage[name] = bytes(data)
+
+    def entropy(self) -> int:
+        self.draws += 1
+        digest = blake2s(b"%d %d %d" % (self.seed, self.id, self.draws), digest_size=4).digest()
+        return int.from_bytes(digest) >> 2

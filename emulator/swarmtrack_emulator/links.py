@@ -1,0 +1,85 @@
+"""Receptions that are lost for other reasons than a collision. The receiver has paid for them all the same."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+from .board import VirtualBoard
+from .medium import Medium
+
+PATH_EXPONENT = 3.0
+
+
+@dataclass(frozen=True)
+class Wall:
+    """For a time, no packet crosses the line through two points."""
+
+    from_s: float
+    until_s: float
+    line_m: tuple[tuple[float, float], tuple[float, float]]
+
+    def side(self, x_m: float, y_m: float) -> bool:
+        (x0, y0), (x1, y1) = self.line_m
+        return (x1 - x0) * (y_m - y0) > (y1 - y0) * (x_m - x0)
+
+
+@dataclass(frozen=True)
+class LinkFaults:
+    loss: float = 0.0
+    burst_share: float = 0.0
+    burst_s: float = 2.0
+    one_way_share: float = 0.0
+    shadowing_db: float = 0.0
+    walls: Sequence[Wall] = field(default_factory=tuple)
+
+
+class Links:
+    """Bursts follow a Gilbert-Elliott chain for each pair of nodes; shadowing is log-normal and fixed."""
+
+    def __init__(self, medium: Medium, faults: LinkFaults, seed: int) -> None:
+        self.medium = medium
+        self.faults = faults
+        self.seed = seed
+        self._random = Random(f"{seed} loss").random
+        self._blocked: dict[tuple[int, int], bool] = {}
+        self._bursts: dict[tuple[int, int], tuple[float, bool]] = {}
+        self._sides = [[wall.side(*place) for place in medium.xy_m.tolist()] for wall in faults.walls]
+        if faults.burst_share or faults.one_way_share or faults.shadowing_db or faults.walls:
+            medium.loses = self._loses
+        elif faults.loss:
+            medium.loses = self._loses_at_random
+
+    def _loses_at_random(self, sender: VirtualBoard, receiver: VirtualBoard) -> bool:
+        return self._random() < self.faults.loss
+
+    def _loses(self, sender: VirtualBoard, receiver: VirtualBoard) -> bool:
+        link = (sender.index, receiver.index)
+        if link not in self._blocked:
+            self._blocked[link] = self._is_blocked(*link)
+        if self._blocked[link]:
+            return True
+        now_s = self.medium.loop.now_s
+        for wall, sides in zip(self.faults.walls, self._sides, strict=True):
+            if wall.from_s <= now_s < wall.until_s and sides[sender.index] != sides[receiver.index]:
+                return True
+        if self.faults.burst_share and self._in_burst((min(link), max(link)), now_s):
+            return True
+        return self._loses_at_random(sender, receiver)
+
+    def _is_blocked(self, sender: int, receiver: int) -> bool:
+        """Drawn from the pair alone, so that every scheme meets the same links."""
+        random = Random(f"{self.seed} link {min(sender, receiver)} {max(sender, receiver)}")
+        one_way = random.random() < self.faults.one_way_share
+        if (random.random() < 0.5) == (sender < receiver) and one_way:
+            return True
+        fade = 10 ** (random.gauss(0, self.faults.shadowing_db) / (10 * PATH_EXPONENT))
+        return math.dist(self.medium.xy_m[sender], self.medium.xy_m[receiver]) * fade > self.medium.range_m
+
+    def _in_burst(self, pair: tuple[int, int], now_s: float) -> bool:
+        share = self.faults.burst_share
+        then_s, was = self._bursts.get(pair, (-math.inf, False))
+        memory = math.exp((then_s - now_s) / (self.faults.burst_s * (1 - share)))
+        bursting = self._random() < share + (was - share) * memory
+        self._bursts[pair] = (now_s, bursting)
+        return bursting

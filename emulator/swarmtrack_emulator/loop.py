@@ -1,0 +1,33 @@
+"""The event loop: a flat heap of calls, in order of time and then of scheduling."""
+
+from collections.abc import Callable
+from heapq import heappop, heappush
+from typing import Any
+
+Event = tuple[float, int, Callable[[Any], object], Any]
+
+
+class Loop:
+    __slots__ = ("heap", "now_s", "scheduled")
+
+    def __init__(self, start_s: float = 0.0) -> None:
+        self.now_s = start_s
+        self.heap: list[Event] = []
+        self.scheduled = 0
+
+    @property
+    def events_run(self) -> int:
+        return self.scheduled - len(self.heap)
+
+    def call_at(self, time_s: float, call: Callable[[Any], object], argument: Any = None) -> None:
+        """A time that has passed means now."""
+        self.scheduled = order = self.scheduled + 1
+        now_s = self.now_s
+        heappush(self.heap, (time_s if time_s > now_s else now_s, order, call, argument))  # noqa: FURB136
+
+    def run_until(self, end_s: float) -> None:
+        heap = self.heap
+        while heap and heap[0][0] <= end_s:
+            self.now_s, _, call, argument = heappop(heap)
+            call(argument)
+        self.now_s = max(self.now_s, end_s)

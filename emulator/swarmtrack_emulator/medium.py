@@ -1,0 +1,152 @@
+"""The radio channel, and the batteries that pay for it.
+
+A packet covers a disc round its sender. Each board keeps the latest spell of signal at its antenna, its own
+packets included, and the one transmission, if any, that has had that spell to itself. So any overlap at a
+receiver is a collision, radios are half duplex, and nothing is searched: a reception costs a few comparisons.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from random import Random
+
+from .board import MAX_PACKET_BYTES, VirtualBoard
+from .loop import Loop
+from .nearby import Floats, Nearby
+from .profiles import Profile
+
+BATTERY_CHECK_S = 1.0  # the least time between checks for batteries that idling has emptied
+
+Transmission = tuple[VirtualBoard, list[tuple[bytes, float]], list[VirtualBoard]]
+Observer = Callable[[float, VirtualBoard, bytes, float, int], None]
+
+
+class Medium:
+    def __init__(
+        self, loop: Loop, profile: Profile, xy_m: Floats, range_m: float, unit_m: float, random: Random
+    ) -> None:
+        self.loop = loop
+        self.profile = profile
+        self.xy_m = xy_m
+        self.range_m = range_m
+        self.unit_m = unit_m
+        self.boards: list[VirtualBoard] = []  # the sink first
+        self.observers: list[Observer] = []  # given time, sender, packet, reach and how many paid to receive
+        self.loses: Callable[[VirtualBoard, VirtualBoard], bool] | None = None  # given sender and receiver
+        self.started_s = loop.now_s
+        self._random = random.random
+        self._nearby = Nearby(xy_m)
+        self._airtimes_s = [profile.airtime_s(size) for size in range(MAX_PACKET_BYTES + 1)]
+        self._receive_j = [profile.receive_j(size) for size in range(MAX_PACKET_BYTES + 1)]
+        self._margin_j = 0.0  # no live battery holds less, idle draw aside
+        if profile.listen_w:
+            loop.call_at(loop.now_s, self._watch_idle_draw)
+
+    def reach_m(self, reach: int) -> float:
+        if not self.profile.follows_reach:
+            return self.range_m
+        return min(max(reach, 0) * self.unit_m, self.range_m)
+
+    def spent_j(self, board: VirtualBoard) -> float:
+        profile = self.profile
+        if not profile.listen_w:
+            return board.spent_j
+        until_s = self.loop.now_s if board.empty_at_s is None else board.empty_at_s
+        on_s = board.radio_on_s()
+        return board.spent_j + on_s * profile.listen_w + (until_s - self.started_s - on_s) * profile.sleep_w
+
+    def contend(self, board: VirtualBoard) -> None:
+        """Start sending the board's queue."""
+        start_s = max(self.loop.now_s, board.free_at_s) + self._random() * self.profile.backoff_s
+        self.loop.call_at(start_s, self._attempt, (board, board.queue))
+
+    def _attempt(self, sending: tuple[VirtualBoard, list[tuple[bytes, float]]]) -> None:
+        sender, queue = sending
+        if queue is not sender.queue:  # it has lost power since
+            return
+        loop, profile = self.loop, self.profile
+        now_s = loop.now_s
+        if sender.quiet_at_s > now_s >= sender.busy_from_s + profile.detection_s:
+            loop.call_at(sender.quiet_at_s + self._random() * profile.backoff_s, self._attempt, sending)
+            return
+
+        packet, reach_m = queue[0]
+        size = len(packet)
+        airtime_s = self._airtimes_s[size]
+        end_s = now_s + airtime_s
+        neighbours = sender.neighbours
+        if neighbours is None:
+            neighbours = self._find_neighbours(sender)
+        in_reach = bisect_right(sender.distances_m, reach_m)
+        receivers = neighbours[:in_reach]
+        transmission = (sender, queue, receivers)
+
+        receive_j = self._receive_j[size]
+        paying = in_reach
+        for board in receivers:
+            if board.quiet_at_s > now_s:
+                board.hearing = None
+                if end_s > board.quiet_at_s:
+                    board.quiet_at_s = end_s
+            else:
+                board.hearing = transmission
+                board.busy_from_s = now_s
+                board.quiet_at_s = end_s
+            if board.listening:
+                board.spent_j += receive_j
+            else:
+                board.hearing = None
+                paying -= 1
+        if sender.sink_rank < in_reach and self.boards[0].listening:
+            paying -= 1
+
+        sender.hearing = None
+        if end_s > sender.quiet_at_s:
+            sender.quiet_at_s = end_s
+        sender.free_at_s = now_s + airtime_s / profile.duty_cycle
+        if not sender.listening:
+            sender.awake_s += airtime_s + profile.wake_s
+        send_j = profile.send_j(size, reach_m)
+        sender.spent_j += send_j
+        self._margin_j -= send_j  # no less than a reception
+        for observe in self.observers:
+            observe(now_s, sender, packet, reach_m, paying)
+        loop.call_at(end_s, self._deliver, transmission)
+
+    def _deliver(self, transmission: Transmission) -> None:
+        sender, queue, receivers = transmission
+        if queue is sender.queue:  # else its power failed in mid-packet
+            packet = queue.pop(0)[0]
+            if queue:
+                self.contend(sender)
+            loses = self.loses
+            for board in receivers:
+                if board.hearing is transmission and not (loses and loses(sender, board)):
+                    board.on_packet(packet)
+        if self._margin_j <= 0:
+            self._check_batteries()
+
+    def _find_neighbours(self, board: VirtualBoard) -> list[VirtualBoard]:
+        x_m, y_m = self.xy_m[board.index].tolist()
+        found, distances_m = self._nearby.around(x_m, y_m, self.range_m)
+        indices, board.distances_m = found.tolist(), distances_m.tolist()
+        own = indices.index(board.index)
+        del indices[own], board.distances_m[own]
+        board.sink_rank = indices.index(0) if 0 in indices else len(indices)
+        board.neighbours = [self.boards[index] for index in indices]
+        return board.neighbours
+
+    def _check_batteries(self) -> None:
+        self._margin_j = float("inf")
+        for board in self.boards:
+            if board.empty_at_s is None:
+                left_j = board.battery_j - self.spent_j(board)
+                if left_j > 0:
+                    self._margin_j = min(self._margin_j, left_j)
+                else:
+                    board.power_off()
+                    board.empty_at_s = self.loop.now_s
+
+    def _watch_idle_draw(self, _: None) -> None:
+        self._check_batteries()
+        wait_s = max(self._margin_j / self.profile.send_w, BATTERY_CHECK_S)
+        self.loop.call_at(self.loop.now_s + wait_s, self._watch_idle_draw)

@@ -1,0 +1,116 @@
+"""A site's boards on one medium: their clocks, their power, their sensors' readings and the sink's port."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from .board import TICKS_PERIOD_MS, Firmware, VirtualBoard
+from .cipher import Cipher
+from .loop import Loop
+from .medium import Medium
+from .nearby import Floats
+from .profiles import Profile
+
+BOOT_SPREAD_S = 0.5  # boards that get power together start within this time
+SERIAL_DELAY_S = 0.002  # from the sink's write to the host's answer
+
+Reading = tuple[float, int, int, int, int]  # time, board index, and what `on_reading` takes
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The first node is the sink, which has mains power and whose clock defines time."""
+
+    ids: Sequence[int]
+    xy_m: Floats
+    profile: Profile
+    range_m: float
+    unit_m: float = 1.0  # of the reach that firmware asks for
+    battery_j: float = float("inf")
+    drift_ppm: float = 40.0
+    start_s: float = 0.0
+    wrap_within_s: float = TICKS_PERIOD_MS / 1000  # each board's ticks wrap within this time of its booting
+
+
+class Network:
+    def __init__(self, plan: Plan, create_firmware: Callable[[VirtualBoard], Firmware], seed: int) -> None:
+        self.plan = plan
+        self.create_firmware = create_firmware
+        self.loop = Loop(plan.start_s)
+        self.cipher = Cipher()
+        self.medium = Medium(
+            self.loop, plan.profile, plan.xy_m, plan.range_m, plan.unit_m, Random(f"{seed} radio")
+        )
+        self.boards = self.medium.boards
+        self.serial_connected = True
+        self._readings: Iterator[Reading] = iter(())
+        self._clocks = Random(f"{seed} clocks")
+        self._outages = [0] * len(plan.ids)  # how many causes keep each board off
+        for index, node_id in enumerate(plan.ids):
+            board = VirtualBoard(self.medium, index, node_id, self.cipher, seed)
+            self.boards.append(board)
+            if index:
+                board.battery_j = plan.battery_j
+                board.rate_ms *= 1 + self._clocks.uniform(-plan.drift_ppm, plan.drift_ppm) * 1e-6
+            self._boot_soon(board)
+
+    def cut_power(self, board: VirtualBoard) -> None:
+        """Outages may overlap; the board boots when the last has been ended by `restore_power`."""
+        self._outages[board.index] += 1
+        board.power_off()
+
+    def restore_power(self, board: VirtualBoard) -> None:
+        self._outages[board.index] -= 1
+        self._boot_soon(board)
+
+    def _boot_soon(self, board: VirtualBoard) -> None:
+        delay_s = self._clocks.random() * BOOT_SPREAD_S if board.index else 0.0
+        self.loop.call_at(self.loop.now_s + delay_s, self._boot, board)
+
+    def _boot(self, board: VirtualBoard) -> None:
+        if self._outages[board.index] or board.node is not None or board.empty_at_s is not None:
+            return
+        ticks_ms = TICKS_PERIOD_MS - self._clocks.random() * 1000 * self.plan.wrap_within_s
+        board.offset_ms = ticks_ms - self.loop.now_s * board.rate_ms
+        if not board.index:  # its ticks fall on whole milliseconds, clear of rounding
+            board.offset_ms = round(board.offset_ms) + 1e-4
+        board.power_on(self.create_firmware(board))
+
+    def connect_host(self, exchange: Callable[[bytes], bytes]) -> None:
+        """`exchange` gets what the sink writes to its port, and returns the host's answer, if any."""
+
+        def write(data: bytes) -> None:
+            if self.serial_connected and (answer := exchange(bytes(data))):
+                self.write_to_sink(answer)
+
+        self.boards[0].write_serial = write
+
+    def write_to_sink(self, data: bytes) -> None:
+        self.loop.call_at(self.loop.now_s + SERIAL_DELAY_S, self._serial_arrives, data)
+
+    def _serial_arrives(self, data: bytes) -> None:
+        sink: Any = self.boards[0].node
+        if sink is not None and self.serial_connected:
+            sink.on_serial(data)
+
+    def push_readings(self, readings: Iterator[Reading]) -> None:
+        """Hand each reading to its node at its time. They come in order of time, and replace any still due."""
+        self._readings = readings
+        if (first := next(readings, None)) is not None:
+            self.loop.call_at(first[0], self._read, (first, readings))
+
+    def _read(self, pending: tuple[Reading, Iterator[Reading]]) -> None:
+        (time_s, index, tag, level, bearing), readings = pending
+        boards = self.boards
+        while readings is self._readings:
+            node = boards[index].node
+            if node is not None:
+                node.on_reading(tag, level, bearing)
+            following = next(readings, None)
+            if following is None:
+                return
+            if following[0] > time_s:
+                self.loop.call_at(following[0], self._read, (following, readings))
+                return
+            _, index, tag, level, bearing = following

@@ -1,0 +1,112 @@
+"""What a radio costs in time and energy. docs/emulator.md gives the source of each figure."""
+
+import math
+from typing import Any
+
+ELECTRONICS_J_BIT = 50e-9
+FREE_SPACE_J_BIT_M2 = 10e-12
+MULTIPATH_J_BIT_M4 = 0.0013e-12
+CROSSOVER_M = 87.7
+SUPPLY_V = 3.3
+
+
+def first_order_send_j(size_bytes: Any, reach_m: Any) -> Any:
+    """Heinzelman's model, for numbers or arrays."""
+    near = (reach_m < CROSSOVER_M) * FREE_SPACE_J_BIT_M2 * reach_m**2
+    far = (reach_m >= CROSSOVER_M) * MULTIPATH_J_BIT_M4 * reach_m**4
+    return 8 * size_bytes * (ELECTRONICS_J_BIT + near + far)
+
+
+def first_order_receive_j(size_bytes: Any) -> Any:
+    return 8 * size_bytes * ELECTRONICS_J_BIT
+
+
+class Profile:
+    """A real radio: it sends at full power, and draws the same current whether or not a packet arrives."""
+
+    name: str
+    follows_reach = False
+    backoff_s: float  # a sender waits up to this long, at random, before each look at the channel
+    detection_s: float  # a packet must have been on air this long to be sensed
+    reaction_s = 0.0  # allowed for a board to act on a packet
+    duty_cycle = 1.0
+    send_w = 0.0
+    listen_w = 0.0
+    sleep_w = 0.0
+    wake_s = 0.0  # spent at `listen_w` each time that the radio is switched on
+
+    @property
+    def turnaround_s(self) -> float:
+        """From the end of a packet to the start of its answer, on a free channel."""
+        return self.backoff_s + self.reaction_s
+
+    def airtime_s(self, size_bytes: int) -> float:
+        raise NotImplementedError
+
+    def send_j(self, size_bytes: int, reach_m: float) -> float:
+        """On top of what the radio draws for being on."""
+        return (self.send_w - self.listen_w) * self.airtime_s(size_bytes)
+
+    def receive_j(self, size_bytes: int) -> float:
+        return 0.0
+
+
+class FirstOrder(Profile):
+    """The papers' radio: it pays for bits and distance, and listens for free."""
+
+    name = "first-order"
+    follows_reach = True
+
+    def __init__(self, bit_rate: float = 250_000) -> None:
+        self.bit_s = 1 / bit_rate
+        self.backoff_s = 256 * self.bit_s
+        self.detection_s = 4 * self.bit_s
+
+    def airtime_s(self, size_bytes: int) -> float:
+        return 8 * size_bytes * self.bit_s
+
+    def send_j(self, size_bytes: int, reach_m: float) -> float:
+        return float(first_order_send_j(size_bytes, reach_m))
+
+    def receive_j(self, size_bytes: int) -> float:
+        return float(first_order_receive_j(size_bytes))
+
+
+class EspNow(Profile):
+    """An ESP32 at 1 Mbit/s, in light sleep while its radio is off."""
+
+    name = "espnow"
+    backoff_s = 670e-6
+    detection_s = 20e-6
+    reaction_s = 2e-3
+    send_w = 0.210 * SUPPLY_V
+    listen_w = 0.085 * SUPPLY_V
+    sleep_w = 0.0008 * SUPPLY_V
+    wake_s = 10e-3
+
+    def airtime_s(self, size_bytes: int) -> float:
+        return 192e-6 + 8e-6 * (43 + size_bytes)
+
+
+class LoRa(Profile):
+    """An SX1276 at 125 kHz, coding rate 4/5 and 13 dBm, beside an ESP32 that is awake while it is on."""
+
+    name = "lora"
+    reaction_s = 2e-3
+    send_w = (0.029 + 0.030) * SUPPLY_V
+    listen_w = (0.0115 + 0.030) * SUPPLY_V
+    sleep_w = 0.0008 * SUPPLY_V
+    wake_s = 2e-3
+
+    def __init__(self, spreading_factor: int = 7, duty_cycle: float = 0.01) -> None:
+        self.spreading_factor = spreading_factor
+        self.duty_cycle = duty_cycle
+        self.symbol_s = 2**spreading_factor / 125_000
+        self.detection_s = 2 * self.symbol_s
+        self.backoff_s = 32 * self.symbol_s
+
+    def airtime_s(self, size_bytes: int) -> float:
+        factor = self.spreading_factor
+        bits_per_block = 4 * (factor - 2 if factor >= 11 else factor)
+        blocks = max(0, math.ceil((8 * size_bytes - 4 * factor + 44) / bits_per_block))
+        return self.symbol_s * (8 + 12.25 + 5 * blocks)

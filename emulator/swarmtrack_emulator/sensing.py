@@ -1,0 +1,137 @@
+"""What simulated sensors read of the targets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .nearby import Floats, Indices, Nearby
+
+NEAREST_M = 0.01  # a target is never taken to be nearer, so that no bearing or level is undefined
+
+
+class Samples(NamedTuple):
+    """One entry for each reading. A part that the sensor does not give is NaN."""
+
+    time_s: Floats
+    node: Indices
+    tag: Indices
+    value: Floats
+    bearing_deg: Floats  # in the site's frame
+
+    def take(self, chosen: Indices) -> "Samples":
+        return Samples(
+            self.time_s[chosen],
+            self.node[chosen],
+            self.tag[chosen],
+            self.value[chosen],
+            self.bearing_deg[chosen],
+        )
+
+
+def merge(parts: Sequence[Samples]) -> Samples:
+    """In order of time and node. A node's readings are sorted by what they say, which hides their source."""
+    joined = Samples(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+    return joined.take(np.lexsort((joined.bearing_deg, joined.value, joined.tag, joined.node, joined.time_s)))
+
+
+@dataclass(frozen=True)
+class SensorModel:
+    reach_m: float
+    level: Callable[[Floats], Floats] | None = (
+        None  # the noiseless range, energy or strength at each distance
+    )
+    level_sigma: float = 0.0
+    least_level: float = -np.inf
+    bearing_sigma_deg: float | None = None
+    detection: float = 1.0
+    field_of_view_deg: float = 360.0
+    false_alarms: float = 0.0  # for each node and period
+
+    def rounded(self, value: Floats, bearing_deg: Floats) -> tuple[Floats, Floats]:
+        """To a thousandth of the noise or finer, so that a reading is short in a file and exact when read back."""
+        decimals = 3 - int(np.floor(np.log10(self.level_sigma or 1)))
+        value = np.maximum(value, self.least_level).round(decimals)
+        return value, ((bearing_deg + 180) % 360 - 180).round(4)
+
+
+class Sightings(NamedTuple):
+    """Each pair of a target's place and a node that can sense it."""
+
+    point: Indices
+    node: Indices
+    offset_m: Floats  # from node to target, on the ground
+    distance_m: Floats  # heights included
+
+
+class Sensors:
+    """All the nodes that carry one kind of sensor."""
+
+    def __init__(
+        self, model: SensorModel, nodes: Indices, xy_m: Floats, above_target_m: Floats, heading_deg: Floats
+    ) -> None:
+        """The arrays cover the whole site; `nodes` indexes them."""
+        self.model = model
+        self.nodes = nodes
+        self.xy_m = xy_m
+        self.above_target_m = above_target_m
+        self.heading_deg = heading_deg
+        self._nearby = Nearby(xy_m[nodes])
+
+    def sight(self, points_m: Floats) -> Sightings:
+        point, member = self._nearby.pairs(points_m, self.model.reach_m)
+        node = self.nodes[member]
+        offset_m = points_m[point] - self.xy_m[node]
+        distance_m = np.maximum(np.hypot(np.hypot(*offset_m.T), self.above_target_m[node]), NEAREST_M)
+        aside_deg = np.abs((_bearing_deg(offset_m) - self.heading_deg[node] + 180) % 360 - 180)
+        seen = (distance_m <= self.model.reach_m) & (aside_deg <= self.model.field_of_view_deg / 2)
+        return Sightings(point[seen], node[seen], offset_m[seen], distance_m[seen])
+
+    def read(self, times_s: Floats, tags: Indices, points_m: Floats, random: np.random.Generator) -> Samples:
+        """What the nodes read of targets at these times and places."""
+        point, node, offset_m, distance_m = self.sight(points_m)
+        parts = self._measure(distance_m, _bearing_deg(offset_m), random)
+        detected = random.random(len(node)) < self.model.detection
+        return Samples(times_s[point], node, tags[point], *parts).take(detected.nonzero()[0])
+
+    def clutter(self, times_s: Floats, random: np.random.Generator) -> Samples:
+        """Anonymous false alarms: a Poisson number, spread evenly over each node's view."""
+        count = random.poisson(self.model.false_alarms * len(self.nodes) * len(times_s))
+        node = self.nodes[random.integers(len(self.nodes), size=count)]
+        ground_m = self.model.reach_m * np.sqrt(random.random(count))
+        parts = self._measure(np.maximum(ground_m, NEAREST_M), self._any_bearing_deg(node, random), random)
+        return Samples(times_s[random.integers(len(times_s), size=count)], node, np.zeros_like(node), *parts)
+
+    def outliers(self, node: Indices, random: np.random.Generator) -> tuple[Floats, Floats]:
+        """Readings of a target at a distance and bearing that are uniform over the sensor's range."""
+        distance_m = random.uniform(NEAREST_M, self.model.reach_m, len(node))
+        return self._measure(distance_m, self._any_bearing_deg(node, random), random)
+
+    def information(self, sightings: Sightings) -> Floats:
+        """The Fisher information about the position in each sighting, as 2 by 2 matrices."""
+        model, (_, _, offset_m, distance_m) = self.model, sightings
+        gradients = []
+        if model.level is not None:
+            step_m = 1e-4 * distance_m
+            slope = (model.level(distance_m + step_m) - model.level(distance_m - step_m)) / (2 * step_m)
+            gradients.append(offset_m * (slope / distance_m / model.level_sigma)[:, None])
+        if model.bearing_sigma_deg is not None:
+            ground_m2 = np.maximum((offset_m**2).sum(axis=1, keepdims=True), NEAREST_M**2)
+            gradients.append(offset_m[:, ::-1] * (-1, 1) / ground_m2 / np.radians(model.bearing_sigma_deg))
+        return np.asarray(model.detection * np.einsum("kni,knj->nij", gradients, gradients))
+
+    def _any_bearing_deg(self, node: Indices, random: np.random.Generator) -> Floats:
+        return self.heading_deg[node] + self.model.field_of_view_deg * (random.random(len(node)) - 0.5)
+
+    def _measure(
+        self, distance_m: Floats, bearing_deg: Floats, random: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        model = self.model
+        noise = random.standard_normal((len(distance_m), 2))
+        value = (np.nan if model.level is None else model.level(distance_m)) + model.level_sigma * noise[:, 0]
+        return model.rounded(value, bearing_deg + (model.bearing_sigma_deg or np.nan) * noise[:, 1])
+
+
+def _bearing_deg(offset_m: Floats) -> Floats:
+    return np.asarray(np.degrees(np.arctan2(offset_m[:, 1], offset_m[:, 0])))

@@ -1,0 +1,43 @@
+"""`swarmtrack emulate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    scenario: Annotated[
+        str, typer.Argument(help="A site file, or a built-in scenario: walk, turns, crowd, ctci or csifp.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the run's files.")] = Path("run"),
+    scheme: Annotated[str | None, typer.Option(metavar="NAME", help="In place of the site file's.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="The site file's, else 0.")] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting; repeatable."),
+    ] = None,
+    live: Annotated[bool, typer.Option("--live", help="Watch and steer the run in a browser.")] = False,
+    speed: Annotated[float, typer.Option(min=0.01, help="With --live: times real time.")] = 1.0,
+    http: Annotated[
+        str, typer.Option(metavar="PORT", help="With --live: where the page is served.")
+    ] = "8000",
+) -> None:
+    """Run a site's firmware over a virtual radio, and write its track, figures and report."""
+    from ..run import outputs, terminal
+    from ..site import load_site
+    from ..site.loader import site_path
+
+    site = load_site(scenario, overrides or (), scheme)
+    outputs.check_folder(out, site, site_path(scenario))
+    if live:
+        from ..live import serve_emulation
+        from ..run.steering import SteeredEmulation
+
+        emulation = SteeredEmulation(site, seed)
+        serve_emulation(site, emulation.layout, emulation, speed=speed, http=http)
+        run = emulation.stop()
+    else:
+        run = terminal.emulate_with_progress(site, seed)
+    outputs.write_run(run, out)
+    typer.echo(terminal.describe(run.summary, out))

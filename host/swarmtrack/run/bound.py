@@ -1,0 +1,62 @@
+"""The posterior Cramér-Rao bound along a true path, with every node in reach.
+
+Tichavský, Muravchik and Nehorai, "Posterior Cramér-Rao bounds for discrete-time nonlinear filtering". With
+linear motion it is the Kalman recursion on the information that the sensors hold about the true place.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmtrack_emulator.motion import STEP_S, Wander
+from swarmtrack_emulator.sensing import Sensors
+
+from .scoring import SETTLE_S
+from .world import World
+
+PRIOR_VARIANCES = (1e4, 1e4, 100.0, 100.0)  # x, y, vx, vy
+
+Floats = NDArray[np.float64]
+
+
+def position_information(sensors: Sequence[Sensors], points_m: Floats) -> Floats:
+    """For each point, the 2 by 2 Fisher information in one period's readings of a target there."""
+    information = np.zeros((len(points_m), 2, 2))
+    for group in sensors:
+        sightings = group.sight(points_m)
+        np.add.at(information, sightings.point, group.information(sightings))
+    return information
+
+
+def position_variances(information: Floats, wander: Wander, period_s: float) -> Floats:
+    """The least variance, x plus y, after each period's readings."""
+    axis_noise = wander.step_covariance()
+    if period_s != STEP_S:  # the same pushes, as white noise
+        spread = np.array([[period_s**2 / 3, period_s / 2], [period_s / 2, 1]])
+        axis_noise = wander.push_m_s2**2 * STEP_S * period_s * spread
+    noise, step = np.kron(axis_noise, np.eye(2)), np.kron([[1, period_s], [0, 1]], np.eye(2))
+    covariance = np.diag(PRIOR_VARIANCES)
+    variances_m2 = np.empty(len(information))
+    for period, gained in enumerate(information):
+        known = np.linalg.inv(covariance)
+        known[:2, :2] += gained
+        covariance = np.linalg.inv(known)
+        variances_m2[period] = covariance[0, 0] + covariance[1, 1]
+        covariance = step @ covariance @ step.T + noise
+    return variances_m2
+
+
+def run_bound_m(world: World, period_s: float) -> float | None:
+    """The root of the mean variance, pooled over the simulated targets once each has settled."""
+    truth, variances_m2 = world.truth, [np.empty(0)]
+    if truth is None:
+        return None
+    for mover in world.movers:
+        own = truth.target == mover.name
+        information = position_information(world.sensors, truth.xy_m[own])
+        settled = truth.time_s[own] >= mover.enter_s + SETTLE_S - 1e-6
+        variances_m2.append(position_variances(information, mover.wander, period_s)[settled])
+    pooled_m2 = np.concatenate(variances_m2)
+    return math.sqrt(pooled_m2.mean()) if len(pooled_m2) else None

@@ -1,0 +1,150 @@
+"""Wires a site's firmware, world, faults and gateway together, and runs them."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from swarmtrack_emulator.board import Firmware, VirtualBoard
+from swarmtrack_emulator.network import Network, Plan
+from swarmtrack_firmware.node import Node
+from swarmtrack_firmware.settings import Settings
+from swarmtrack_firmware.sink import Sink
+from swarmtrack_protocol import frames
+
+from ..gateway.core import Final, Gateway, Update
+from ..node_settings import node_settings, setup_s
+from ..radio_profile import radio_profile
+from ..schemes import find_scheme
+from ..site import Layout, Site, load_layout
+from ..units import Units
+from .air import AirLog
+from .deliveries import Deliveries
+from .network_faults import NetworkFaults
+from .result import Run, finish_run
+from .world import board_readings, make_world
+
+PROGRESS_STEPS = 200
+
+# Given a board, its node's settings and the class that would run on it; called at each boot.
+MakeNode = Callable[[VirtualBoard, dict[str, Any], type[Node]], Firmware]
+
+
+def plain_node(board: VirtualBoard, values: dict[str, Any], node_class: type[Node]) -> Firmware:
+    return node_class(board, Settings(values))
+
+
+class Emulation:
+    """A run that can be advanced bit by bit. Times are track times: the network forms before 0."""
+
+    def __init__(
+        self,
+        site: Site,
+        seed: int | None = None,
+        *,
+        layout: Layout | None = None,
+        make_node: MakeNode = plain_node,
+    ) -> None:
+        self.site = site
+        self.seed = seed = site.seed if seed is None else seed
+        self.layout = layout = layout or load_layout(site, seed)
+        self.spec = find_scheme(site)
+        self.units = Units.of(site, layout)
+        self.world = make_world(site, layout, seed)
+        self.gateway = Gateway(site, layout)
+        self.settings = node_settings(site, layout)
+        self._make_node = make_node
+
+        self.start_s = -setup_s(site, layout)
+        plan = Plan(
+            ids=layout.ids.tolist(),
+            xy_m=layout.xy_m,
+            profile=radio_profile(site),
+            range_m=site.radio.range_m,
+            unit_m=self.units.unit_m,
+            battery_j=site.nodes.battery_j,
+            drift_ppm=site.faults.drift_ppm,
+            start_s=self.start_s,
+            wrap_within_s=site.faults.tick_wrap_s,
+        )
+        self.network = network = Network(plan, self._boot, seed)
+        self.faults = NetworkFaults(site, layout, seed, network, self.world.duration_s)
+        network.connect_host(self._exchange)
+        network.push_readings(board_readings(site, layout, self.units, self.world.readings))
+
+        self.air = AirLog()
+        network.medium.observers.append(self.air.record)
+        self.deliveries = Deliveries(network.loop, self.world.duration_s)
+        self.serial = bytearray()
+        self.track: list[Final] = []
+        self.smoothed: list[Final] = []
+        self.at_time_0: list[tuple[float, float]] = []  # each board's energy and radio-on time so far
+        network.loop.call_at(0.0, self._note_time_0)
+
+    @property
+    def now_s(self) -> float:
+        return self.network.loop.now_s
+
+    @property
+    def end_s(self) -> float:
+        """Midway between the tick that makes the last row final and the next."""
+        last_period = math.floor(self.world.duration_s / self.site.period_s + 1e-6)
+        return (last_period + self.gateway.latency_periods + 0.5) * self.site.period_s
+
+    @property
+    def finished(self) -> bool:
+        return self.now_s >= self.end_s
+
+    def advance(self, until_s: float) -> bytes:
+        """Run to that time, or to the end if it comes first. Returns what the sink wrote meanwhile."""
+        written = len(self.serial)
+        self.network.loop.run_until(min(until_s, self.end_s))
+        return bytes(self.serial[written:])
+
+    def finish(self, progress: Callable[[float], None] | None = None) -> Run:
+        """Run to the end. `progress` is told the share done."""
+        if progress is not None:
+            from_s = self.now_s
+            for step in range(1, PROGRESS_STEPS):
+                self.advance(from_s + (self.end_s - from_s) * step / PROGRESS_STEPS)
+                progress(step / PROGRESS_STEPS)
+        self.advance(self.end_s)
+        self._keep(self.gateway.finish())
+        return finish_run(self)
+
+    def _boot(self, board: VirtualBoard) -> Firmware:
+        node = self._make_node(board, self.settings[board.index], Node if board.index else Sink)
+        self.deliveries.watch(node)
+        return node
+
+    def _exchange(self, data: bytes) -> bytes:
+        """All that the gateway learns of the run comes through here."""
+        self.serial += data
+        gateway = self.gateway
+        update = gateway.feed(data)
+        self._keep(update)
+        clock = gateway.clock_frame(self.now_s) if update.hello else b""
+        return bytes(update.reply + gateway.stream.confirmation() + clock)
+
+    def _keep(self, update: Update) -> None:
+        self.track += [final for final in update.track if final.rows]
+        self.smoothed += [final for final in update.smoothed if final.rows]
+        for frame in update.frames:
+            if frame.type == frames.REPORT:
+                self.deliveries.arrived(frame.payload)
+
+    def _note_time_0(self, _: None) -> None:
+        self.at_time_0 = [
+            (self.network.medium.spent_j(board), board.radio_on_s()) for board in self.network.boards
+        ]
+
+
+def emulate(
+    site: Site,
+    seed: int | None = None,
+    *,
+    layout: Layout | None = None,
+    make_node: MakeNode = plain_node,
+    progress: Callable[[float], None] | None = None,
+) -> Run:
+    """Run a site from end to end, in memory. The seed defaults to the site's."""
+    return Emulation(site, seed, layout=layout, make_node=make_node).finish(progress)

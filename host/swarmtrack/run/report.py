@@ -1,0 +1,200 @@
+"""report.png: the field with truth, track and uncertainty; error over time; energy by kind of message."""
+
+import math
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection, LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
+
+from swarmtrack_protocol import kinds
+
+from .result import Run
+from .scoring import CHI2_95, SETTLE_S
+from .terminal import accuracy, headline
+
+INK, MUTED, FAINT = "#1c2330", "#697386", "#d5dae3"
+NODE, BUSY = "#b4bcc9", "#e8890c"
+TRACKS = (
+    "#1668dc",
+    "#d6336c",
+    "#0c9a6c",
+    "#7b4fd6",
+    "#0aa2c0",
+    "#b8860b",
+    "#c2410c",
+    "#5c940d",
+    "#a61e9c",
+    "#364fc7",
+)
+STYLE = {
+    "font.size": 10,
+    "text.color": INK,
+    "text.parse_math": False,
+    "axes.edgecolor": FAINT,
+    "axes.labelcolor": MUTED,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "axes.titleweight": "bold",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+}
+MAX_ELLIPSES = 400
+MAX_LINKS = 3000
+MAX_NAMED_TRACKS = 20
+
+Floats = NDArray[np.float64]
+
+
+def draw_report(run: Run, path: Path) -> None:
+    with mpl.rc_context(STYLE):  # type: ignore[arg-type]
+        figure = Figure(figsize=(12.8, 7.2), dpi=110)
+        figure.text(0.05, 0.945, headline(run.summary), size=16, weight="bold")
+        energy = f"{run.summary['energy_j']['tracking']:.3g} J for the whole network"
+        figure.text(0.05, 0.905, f"{accuracy(run.summary)}, {energy}", size=12, color=MUTED)
+        _draw_field(figure, figure.add_axes((0.05, 0.125, 0.46, 0.75)), run)
+        _draw_error(figure.add_axes((0.61, 0.54, 0.365, 0.3)), run)
+        _draw_energy(figure.add_axes((0.61, 0.125, 0.365, 0.27)), run)
+        figure.savefig(path, pil_kwargs={"compress_level": 3})
+
+
+def _tracks(run: Run) -> list[tuple[int, str, NDArray[np.int64]]]:
+    """Each track's id, colour and rows."""
+    ids = run.track[:, 1].astype(np.int64)
+    order = np.argsort(ids, kind="stable")
+    names, starts = np.unique(ids[order], return_index=True)
+    groups = np.split(order, starts[1:])
+    return [(int(name), TRACKS[number % len(TRACKS)], groups[number]) for number, name in enumerate(names)]
+
+
+def _broken(times_s: Floats, values: Floats, period_s: float) -> Floats:
+    """With a gap in the line wherever a row is missing."""
+    return np.insert(values, (np.diff(times_s) > 1.5 * period_s).nonzero()[0] + 1, np.nan, axis=0)
+
+
+def _draw_field(figure: Figure, axes: Axes, run: Run) -> None:
+    layout, air, track = run.layout, run.air, run.track
+    working = (air.time_s >= 0) & (air.kind > kinds.HEALTH)
+    addressed = working & (air.to != kinds.EVERYONE)
+    links = np.unique(air.sender[addressed] * (kinds.EVERYONE + 1) + air.to[addressed])[:MAX_LINKS]
+    ends = layout.ids.searchsorted(np.column_stack(np.divmod(links, kinds.EVERYONE + 1)))
+    axes.add_collection(LineCollection(list(layout.xy_m[ends]), colors=BUSY, linewidths=0.6, alpha=0.3))
+    busy = np.isin(layout.ids, air.sender[working])
+    size = min(28, max(1.5, 2600 / len(layout.ids)))
+    axes.scatter(*layout.xy_m[~busy].T, s=size, color=NODE, linewidths=0, zorder=2)
+    axes.scatter(*layout.xy_m[busy].T, s=size * 1.3, color=BUSY, linewidths=0, zorder=2)
+    axes.scatter(*layout.xy_m[0], s=70, marker="s", color=INK, edgecolors="white", zorder=6)
+
+    tracks = _tracks(run)
+    stride = math.ceil(len(track) / MAX_ELLIPSES)
+    for name, colour, rows in tracks:
+        line_m = _broken(track[rows, 0], track[rows, 2:4], run.site.period_s)
+        axes.plot(
+            *line_m.T, color=colour, linewidth=2.2 if stride == 1 else 1.2, solid_capstyle="round", zorder=4
+        )
+        _draw_ellipses(axes, track[rows[::stride]], colour)
+        if 1 < len(tracks) <= MAX_NAMED_TRACKS:
+            axes.annotate(
+                str(name), line_m[-1], (4, 4), textcoords="offset points", color=colour, weight="bold"
+            )
+    if run.truth is not None:
+        for target in np.unique(run.truth.target):
+            path_m = run.truth.xy_m[run.truth.target == target]
+            axes.plot(*path_m.T, color=INK, linewidth=0.8, marker="o", markevery=[0], markersize=4, zorder=5)
+
+    corners_m = np.vstack(
+        [np.reshape(layout.field_m, (2, 2)), run.truth.xy_m if run.truth else track[:, 2:4]]
+    )
+    low_m, high_m = corners_m.min(axis=0), corners_m.max(axis=0)
+    # The view has the shape of the axes, and a stray row does not widen it.
+    half_m = 0.52 * max((high_m - low_m) / (1.09, 1)) * np.array([1.09, 1]) + 1e-3
+    (x0, y0), (x1, y1) = (low_m + high_m) / 2 - half_m, (low_m + high_m) / 2 + half_m
+    axes.set(xlim=(x0, x1), ylim=(y0, y1), aspect="equal", xlabel="x (m)", ylabel="y (m)")
+    handles = [
+        Line2D([], [], color=TRACKS[0], linewidth=2.2, label="track"),
+        Patch(color=TRACKS[0], alpha=0.2, label="95% ellipse"),
+        Line2D([], [], color=BUSY, marker="o", markersize=4, linewidth=0.6, label="nodes and links at work"),
+        Line2D([], [], color=NODE, marker="o", markersize=4, linestyle="", label="other nodes"),
+        Line2D([], [], color=INK, marker="s", linestyle="", label="sink"),
+    ]
+    if run.truth is not None:
+        handles.insert(0, Line2D([], [], color=INK, linewidth=0.8, label="truth"))
+    figure.legend(handles=handles, loc="lower left", bbox_to_anchor=(0.04, 0.005), ncols=6, columnspacing=1.2)
+
+
+def _draw_ellipses(axes: Axes, rows: Floats, colour: str) -> None:
+    sxx, sxy, syy = rows[:, 6:9].T
+    spread_m2 = np.hypot((sxx - syy) / 2, sxy)
+    width_m, height_m = (
+        2 * np.sqrt(CHI2_95 * np.maximum((sxx + syy) / 2 + s, 0)) for s in (spread_m2, -spread_m2)
+    )
+    angle_deg = np.degrees(np.arctan2(2 * sxy, sxx - syy) / 2)
+    ellipses = EllipseCollection(
+        width_m, height_m, angle_deg, units="xy", offsets=rows[:, 2:4], offset_transform=axes.transData
+    )
+    ellipses.set(facecolor=(colour, 0.12), edgecolor=(colour, 0.35), linewidth=0.5, zorder=3)
+    axes.add_collection(ellipses, autolim=False)
+
+
+def _draw_error(axes: Axes, run: Run) -> None:
+    track, score, period_s = run.track, run.score, run.site.period_s
+    axes.set_title("Position error (m)" if score else "Reported uncertainty (m)")
+    axes.set(xlabel="time (s)", xlim=(0, max(run.duration_s, period_s)))
+    axes.grid(axis="y", color=FAINT, linewidth=0.5)
+    if not len(track):
+        axes.text(0.5, 0.5, "no track", color=MUTED, ha="center", transform=axes.transAxes)
+        return
+    error_m = np.full(len(track), np.nan)
+    if score:
+        error_m[score.row] = score.error_m
+    deviation_m = np.sqrt(track[:, 6] + track[:, 8])
+    tracks = _tracks(run)
+    for _, colour, rows in tracks:
+        columns = np.column_stack([track[rows, 0], error_m[rows], deviation_m[rows]])
+        time_s, missed_m, reported_m = _broken(track[rows, 0], columns, period_s).T
+        if len(tracks) < 4 or not score:
+            axes.fill_between(time_s, reported_m, color=colour, alpha=0.15, linewidth=0)
+        axes.plot(
+            time_s,
+            missed_m if score else reported_m,
+            color=colour,
+            linewidth=1.3 if len(track) < 200 else 0.7,
+        )
+    handles: list[Line2D | Patch] = []
+    if score and len(tracks) < 4:
+        handles.append(Patch(color=TRACKS[0], alpha=0.15, label="reported deviation"))
+    if bound_m := run.summary.get("bound_m"):
+        handles.append(
+            axes.axhline(bound_m, color=INK, linewidth=0.9, linestyle="--", label="Cramér-Rao bound")
+        )
+    settled_m = deviation_m[track[:, 0] >= SETTLE_S]
+    typical_m = np.percentile(settled_m if len(settled_m) else deviation_m, 95)
+    axes.set_ylim(0, 1.15 * max(np.nan_to_num(error_m).max(), typical_m, bound_m or 1e-3))
+    axes.legend(handles=handles, loc="lower right", bbox_to_anchor=(1.01, 0.98), ncols=2, columnspacing=1)
+
+
+def _draw_energy(axes: Axes, run: Run) -> None:
+    by_kind = sorted(run.summary["energy_j"]["by_kind"].items(), key=lambda item: item[1])
+    scale, unit = (1, "J") if by_kind and by_kind[-1][1] >= 1 else (1e3, "mJ")
+    axes.set_title(f"Energy from time 0 by kind of message ({unit})")
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.tick_params(left=False, labelcolor=INK)
+    values = [scale * energy_j for _, energy_j in by_kind]
+    colours = [NODE if run.air.kind_names.index(name) <= kinds.HEALTH else BUSY for name, _ in by_kind]
+    bars = axes.barh(range(len(values)), values, height=0.68, color=colours)
+    axes.bar_label(bars, [f"{value:.3g}" if value < 1000 else f"{value:,.0f}" for value in values], padding=4)
+    axes.set_yticks(range(len(values)), [name for name, _ in by_kind])
+    axes.set(
+        xticks=[],
+        xlim=(0, 1.15 * max(values, default=1)),
+        ylim=(min(len(values) - 5, 0) - 0.5, len(values) - 0.5),
+    )

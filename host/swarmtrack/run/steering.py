@@ -1,0 +1,79 @@
+"""A run that someone watches and steers: they see the truth, drag a target and switch nodes off."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from swarmtrack_emulator.motion import Diverted, Route
+from swarmtrack_emulator.sensing import merge
+
+from ..site import Site
+from .emulation import Emulation
+from .network_faults import role_of
+from .result import Run
+from .world import board_readings, cut, simulate
+
+DRAG_SPEED_SHARE = 0.7  # of the top speed
+
+
+class SteeredEmulation(Emulation):
+    def __init__(self, site: Site, seed: int | None = None) -> None:
+        super().__init__(site, seed)
+        self._switched_off: set[int] = set()
+        self._dragged = False  # since the readings were last simulated
+
+    def truth(self) -> list[tuple[int, float, float]]:
+        """Each target that is in the site now: its name, x and y."""
+        truth, now_s, places = self.world.truth, self.now_s, []
+        for mover in self.world.movers:
+            if mover.enter_s <= now_s <= mover.leave_s:
+                x_m, y_m = mover.path.at(np.array([now_s - mover.enter_s]))[0].tolist()
+                places.append((mover.name, x_m, y_m))
+        if truth is not None and not self.world.movers:
+            for name in np.unique(truth.target).tolist():
+                times_s, xy_m = truth.time_s[truth.target == name], truth.xy_m[truth.target == name]
+                if times_s[0] <= now_s <= times_s[-1]:
+                    x_m, y_m = (float(np.interp(now_s, times_s, axis)) for axis in xy_m.T)
+                    places.append((name, x_m, y_m))
+        return places
+
+    def roles(self) -> dict[int, str]:
+        return {board.id: role for board in self.network.boards if (role := role_of(board))}
+
+    def drag(self, target: int, x_m: float, y_m: float) -> None:
+        """Send a simulated target to a place in the field, where it then stays."""
+        goal_m = np.clip((x_m, y_m), self.layout.field_m[:2], self.layout.field_m[2:]).tolist()
+        for number, mover in enumerate(self.world.movers):
+            if mover.name == target and math.isfinite(x_m + y_m):
+                since_s = max(self.now_s - mover.enter_s, 0.0)
+                place_m = mover.path.at(np.array([since_s]))[0].tolist()
+                route = Route([place_m, goal_m], DRAG_SPEED_SHARE * self.site.motion.max_speed_m_s, ())
+                self.world.movers[number] = replace(mover, path=Diverted.of(mover.path, since_s, route))
+                self._dragged = True
+
+    def switch(self, node_id: int, on: bool) -> None:
+        index = self.layout.find(str(node_id))
+        if index is None or on == (index not in self._switched_off):
+            return
+        self._switched_off ^= {index}
+        (self.network.restore_power if on else self.network.cut_power)(self.network.boards[index])
+
+    def advance(self, until_s: float) -> bytes:
+        period_s = self.site.period_s
+        if self._dragged and math.floor(until_s / period_s + 1e-6) > math.floor(self.now_s / period_s - 1e-6):
+            self._simulate_again()
+        return super().advance(until_s)
+
+    def stop(self) -> Run:
+        """End the run now, or as soon as its last row is final."""
+        self.world = cut(self.world, min(max(self.now_s, 0.0), self.world.duration_s))
+        return self.finish()
+
+    def _simulate_again(self) -> None:
+        past = cut(self.world, self.now_s).readings
+        world = simulate(self.site, self.layout, self.seed, self.world.movers, self.world.duration_s)
+        future = world.readings.take((world.readings.time_s > self.now_s).nonzero()[0])
+        self.world = replace(world, readings=merge([past, future]))
+        self.network.push_readings(board_readings(self.site, self.layout, self.units, future))
+        self._dragged = False

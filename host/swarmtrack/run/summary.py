@@ -1,0 +1,122 @@
+"""The figures of summary.json. docs/emulator.md defines each."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmtrack_protocol import kinds
+
+from .. import __version__
+from .air import Air
+from .bound import run_bound_m
+from .scoring import Score
+
+if TYPE_CHECKING:
+    from .emulation import Emulation
+
+HOUR_S = 3600
+DAY_S = 86_400
+
+
+def summarise(
+    emulation: "Emulation", air: Air, track: NDArray[np.float64], score: Score | None, smoothed: Score | None
+) -> dict[str, Any]:
+    site, world = emulation.site, emulation.world
+    tracking = air.time_s >= 0
+    summary: dict[str, Any] = {
+        "version": __version__,
+        "scheme": site.scheme,
+        "seed": emulation.seed,
+        "nodes": len(emulation.layout.ids) - 1,
+        "period_s": site.period_s,
+        "setup_s": -emulation.start_s,
+        "duration_s": world.duration_s,
+        "readings": len(world.readings.time_s),
+        "tracks": len(np.unique(track[:, 1])),
+    }
+    if score is not None:
+        summary |= score.figures()
+        summary |= {
+            "gospa_m": score.gospa_m,
+            "id_switches": score.id_switches,
+            "false_tracks": score.false_tracks,
+        }
+        if len(score.coverages) > 1:
+            summary["targets"] = {str(target): score.figures(target) for target in score.coverages}
+    if smoothed is not None:
+        summary["smoothed_rmse_m"] = smoothed.figures()["rmse_m"]
+    if world.movers:
+        summary["bound_m"] = run_bound_m(world, site.period_s)
+    summary["energy_j"] = {
+        "setup": float(air.energy_j[~tracking].sum()),
+        "tracking": float(air.energy_j[tracking].sum()),
+        "idle_hour": _idle_hour_j(emulation, air),
+        "by_kind": air.by_kind(air.energy_j, tracking),
+    }
+    summary["data_bytes"] = int(air.size_bytes[tracking & (air.kind > kinds.HEALTH)].sum())
+    summary["network"] = _network(emulation, air)
+    summary["batteries"] = _batteries(emulation)
+    return summary
+
+
+def _idle_hour_j(emulation: "Emulation", air: Air) -> float | None:
+    """Measured where the run has no reading; else its beacons' rate, and what its health reports cost."""
+    tracking, span_s = air.time_s >= 0, emulation.now_s
+    if span_s <= 0:
+        return None
+    if not len(emulation.world.readings.time_s):
+        return float(air.energy_j[tracking].sum() * HOUR_S / span_s)
+    upkeep_j = air.energy_j[tracking & (air.kind <= kinds.BEACON)].sum() * HOUR_S / span_s
+    # Before time 0 only health reports are acknowledged.
+    health_j = air.energy_j[~tracking & np.isin(air.kind, (kinds.HEALTH, kinds.ACK))].sum()
+    rounds = emulation.deliveries.made_in_setup / (len(emulation.layout.ids) - 1)
+    return float(upkeep_j + health_j / rounds * HOUR_S / emulation.site.nodes.health_s) if rounds else None
+
+
+def _network(emulation: "Emulation", air: Air) -> dict[str, Any]:
+    tracking = air.time_s >= 0
+    latencies_s = np.array(emulation.deliveries.latencies_s)
+    reports = len(latencies_s) + len(emulation.deliveries.under_way)
+    latency_s = None
+    if len(latencies_s):
+        median_s, p95_s, max_s = np.percentile(latencies_s, (50, 95, 100)).tolist()
+        latency_s = {"median": median_s, "p95": p95_s, "max": max_s}
+    return {
+        "packets": int(tracking.sum()),
+        "bytes": int(air.size_bytes[tracking].sum()),
+        "bytes_by_kind": air.by_kind(air.size_bytes, tracking),
+        "reports": reports,
+        "delivery_ratio": len(latencies_s) / reports if reports else None,
+        "latency_s": latency_s,
+        "crashes": len(emulation.faults.crashed),
+    }
+
+
+def _batteries(emulation: "Emulation") -> dict[str, Any]:
+    """Under the site's radio profile, at each node's mean power from time 0 on."""
+    medium, span_s = emulation.network.medium, emulation.now_s
+    figures: dict[str, Any] = {"profile": medium.profile.name}
+    if span_s <= 0:
+        return figures
+    boards = medium.boards[1:]
+    now = np.array([(medium.spent_j(board), board.radio_on_s()) for board in boards])
+    spent_j, on_s = (now - emulation.at_time_0[1:]).T
+    lives_s = {}
+    for board, used_j, total_j in zip(boards, spent_j.tolist(), now[:, 0].tolist(), strict=True):
+        if board.empty_at_s is not None:
+            lives_s[board.id] = board.empty_at_s
+        elif used_j:
+            lives_s[board.id] = span_s * (1 + (board.battery_j - total_j) / used_j)
+    figures |= {
+        "tracking_j": float(spent_j.sum()),
+        "radio_on_share": float(on_s.mean() / span_s),
+        "max_radio_on_share": float(on_s.max() / span_s),
+        "ran_out": sum(board.empty_at_s is not None for board in boards),
+        "first_to_run_out": None,
+    }
+    if lives_s:
+        first = min(lives_s, key=lives_s.__getitem__)
+        figures["first_to_run_out"] = {"node": first, "at_s": lives_s[first]}
+    figures["life_days"] = {str(node): float(f"{life_s / DAY_S:.4g}") for node, life_s in lives_s.items()}
+    return figures

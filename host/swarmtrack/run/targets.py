@@ -1,0 +1,151 @@
+"""Draws the targets that a scenario describes."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmtrack_emulator.motion import STEP_S, Path, Route, Wander
+
+from ..errors import InputError, suggestion
+from ..limits import MAX_SIMULATED_PLACES
+from ..site.layout import Layout
+from ..site.model import Site
+from ..site.recording import Truth
+from ..site.targets import Target
+from .streams import Stream
+
+DEFAULT_DURATION_S = 60.0
+PLACE_DECIMALS = 4
+MAX_STARTS = 20
+INSTANT_S = 1e-5
+
+# By `target.model`. A plug-in adds its own.
+PATH_MODELS: dict[str, Callable[[Target, Site, Layout, np.random.Generator], Path]] = {}
+
+
+@dataclass(frozen=True)
+class Mover:
+    name: int  # in the truth: its tag where it has one, 0 where it is alone and anonymous
+    tag: int
+    enter_s: float
+    leave_s: float
+    path: Path
+    wander: Wander  # its process noise
+
+
+def target_tables(site: Site) -> list[Target]:
+    """`[[targets]]` where there are any, else `[target]`, else one that wanders as the filters assume."""
+    if not site.targets:
+        return [site.target or Target()]
+    shared = site.target.model_dump(exclude_unset=True) if site.target else {}
+    return [Target.model_validate(shared | table.model_dump(exclude_unset=True)) for table in site.targets]
+
+
+def draw_targets(site: Site, layout: Layout, seed: int) -> tuple[list[Mover], float]:
+    """The targets, and the length of the run."""
+    tables = target_tables(site)
+    places = sum(
+        max(table.count, 1) * _duration_s(table, site) / min(site.period_s, STEP_S) for table in tables
+    )
+    if places > MAX_SIMULATED_PLACES:
+        raise InputError(
+            f"target.count and target.duration_s ask for {places:,.0f} places; "
+            f"a run has at most {MAX_SIMULATED_PLACES:,}"
+        )
+    tags = [table.tag + n if table.tag else 0 for table in tables for n in range(table.count)]
+    if len(set(tags) - {0}) < np.count_nonzero(tags):
+        raise InputError("targets: two targets have the same tag")
+    next_name = max(tags, default=0) + (len(tags) > 1)
+    movers = []
+    for number, table in enumerate(table for table in tables for _ in range(table.count)):
+        push_m_s2 = (
+            math.sqrt(site.motion.noise_m2_s3 / STEP_S) if table.push_m_s2 is None else table.push_m_s2
+        )
+        wander = Wander(layout.field_m, site.motion.max_speed_m_s, push_m_s2, table.noise == "diagonal")
+        random = Stream.TARGETS.random(seed if table.seed is None else table.seed, number)
+        path = _path(table, site, layout, wander, random)
+        leave_s = table.enter_s + (table.duration_s or path.duration_s)
+        movers.append(Mover(tags[number] or next_name, tags[number], table.enter_s, leave_s, path, wander))
+        next_name += not tags[number]
+    empty_s = [table.enter_s + _duration_s(table, site) for table in tables if not table.count]
+    return movers, max([mover.leave_s for mover in movers] + empty_s)
+
+
+def period_times(period_s: float, from_s: float, until_s: float) -> NDArray[np.float64]:
+    """The multiples of the period in a span, its ends included."""
+    first, last = math.ceil(from_s / period_s - 1e-6), math.floor(until_s / period_s + 1e-6)
+    return (np.arange(first, last + 1) * period_s).round(6)
+
+
+def true_places(movers: list[Mover], period_s: float) -> Truth:
+    times_s, names, places_m = [np.empty(0)], [np.empty(0, np.int64)], [np.empty((0, 2))]
+    for mover in movers:
+        times_s.append(period_times(period_s, mover.enter_s, mover.leave_s))
+        names.append(np.full(len(times_s[-1]), mover.name))
+        places_m.append(mover.path.at(times_s[-1] - mover.enter_s).round(PLACE_DECIMALS))
+    time_s = np.concatenate(times_s)
+    order = np.argsort(time_s, kind="stable")
+    return Truth(time_s[order], np.concatenate(names)[order], np.concatenate(places_m)[order])
+
+
+def true_velocities_m_s(movers: list[Mover], truth: Truth) -> NDArray[np.float64]:
+    """A row for each of the truth's; NaN for a target that was not simulated."""
+    velocities_m_s = np.full_like(truth.xy_m, np.nan)
+    for mover in movers:
+        own = truth.target == mover.name
+        since_s = truth.time_s[own] - mover.enter_s
+        velocities_m_s[own] = (mover.path.at(since_s + INSTANT_S) - mover.path.at(since_s)) / INSTANT_S
+    return velocities_m_s
+
+
+def _duration_s(table: Target, site: Site) -> float:
+    if table.waypoints_m and not table.duration_s:
+        return Route(table.waypoints_m, table.speed_m_s or 1, table.waits_s).duration_s
+    return table.duration_s or table.free_s or max(DEFAULT_DURATION_S, 30 * site.period_s)
+
+
+def _path(table: Target, site: Site, layout: Layout, wander: Wander, random: np.random.Generator) -> Path:
+    if table.model is not None:
+        if table.model not in PATH_MODELS:
+            raise InputError(
+                f"target.model: there is no {table.model!r}; {suggestion(table.model, PATH_MODELS)}"
+            )
+        return PATH_MODELS[table.model](table, site, layout, random)
+    if table.waypoints_m:
+        return Route(table.waypoints_m, table.speed_m_s or 1, table.waits_s)
+    duration_s = _duration_s(table, site)
+    low_m, high_m = np.reshape(layout.field_m, (2, 2))
+    placed = table.start_m is not None and table.count == 1
+    if placed and not ((low_m <= table.start_m) & (table.start_m <= high_m)).all():
+        raise InputError(
+            f"target.start_m lies outside the field, which spans {low_m.tolist()} to {high_m.tolist()}"
+        )
+    speed_m_s = math.hypot(*table.velocity_m_s) if table.velocity_m_s else site.motion.max_speed_m_s / 4
+    for _ in range(1 if placed else MAX_STARTS):
+        start_m = np.array(table.start_m, float) if placed else random.uniform(low_m, high_m)
+        velocity_m_s = speed_m_s * _direction(random)
+        if table.velocity_m_s and table.count == 1:
+            velocity_m_s = np.array(table.velocity_m_s, float)
+        if table.meet_within_m is not None:
+            meet_m = (low_m + high_m) / 2 + table.meet_within_m * math.sqrt(random.random()) * _direction(
+                random
+            )
+            path = wander.free(start_m, velocity_m_s, duration_s, random, meet_m)
+        elif table.duration_s or not table.free_s:
+            path = wander.fenced(start_m, velocity_m_s, duration_s, random)
+        else:
+            path = wander.free(start_m, velocity_m_s, duration_s, random)
+        if path is not None:
+            return path
+    raise InputError(
+        f"no path of {duration_s:g} s stays in the field; "
+        "set target.duration_s, without target.meet_within_m, for a target that turns back at the edges"
+    )
+
+
+def _direction(random: np.random.Generator) -> NDArray[np.float64]:
+    angle = random.uniform(0, math.tau)
+    return np.array([math.cos(angle), math.sin(angle)])
