@@ -7,7 +7,7 @@ from ..intmath import isqrt
 
 
 @micropython.viper
-def measure(values: ptr32, count: int, axes: int, moments: ptr32) -> None:
+def measure(values: ptr32, count: int, axes: int, moments: ptr32) -> object:
     """Put each axis's mean and deviation in `moments`, from runs of at most 1,000 values within 2**20."""
     for axis in range(axes):
         start = axis * count
@@ -27,3 +27,4 @@ def measure(values: ptr32, count: int, axes: int, moments: ptr32) -> None:
             total += difference * difference if difference < 256 else 65536
         moments[2 * axis] = mean
         moments[2 * axis + 1] = (int(isqrt((total << 4) // count << 4)) << shift) + 8 >> 4
+    return None

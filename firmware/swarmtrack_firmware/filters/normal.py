@@ -8,7 +8,7 @@ NORMAL_ZERO = const(1024)  # a draw is kept as this plus 256 times its value
 
 
 @micropython.viper
-def draw_normals(state: ptr32, draws: ptr32, count: int) -> None:
+def draw_normals(state: ptr32, draws: ptr32, count: int) -> object:
     """Fill `draws` from `Random.state`. Each is a sum of four uniform numbers, so within 3.5 deviations."""
     multiplier = int(MULTIPLIER)
     value = state[0]
@@ -19,3 +19,4 @@ def draw_normals(state: ptr32, draws: ptr32, count: int) -> None:
         total += (value & 127) + (value >> 8 & 127)
         draws[i] = NORMAL_ZERO + ((total - 254) * 887 + 128 >> 8)
     state[0] = value
+    return None

@@ -25,22 +25,24 @@ COLLAPSE_COST = const(192)
 
 
 @micropython.viper
-def _move(cloud: ptr32, draws: ptr32, start: int, end: int, shift: int, sigma: int) -> None:
+def _move(cloud: ptr32, draws: ptr32, start: int, end: int, shift: int, sigma: int) -> object:
     zero = int(NORMAL_ZERO)
     for i in range(start, end):
         value = cloud[i] + shift + ((draws[i] - zero) * sigma + 128 >> 8)
         cloud[i] = value if value > 0 else 0
+    return None
 
 
 @micropython.viper
-def _fill(cloud: ptr32, count: int, x: int, y: int) -> None:
+def _fill(cloud: ptr32, count: int, x: int, y: int) -> object:
     for i in range(count):
         cloud[i] = x
         cloud[count + i] = y
+    return None
 
 
 @micropython.viper
-def _from_polar(cloud: ptr32, count: int, x: int, y: int) -> None:
+def _from_polar(cloud: ptr32, count: int, x: int, y: int) -> object:
     for i in range(count):
         distance = cloud[i] if cloud[i] < 32767 else 32767
         angle = cloud[count + i]
@@ -48,16 +50,18 @@ def _from_polar(cloud: ptr32, count: int, x: int, y: int) -> None:
         cloud[i] = value if value > 0 else 0
         value = y + (distance * int(sine(angle)) >> 14)
         cloud[count + i] = value if value > 0 else 0
+    return None
 
 
 @micropython.viper
-def _confine(cloud: ptr32, count: int, area: ptr32) -> None:
+def _confine(cloud: ptr32, count: int, area: ptr32) -> object:
     """Start each sample's cost from whether it is in the area."""
     outside = int(OUTSIDE_COST)
     for i in range(count):
         x = cloud[i]
         y = cloud[count + i]
         cloud[2 * count + i] = outside if x < area[0] or y < area[1] or x > area[2] or y > area[3] else 0
+    return None
 
 
 @micropython.viper

@@ -29,13 +29,14 @@ def misfit(residual: int, sigma: int) -> int:
 
 
 @micropython.viper
-def weigh_range(cloud: ptr32, count: int, x: int, y: int, distance: int, sigma: int) -> None:
+def weigh_range(cloud: ptr32, count: int, x: int, y: int, distance: int, sigma: int) -> object:
     for i in range(count):
         cloud[2 * count + i] += int(misfit(int(hypot(cloud[i] - x, cloud[count + i] - y)) - distance, sigma))
+    return None
 
 
 @micropython.viper
-def weigh_bearing(cloud: ptr32, count: int, x: int, y: int, bearing: int, sigma: int) -> None:
+def weigh_bearing(cloud: ptr32, count: int, x: int, y: int, bearing: int, sigma: int) -> object:
     """The residual is the sine of the angle missed, continued behind the sensor; `sigma` is in 16384ths."""
     sin = int(sine(bearing))
     cos = int(sine(bearing + 16384))
@@ -51,6 +52,7 @@ def weigh_bearing(cloud: ptr32, count: int, x: int, y: int, bearing: int, sigma:
         if dx * cos + dy * sin < 0:
             missed = 32768 + missed if missed < 0 else 32768 - missed
         cloud[2 * count + i] += int(misfit(missed, sigma))
+    return None
 
 
 @micropython.viper
