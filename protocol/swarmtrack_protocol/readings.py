@@ -2,7 +2,8 @@
 
 A reading is (time_ms, tag, level, bearing). Its time counts from the start of the report's period and may
 run into the next one. Times and levels take as many bits as the report's largest needs; tags and bearings
-are left out where all are 0.
+are left out where all are 0. A raw report is for a recording: its levels have not been corrected for the
+node's height and bias, and no mask has been applied.
 """
 
 from .bits import Reader, Writer, signed, width
@@ -12,7 +13,9 @@ MAX_READINGS = const(20)  # at their widest, these fill a packet
 _PERIOD_BITS = const(12)
 
 
-def encode_readings(node: int, period: int, readings: "list[tuple[int, int, int, int]]") -> bytes:
+def encode_readings(
+    node: int, period: int, readings: "list[tuple[int, int, int, int]]", raw: int = 0
+) -> bytes:
     """Pack from 1 to MAX_READINGS readings, with times below 2**20 ms."""
     times = tags = levels = bearings = 0
     for time_ms, tag, level, bearing in readings:
@@ -23,6 +26,7 @@ def encode_readings(node: int, period: int, readings: "list[tuple[int, int, int,
     time_bits = width(times)
     level_bits = width(levels)
     writer = Writer()
+    writer.put(raw, 1)
     writer.put(node, 14)
     writer.put(period, _PERIOD_BITS)
     writer.put(time_bits, 5)
@@ -40,12 +44,17 @@ def encode_readings(node: int, period: int, readings: "list[tuple[int, int, int,
     return writer.finish()
 
 
+def is_raw(payload: bytes) -> bool:
+    return payload[:1] >= b"\x80"
+
+
 def decode_readings(payload: bytes, near_period: int) -> "tuple[int, int, list[tuple[int, int, int, int]]]":
     """The node, the report's period (the one nearest `near_period`) and the readings.
 
     A malformed report raises IndexError or ValueError.
     """
     reader = Reader(payload)
+    reader.get(1)
     node = reader.get(14)
     period = near_period + signed(reader.get(_PERIOD_BITS) - near_period, _PERIOD_BITS)
     time_bits = reader.get(5)

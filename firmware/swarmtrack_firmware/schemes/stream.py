@@ -44,7 +44,9 @@ class Stream(Scheme):
             self._send()
 
     def _send(self) -> None:
-        self.node.tree.report(READINGS, encode_readings(self.node.id, self._period, self._batch))
+        node = self.node
+        raw = node.settings.tuning["stream"]
+        node.tree.report(READINGS, encode_readings(node.id, self._period, self._batch, raw))
         del self._batch[:]
 
 

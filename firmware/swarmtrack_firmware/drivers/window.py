@@ -1,0 +1,22 @@
+"""Parts that measure over a window at the end of each period, while the network is quiet."""
+
+from . import Driver
+
+
+class WindowDriver(Driver):
+    measuring = False
+
+    def poll(self, time_ms: int) -> None:
+        config = self.config
+        inside = config["opens_ms"] <= time_ms % config["period_ms"] < config["closes_ms"]
+        if inside:
+            self.measure(not self.measuring)
+        elif self.measuring:
+            self.finish()
+        self.measuring = inside
+
+    def measure(self, first: bool) -> None:
+        """Called at each poll within the window."""
+
+    def finish(self) -> None:
+        """The window has closed: push its readings."""

@@ -1,0 +1,151 @@
+"""Fits sensor parameters, headings and biases to a recorded walk."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..driver_settings import sensor_keys
+from ..errors import InputError
+from ..site import Layout, Site, dump_site, write_nodes
+from ..site.model import Sensor
+from ..site.recording import RecordedRun, write_recording
+from .fit import Fit, fit_walk
+from .walk import Flags, Floats, Indices, Walk, along_truth, cross_checked, guess_places, wrap
+
+SUSPECT_BEARING_DEG = 5  # noise above which mirrored bearings are tried too
+MAX_BEARING_DEG = 25
+MAX_RANGE_SHARE = 0.3  # of the reach
+LEAST_PATH_EXPONENT = 0.3
+FILES = ("site.toml", "nodes.csv", "readings.csv", "truth.csv")
+
+
+@dataclass(frozen=True)
+class Calibration:
+    changes: dict[str, Any]  # new values, by their keys in the site file
+    layout: Layout  # with the fitted headings and biases
+    recorded: RecordedRun  # with the bearings that nodes so corrected would have given
+    readings_used: Indices  # by node
+    heading_error_deg: Floats  # standard errors, which take successive readings for independent
+    bias_error: Floats
+    outlier_share: float
+    mirrored: list[str]  # the tables whose bearings ran the wrong way round
+
+
+def calibrate(site: Site, layout: Layout, recorded: RecordedRun) -> Calibration:
+    walk = Walk.of(site, layout, recorded.readings)
+    if recorded.truth is None:
+        walk, truth_m = cross_checked(site, layout, walk), None
+    else:
+        walk, truth_m = along_truth(walk, recorded.truth)
+    fit, is_mirrored = _fit_either_way(site, layout, walk, truth_m)
+
+    used = np.bincount(walk.node, minlength=len(layout.ids))
+    changes: dict[str, Any] = {}
+    bias = layout.bias.copy()
+    mirrored = []
+    for index in np.unique(layout.sensor[walk.node]):
+        sensor, table = site.sensor_table[index], sensor_keys(site)[index]
+        _check_agreement(sensor, table, fit, index)
+        changes |= {f"{table}.{key}": value for key, value in _parameters(sensor, fit, index)}
+        seen = (layout.sensor == index) & (used > 0)
+        if sensor.kind != "bearing":
+            # The site file has no key for the background that microphones share.
+            shared = fit.offset[index] if sensor.kind == "acoustic" else 0
+            decimals = 2 - int(np.floor(np.log10(fit.level_sigma[index])))
+            bias[seen] = (fit.bias[seen] + shared).round(decimals) + 0.0
+        if is_mirrored[seen].any():
+            mirrored.append(table)
+            if sensor.driver:
+                changes[f"{table}.driver.mirrored"] = not sensor.driver.mirrored
+
+    turned_deg = np.degrees(wrap(np.radians(layout.heading_deg) - fit.turn)).round(2) + 0.0
+    heading_deg = np.where(fit.turn == 0, layout.heading_deg, turned_deg)
+    node = recorded.readings.node
+    own_deg = (recorded.readings.bearing_deg - layout.heading_deg[node]) * np.where(is_mirrored[node], -1, 1)
+    readings = replace(recorded.readings, bearing_deg=((own_deg + heading_deg[node]) % 360).round(4))
+    return Calibration(
+        changes,
+        replace(layout, heading_deg=heading_deg, bias=bias),
+        replace(recorded, readings=readings),
+        used,
+        np.degrees(fit.turn_error),
+        fit.bias_error,
+        fit.outlier_share,
+        mirrored,
+    )
+
+
+def write_calibration(site: Site, calibration: Calibration, folder: Path) -> None:
+    """Write the calibrated site, which also replays the walk. The key file stays where it is."""
+    has_truth = calibration.recorded.truth is not None
+    files = {
+        "nodes.file": "nodes.csv",
+        "recording": {"readings": "readings.csv"} | ({"truth": "truth.csv"} if has_truth else {}),
+        "hardware.key_file": os.path.relpath(site.hardware.key_file.resolve(), folder.resolve()),
+        "tracking.stream": None,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    write_nodes(site, calibration.layout, folder / "nodes.csv")
+    write_recording(site, calibration.layout, calibration.recorded, folder)
+    (folder / "site.toml").write_text(dump_site(site, calibration.changes | files), encoding="utf-8")
+
+
+def _fit_either_way(site: Site, layout: Layout, walk: Walk, truth_m: Floats | None) -> tuple[Fit, Flags]:
+    """The best fit, and which nodes' bearings had to be mirrored for it. Vendors leave the sense open."""
+
+    def attempt(is_mirrored: Flags) -> Fit:
+        flipped = 2 * np.radians(layout.heading_deg[walk.node]) - walk.bearing
+        own = replace(walk, bearing=np.where(is_mirrored[walk.node], flipped, walk.bearing))
+        place_m = guess_places(site, layout, own) if truth_m is None else truth_m
+        return fit_walk(site, layout, own, place_m, truth_m is not None)
+
+    is_mirrored = np.zeros(len(layout.ids), bool)
+    best = attempt(is_mirrored)
+    for index in np.unique(layout.sensor[walk.node[np.isfinite(walk.bearing)]]):
+        if np.degrees(best.bearing_sigma[index]) > SUSPECT_BEARING_DEG or best.outlier_share > 0.1:
+            other = attempt(is_mirrored | (layout.sensor == index))
+            if other.bearing_sigma[index] < 0.7 * best.bearing_sigma[index]:
+                best, is_mirrored = other, is_mirrored | (layout.sensor == index)
+    return best, is_mirrored
+
+
+def _check_agreement(sensor: Sensor, table: str, fit: Fit, index: int) -> None:
+    bearing_deg, level_sigma = np.degrees(fit.bearing_sigma[index]), fit.level_sigma[index]
+    if "bearing" in sensor.kind and not bearing_deg < max(
+        MAX_BEARING_DEG, 2 * (sensor.bearing_sigma_deg or 0)
+    ):
+        problem = f"bearings stay {bearing_deg:.0f}° from the path"
+    elif "range" in sensor.kind and not level_sigma < MAX_RANGE_SHARE * sensor.reach_m:
+        problem = f"ranges stay {level_sigma:.2g} m from the path"
+    elif not fit.gain[index] > (LEAST_PATH_EXPONENT if sensor.kind == "rssi" else 0):
+        problem = "levels do not fall with distance"
+    else:
+        return
+    raise InputError(
+        f"[{table}]: its {problem}, so nothing was written. Check the nodes' places, that one person walked, "
+        "and the truth's clock; without truth, headings must be right within about 30°"
+    )
+
+
+def _parameters(sensor: Sensor, fit: Fit, index: int) -> Iterator[tuple[str, float]]:
+    offset, gain, sigma = float(fit.offset[index]), float(fit.gain[index]), _rounded(fit.level_sigma[index])
+    if "range" in sensor.kind:
+        yield from [("range_bias_m", round(offset, 3) + 0.0), ("range_sigma_m", sigma)]
+    if "bearing" in sensor.kind:
+        yield "bearing_sigma_deg", _rounded(np.degrees(fit.bearing_sigma[index]))
+    if sensor.kind == "rssi":
+        yield from [
+            ("dbm_at_1m", round(offset, 1)),
+            ("path_exponent", _rounded(gain)),
+            ("rssi_sigma_db", sigma),
+        ]
+    if sensor.kind == "acoustic":
+        yield from [("source", _rounded(gain)), ("energy_sigma", sigma)]
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")

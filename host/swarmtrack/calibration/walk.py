@@ -1,0 +1,151 @@
+"""The readings of a recorded walk that a calibration can use, and where the target was for each."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..site import Layout, Site
+from ..site.recording import Readings, Truth
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+LEAST_READINGS = 20
+GUESS_GRID = 33  # points across a sensor's view
+GUESS_KEPT = 96
+GUESS_READINGS = 24
+GUESS_TURN = np.radians(10)  # how wrong a heading is taken to be
+
+
+@dataclass(frozen=True)
+class Walk:
+    """One entry for each reading. Angles are radians; a part that the sensor does not give is NaN."""
+
+    time_s: Floats
+    tag: Indices
+    node: Indices
+    value: Floats
+    bearing: Floats
+
+    @classmethod
+    def of(cls, site: Site, layout: Layout, readings: Readings) -> Self:
+        """Without those from a masked place."""
+        walk = cls(
+            readings.time_s, readings.tag, readings.node, readings.value, np.radians(readings.bearing_deg)
+        )
+        rise_m = layout.z_m[walk.node] - site.motion.height_m
+        ground_m = np.sqrt(np.maximum(walk.value**2 - rise_m**2, 0))
+        place_m = layout.xy_m[walk.node] + (ground_m * [np.cos(walk.bearing), np.sin(walk.bearing)]).T
+        masked = np.zeros(len(walk), bool)
+        for mask in site.masks:
+            masked |= np.hypot(*(place_m - mask.centre_m).T) < mask.radius_m
+        return walk.take(~masked)
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def take(self, chosen: Flags | Indices) -> Self:
+        return replace(self, **{name: column[chosen] for name, column in vars(self).items()})
+
+
+def wrap(angle: Floats) -> Floats:
+    return (angle + np.pi) % (2 * np.pi) - np.pi
+
+
+def along_truth(walk: Walk, truth: Truth) -> tuple[Walk, Floats]:
+    """The readings that the truth covers, and the target's place at each."""
+    targets = np.unique(truth.target)
+    if len(targets) > 1 and not walk.tag.any():
+        raise InputError("the truth has several targets and the readings no tags; record one walker alone")
+    is_lone = len(targets) == 1 and not (targets[0] and walk.tag.any())
+    if is_lone and len(np.unique(walk.tag)) > 1:
+        raise InputError("the readings have several tags; give the truth a column `target` with the walker's")
+    place_m = np.full((len(walk), 2), np.nan)
+    for target in targets:
+        own, known = is_lone | (walk.tag == target), truth.target == target
+        for axis in range(2):
+            place_m[own, axis] = np.interp(
+                walk.time_s[own], truth.time_s[known], truth.xy_m[known, axis], np.nan, np.nan
+            )
+    covered = np.isfinite(place_m[:, 0])
+    if covered.sum() < LEAST_READINGS:
+        raise InputError(
+            f"the truth covers {covered.sum()} of the {len(walk)} readings, and {LEAST_READINGS} are needed; "
+            "do both files count time and name targets alike?"
+        )
+    return walk.take(covered), place_m[covered]
+
+
+def cross_checked(site: Site, layout: Layout, walk: Walk) -> Walk:
+    """The readings of those moments at which the nodes measured more than it takes to place the target.
+
+    Only ranges and bearings count: a level of unknown scale says too little about the place.
+    """
+    moment = _moments(site, walk)
+    parts = np.array([("range" in each.kind) + ("bearing" in each.kind) for each in site.sensor_table])
+    _, firsts = np.unique(moment * len(layout.ids) + walk.node, return_index=True)
+    measured = np.bincount(moment[firsts], parts[layout.sensor[walk.node[firsts]]])
+    checked = walk.take(measured[moment] > 2)
+    if len(checked) < LEAST_READINGS:
+        raise InputError(
+            "these readings cannot check each other, so give the true path with --truth. Without it two nodes "
+            "with range and bearing, or three with either, must see the walker at the same time"
+        )
+    return checked
+
+
+def guess_places(site: Site, layout: Layout, walk: Walk) -> Floats:
+    """A rough place for each reading: the likeliest path through a grid around the nodes (Viterbi)."""
+    moment = _moments(site, walk)
+    order = np.argsort(moment, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(moment[order])) + 1)
+    candidates, links = [], []
+    total, last = np.zeros(1), None
+    for group in groups:
+        part = walk.take(group[:: 1 + len(group) // GUESS_READINGS])
+        points_m, cost, step_m = _candidates(site, layout, part)
+        moves = np.zeros((len(points_m), len(total)))
+        if last is not None and last.tag[0] == part.tag[0]:
+            free_m = step_m + site.motion.max_speed_m_s * (part.time_s[0] - last.time_s[0]) / 2
+            moves = 2 * np.log1p(((points_m[:, None] - candidates[-1]) ** 2).sum(axis=2) / free_m**2)
+        moves += total
+        candidates.append(points_m)
+        links.append(moves.argmin(axis=1))
+        total, last = cost + moves.min(axis=1), part
+    place_m = np.empty((len(walk), 2))
+    best = total.argmin()
+    for group, points_m, link in zip(groups[::-1], candidates[::-1], links[::-1], strict=True):
+        place_m[group], best = points_m[best], link[best]
+    return place_m
+
+
+def _moments(site: Site, walk: Walk) -> Indices:
+    """Numbers the spans, by tag and time, within which readings count as simultaneous."""
+    span = np.floor(walk.time_s / max(site.period_s, 0.5) + 0.5).astype(np.int64)
+    return np.unique(walk.tag * (span.max(initial=0) + 1) + span, return_inverse=True)[1]
+
+
+def _candidates(site: Site, layout: Layout, walk: Walk) -> tuple[Floats, Floats, float]:
+    """The likeliest points for one moment's readings, their costs, and the grid's step."""
+    sensors = [site.sensor_table[index] for index in layout.sensor[walk.node]]
+    reach_m = np.array([sensor.reach_m for sensor in sensors])
+    across = np.linspace(-1.1, 1.1, GUESS_GRID) * reach_m.max()
+    step_m = float(across[1] - across[0])
+    centre_m = np.median(layout.xy_m[walk.node], axis=0)
+    points_m = centre_m + np.stack(np.meshgrid(across, across), axis=2).reshape(-1, 2)
+    dx, dy = (points_m[:, axis, None] - layout.xy_m[walk.node, axis] for axis in range(2))
+    ground_m = np.hypot(dx, dy) + 1e-9
+    distance_m = np.hypot(ground_m, layout.z_m[walk.node] - site.motion.height_m)
+    range_sigma_m = np.array([each.range_sigma_m if "range" in each.kind else np.nan for each in sensors])
+    misfits = [
+        np.maximum(distance_m - reach_m, 0) / (2 * step_m),
+        (walk.value - distance_m) / np.hypot(range_sigma_m, step_m),
+        wrap(walk.bearing - np.arctan2(dy, dx)) / np.hypot(GUESS_TURN, step_m / 2 / ground_m),
+    ]
+    cost = np.nansum(np.log1p(np.square(misfits)), axis=(0, 2)) * min(1, 8 / len(walk))
+    kept = np.argpartition(cost, GUESS_KEPT)[:GUESS_KEPT]
+    return points_m[kept], cost[kept], step_m
