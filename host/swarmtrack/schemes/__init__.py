@@ -4,6 +4,7 @@ import importlib.util
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, suggestion
+from ..plugins import is_plugin
 
 if TYPE_CHECKING:
     from ..site.model import Site
@@ -37,6 +38,11 @@ def built_in_schemes() -> "list[SchemeSpec]":
 
 
 def scheme_named(name: str) -> "SchemeSpec":
+    """A built-in scheme, or the one in a file whose name ends in .py."""
+    if is_plugin(name):
+        from .plugin import plugin_spec
+
+        return plugin_spec(name)
     for spec in _family(_FAMILIES[name]) if name in _FAMILIES else built_in_schemes():
         if spec.name == name:
             return spec
@@ -48,6 +54,8 @@ def find_scheme(site: "Site") -> "SchemeSpec":
     """The site's scheme, which must be able to use all its sensors."""
     spec = scheme_named(site.scheme)
     kinds = {sensor.kind for sensor in site.sensor_table}
+    if site.tuning and not is_plugin(site.scheme):
+        raise InputError(f"tuning: the table is for a scheme in a file of its own, not for {site.scheme!r}")
     if unusable := sorted(kinds - spec.sensors):
         able = [other.name for other in built_in_schemes() if kinds <= other.sensors]
         raise InputError(

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..errors import InputError
 from ..limits import MAX_KEY_DEPTH, MAX_SITE_FILE_BYTES, MAX_SITE_FILE_LINES
+from ..plugins import is_plugin
 from .mistakes import describe
 from .model import Site
 from .text import read_lines
@@ -127,7 +128,7 @@ def _anchored(value: Any, folder: Path, overridden: set[str], key: str = "") -> 
         folder = Path.cwd()
     if isinstance(value, Path):
         return folder / value.expanduser()
-    if key == "scheme" and value.endswith(".py"):
+    if key == "scheme" and is_plugin(value):
         return str(folder / value)
     if isinstance(value, BaseModel):
         return value.model_construct(

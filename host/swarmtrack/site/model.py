@@ -2,11 +2,12 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from ..limits import MAX_NODES
+from ..plugins import is_plugin
 from .csifp import Csifp
 from .ctci import Ctci
 from .drivers import Driver
@@ -59,6 +60,7 @@ class Sensor(Section):
     path_exponent: PositiveFloat | None = None
     rssi_sigma_db: PositiveFloat | None = None
     driver: Driver | None = None
+    model: Path | None = None  # a plug-in
 
     @model_validator(mode="after")
     def _has_its_keys(self) -> Self:
@@ -127,6 +129,7 @@ class Site(Section):
     mqtt: Mqtt | None = None
     map: Map = Map()
     hardware: Hardware = Hardware()
+    tuning: dict[str, Annotated[int, Field(ge=0, lt=1 << 30)]] = {}  # of a plug-in scheme
     ctci: Ctci = Ctci()
     csifp: Csifp = Csifp()
 
@@ -144,6 +147,12 @@ class Site(Section):
             if count > 1:
                 raise ValueError(f"{count} zones are named {name!r}")
         return zones
+
+    @property
+    def plugin_files(self) -> list[Path]:
+        targets = filter(None, [self.target, *self.targets])
+        named = [self.scheme, *(each.model for each in self.sensor_table), *(each.model for each in targets)]
+        return [Path(name) for name in named if is_plugin(str(name))]
 
     @property
     def period_ms(self) -> int:

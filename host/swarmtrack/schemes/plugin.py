@@ -1,0 +1,30 @@
+"""A scheme in a user's own file."""
+
+from pathlib import Path
+
+from ..errors import InputError, suggestion
+from ..gateway.trackers.estimates import EstimateTracker, name_bits
+from ..plugins import load_plugin
+from ..site.model import SENSOR_KEYS, Site
+from ..units import Units
+from .spec import SchemeSpec
+
+
+def plugin_spec(path: str) -> SchemeSpec:
+    module = load_plugin(path, "create")
+    defaults = getattr(module, "TUNING", {})
+
+    def tuning(site: Site, units: Units) -> dict[str, int]:
+        for key in site.tuning.keys() - defaults.keys():
+            hint = suggestion(key, defaults) if defaults else "it has no TUNING"
+            raise InputError(f"tuning.{key}: {path} has no such setting; {hint}")
+        return {"name_bits": name_bits(site), **defaults, **site.tuning}
+
+    return SchemeSpec(
+        name=Path(path).stem,
+        firmware=module.__name__,
+        sensors=frozenset(getattr(module, "SENSORS", SENSOR_KEYS)),
+        kinds=tuple(getattr(module, "KINDS", ())),
+        tuning=tuning,
+        tracker=getattr(module, "Tracker", EstimateTracker),
+    )

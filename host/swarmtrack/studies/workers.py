@@ -1,0 +1,90 @@
+"""Runs tasks in this process, on this machine's cores or on a Dask cluster, and outlives any that fails."""
+
+import itertools
+import queue
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from typing import Any, TypeVar
+
+from ..errors import InputError
+
+Task = TypeVar("Task")
+Outcomes = Generator[tuple[Task, str | Exception], None, None]
+
+# Runs are the unit of parallel work; threads inside numpy would only fight for the cores.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_IDLE_S = 10  # after this a worker leaves, also one whose sweep was killed
+
+
+def in_process(work: Callable[[Task], str], tasks: Iterable[Task]) -> Outcomes[Task]:
+    for task in tasks:
+        try:
+            outcome: str | Exception = work(task)
+        except Exception as error:  # noqa: BLE001 (reported with its run)
+            outcome = error
+        yield task, outcome
+
+
+def on_cores(work: Callable[[Task], str], tasks: Iterable[Task], jobs: int) -> Outcomes[Task]:
+    from joblib.externals.loky import get_reusable_executor
+
+    def pool() -> Any:
+        """The same pool each time, unless a dying worker has broken it."""
+        return get_reusable_executor(jobs, timeout=_IDLE_S, env=_ONE_THREAD)
+
+    def submit(task: Task) -> Any:
+        try:
+            return pool().submit(work, task)
+        except BrokenExecutor:  # it broke just now
+            return pool().submit(work, task)
+
+    suspects = []
+    try:
+        for task, outcome in _as_completed(submit, iter(tasks), 2 * jobs):
+            if isinstance(outcome, BrokenExecutor):
+                suspects.append(task)
+            else:
+                yield task, outcome
+        # A dying worker takes all the tasks in hand with it; only alone does the culprit show.
+        for task, outcome in _as_completed(submit, iter(suspects), 1):
+            yield task, _died() if isinstance(outcome, BrokenExecutor) else outcome
+    except BaseException:
+        pool().shutdown(kill_workers=True)
+        raise
+
+
+def on_dask(work: Callable[[Task], str], tasks: Iterable[Task], address: str) -> Outcomes[Task]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError("--dask needs the dask extra: pip install '.[dask]' in the checkout") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--dask {address}: no scheduler answers there ({error})") from None
+    with client:
+        threads = sum(client.nthreads().values())
+        # Deep enough for a cluster that is still growing, yet the scheduler never holds the whole sweep.
+        window = max(1000, 4 * threads)
+        outcomes = _as_completed(lambda task: client.submit(work, task, pure=False), iter(tasks), window)
+        for task, outcome in outcomes:
+            yield task, _died() if isinstance(outcome, KilledWorker) else outcome
+
+
+def _died() -> Exception:
+    return RuntimeError("the run's process died, perhaps for lack of memory")
+
+
+def _as_completed(submit: Callable[[Task], Any], tasks: Iterator[Task], window: int) -> Outcomes[Task]:
+    """Each task's outcome as it comes, with at most `window` futures in hand."""
+    done: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    in_hand: dict[Any, Task] = {}
+    while True:
+        for task in itertools.islice(tasks, window - len(in_hand)):
+            future = submit(task)
+            in_hand[future] = task
+            future.add_done_callback(done.put)
+        if not in_hand:
+            return
+        future = done.get()
+        yield in_hand.pop(future), future.exception() or future.result()
