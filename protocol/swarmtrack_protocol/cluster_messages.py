@@ -48,6 +48,10 @@ def begin_report(period: int, tag: int) -> Writer:
     return writer
 
 
+def report_head_bits(tag: int) -> int:
+    return _PERIOD_BITS + (17 if tag else 1)
+
+
 def open_report(payload: bytes, near_period: int) -> "tuple[Reader, int, int]":
     """A reader of the rest, the report's period (the one nearest `near_period`) and its tag."""
     reader = Reader(payload)

@@ -5,7 +5,7 @@ from array import array
 from .bits import Reader, Writer
 from .cloud import get_bitmap
 from .cloud_encoder import new_buffer, put_bitmap
-from .cluster_messages import begin_report, get_optional, open_report, put_optional
+from .cluster_messages import begin_report, get_optional, open_report, put_optional, report_head_bits
 from .fixed_point import DIGITS, WORD_BITS, from_word, to_word
 from .native import const
 
@@ -37,8 +37,8 @@ def encode_ranges(
     for node in nodes:
         writer.put(node, 14)
     writer.put(to_word(moments[0], DIGITS), WORD_BITS)
-    start = 8 * len(writer.data) - writer.free_bits
-    out = writer.data + new_buffer(len(nodes))
+    start = report_head_bits(tag) + 6 + 14 * len(nodes) + WORD_BITS
+    out = bytearray(writer.finish()) + new_buffer(len(nodes))
     end = put_bitmap(out, start, distances, len(nodes), 1, moments, bound)
     return bytes(out[: end + 7 >> 3]), end - start
 
