@@ -19,6 +19,12 @@ def create_key(path: Path) -> None:
         file.write(secrets.token_hex(KEY_BYTES) + "\n")
 
 
+def site_key(path: Path, create: bool) -> bytes:
+    if create:
+        create_key(path)
+    return read_key(path)
+
+
 def read_key(path: Path) -> bytes:
     """No message quotes the file, since most of a damaged key is still the key."""
     try:

@@ -1,0 +1,1 @@
+"""What stands between node logic and real hardware: the main loop, chips and radios."""

@@ -1,0 +1,46 @@
+"""ESP32, S3 and C3 under MicroPython. Records go in ESP-IDF's NVS, which levels wear and survives power cuts."""
+
+import machine
+from cryptolib import aes
+from esp32 import NVS
+
+from swarmtrack_protocol.native import const
+
+from .port import Port
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..settings import Settings
+
+_NOT_FOUND = const(-0x1102)
+
+
+class Board(Port):
+    def __init__(self, radio: "Any", settings: "Settings", config: "dict[str, Any]") -> None:
+        super().__init__(radio, settings, config, aes)
+        self._nvs = NVS("swarmtrack")
+
+    def load(self, name: str) -> "bytes | None":
+        data = bytearray(900)
+        try:
+            size = self._nvs.get_blob(name, data)
+            return bytes(data[:size])
+        except OSError as error:
+            if error.args[0] != _NOT_FOUND:
+                raise
+        return None
+
+    def store(self, name: str, data: bytes) -> None:
+        self._nvs.set_blob(name, data)
+        self._nvs.commit()
+
+    def pin_mv(self, pin: int) -> int:
+        return machine.ADC(machine.Pin(pin), atten=machine.ADC.ATTN_11DB).read_uv() // 1000
+
+    def rest(self, wait_ms: int) -> None:
+        if self.config["light_sleep"] and wait_ms > 20:
+            machine.lightsleep(wait_ms - 5)
+        else:
+            super().rest(wait_ms)

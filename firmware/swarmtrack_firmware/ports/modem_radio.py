@@ -1,0 +1,72 @@
+"""An SX1262 or SX1276 on SPI, through micropython-lib's `lora`."""
+
+from time import ticks_diff, ticks_ms
+
+import lora
+from machine import SPI, Pin
+
+from swarmtrack_protocol.native import const
+
+from .lora_radio import LoRaRadio
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from typing import Any
+
+_BUSY_DBM = const(-90)
+_LONGEST_SEND_MS = const(10000)  # a full packet at spreading factor 12 takes under 9 s
+
+
+class Radio(LoRaRadio):
+    def __init__(self, config: "dict[str, Any]") -> None:
+        sck, mosi, miso, cs = config["spi"]
+        self._spi = SPI(1, baudrate=2000000, sck=Pin(sck), mosi=Pin(mosi), miso=Pin(miso))
+        self._cs = Pin(cs, Pin.OUT, value=1)
+        self._sent_ms = 0
+        super().__init__(config)
+
+    def restart(self) -> None:
+        config = self.config
+        options = {name: Pin(number) for name, number in config["pins"].items()}
+        options.update(config["options"])
+        self._modem = getattr(lora, config["chip"])(self._spi, self._cs, **options)  # type: Any
+        self.switch(True)
+
+    def switch(self, on: bool) -> None:
+        if on:
+            self._modem.start_recv(continuous=True)
+        else:
+            self._modem.sleep()
+
+    def busy(self) -> bool:
+        # Polling is also what makes the driver receive again after sending.
+        if self._modem.poll_send() is not True:
+            return False
+        if ticks_diff(ticks_ms(), self._sent_ms) > _LONGEST_SEND_MS:
+            raise OSError("sending never ended")
+        return True
+
+    def transmit(self, packet: bytes) -> bool:
+        if self._channel_dbm() > _BUSY_DBM:
+            return False
+        self._sent_ms = ticks_ms()
+        self._modem.prepare_send(packet)
+        self._modem.start_send()
+        return True
+
+    def _channel_dbm(self) -> int:
+        """The driver has no call for this: it is the SX1276's RegRssiValue, or the SX1262's GetRssiInst."""
+        older = self.config["chip"] == "SX1276"
+        data = bytearray(b"\x1b\0" if older else b"\x15\0\0")
+        self._cs(0)
+        self._spi.write_readinto(data, data)
+        self._cs(1)
+        return data[-1] - 157 if older else -data[-1] >> 1
+
+    def poll(self) -> "bytes | None":
+        packet = self.busy() or self._modem.poll_recv()
+        if packet is True or not packet:
+            return None
+        self.rssi_dbm = int(packet.rssi)
+        self.heard_ms = packet.ticks_ms
+        return bytes(packet)

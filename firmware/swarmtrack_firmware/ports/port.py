@@ -1,0 +1,177 @@
+"""What all real boards share: timers, the send queue, and a watch on the radio.
+
+A radio offers `restart()`, `switch(on)`, `send(packet)` (False: not now), `busy()` and `receive(wait_ms)`, after
+which `rssi_dbm` and `heard_ms` describe the packet. Any error that it raises, and any long silence, restarts it.
+"""
+
+import os
+from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
+
+from swarmtrack_protocol.native import const
+
+from .ccm import Ccm
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..settings import Settings
+
+_DRIVER_TIMER = const(24)
+_CONSOLE_TIMER = const(25)
+_SILENCE_TIMER = const(26)
+_SILENCE_MS = const(60000)
+_MAX_DELAY_MS = const(0x1FFFFFF0)  # `ticks_add` takes no more
+_MAX_QUEUED = const(8)
+
+
+class Port:
+    def __init__(self, radio: "Any", settings: "Settings", config: "dict[str, Any]", aes: "Any") -> None:
+        with open("site.key", "rb") as file:
+            ccm = Ccm(aes, file.read())
+        self.seal = ccm.seal
+        self.unseal = ccm.unseal
+        self.radio = radio
+        self.settings = settings
+        self.config = config
+        self.node = self.driver = self.console = None  # type: Any
+        self.dropped = self._silences = 0
+        self._now = ticks_ms()
+        self._timers = {}  # type: dict[int, int]
+        self._queue = []  # type: list[tuple[bytes, int]]  # each with its deadline
+        self._listening = self._powered = True
+        self._heard = False
+
+    def now_ms(self) -> int:
+        return self._now & 0x3FFFFFFF
+
+    def set_timer(self, timer: int, delay_ms: int) -> None:
+        self._timers[timer] = ticks_add(self._now, min(delay_ms, _MAX_DELAY_MS))
+
+    def cancel_timer(self, timer: int) -> None:
+        self._timers.pop(timer, 0)
+
+    def send(self, packet: bytes, reach: int) -> None:
+        if 0 < len(packet) <= 250 and len(self._queue) < _MAX_QUEUED:
+            # Packets carry the time, so a late one is worse than none.
+            self._queue.append((packet, ticks_add(ticks_ms(), self.config["patience_ms"])))
+            self._serve_radio(-1)
+        else:
+            self.dropped += 1
+
+    def listen(self, on: bool) -> None:
+        self._listening = on
+
+    def write_serial(self, data: bytes) -> None:
+        self.console.write(data)
+        self.set_timer(_CONSOLE_TIMER, 0)
+
+    def signal(self) -> int:
+        return (self.radio.rssi_dbm + 256) * 16 if self.config["signal"] else 0
+
+    def battery(self) -> int:
+        if not self.config["battery"]:
+            return 65535
+        pin, empty_mv, full_mv = self.config["battery"]
+        level = 65535 * (self.pin_mv(pin) - empty_mv) // (full_mv - empty_mv)  # type: int
+        return max(0, min(65535, level))
+
+    def pin_mv(self, pin: int) -> int:
+        raise NotImplementedError
+
+    def entropy(self) -> int:
+        return int.from_bytes(os.urandom(3), "big") << 6 | os.urandom(1)[0] >> 2
+
+    def rest(self, wait_ms: int) -> None:
+        """Wait with the radio off."""
+        sleep_ms(wait_ms)
+
+    def start(self) -> None:
+        self._now = ticks_ms()
+        self.set_timer(_SILENCE_TIMER, _SILENCE_MS)
+        if self.driver:
+            self.set_timer(_DRIVER_TIMER, 0)
+        self.node.start()
+
+    def close(self) -> None:
+        if self.driver:
+            self.driver.close()
+
+    def step(self) -> None:
+        """Handle at most one timer and one packet, waiting up to a second for either."""
+        now = ticks_ms()
+        wait_ms = 1000
+        first = 0
+        for timer in self._timers:
+            left_ms = ticks_diff(self._timers[timer], now)
+            if left_ms < wait_ms:
+                wait_ms = left_ms
+                first = timer
+        if wait_ms <= 0:
+            wait_ms = 0
+            del self._timers[first]
+            self._now = now
+            self._on_timer(first)
+        packet = self._serve_radio(wait_ms)
+        if packet and self._listening:
+            self._heard = True
+            self._silences = 0
+            self.set_timer(_SILENCE_TIMER, _SILENCE_MS)
+            # The time of arrival is the better one for the network's clock, but time must not run back.
+            if ticks_diff(self.radio.heard_ms, self._now) > 0:
+                self._now = self.radio.heard_ms
+            self.node.on_packet(packet)
+
+    def _on_timer(self, timer: int) -> None:
+        if timer == _DRIVER_TIMER:
+            self.set_timer(timer, self.driver.poll_ms)
+            clock = self.node.clock
+            clock.update()
+            self.driver.poll(clock.phase_ms)
+        elif timer == _CONSOLE_TIMER:
+            self.set_timer(timer, self.console.drain())
+            data = self.console.read()
+            if data:
+                self.node.on_serial(data)
+        elif timer == _SILENCE_TIMER:
+            self.set_timer(timer, _SILENCE_MS)
+            self._silences += 1
+            # Only a board that has heard others before resets, so that a lone one does not do so for ever.
+            if self._heard and self._silences > self.config["silent_minutes"]:
+                raise OSError("the radio stays silent")
+            self._restart_radio()
+        else:
+            self.node.on_timer(timer)
+
+    def _serve_radio(self, wait_ms: int) -> "bytes | None":
+        """Send what can go and then, unless the wait is negative, wait for a packet."""
+        radio = self.radio
+        queue = self._queue
+        try:
+            on = self._listening or bool(queue) or (self._powered and radio.busy())
+            if on != self._powered:
+                radio.switch(on)
+                self._powered = on
+            while queue:
+                packet, deadline = entry = queue.pop(0)
+                self.dropped += 1
+                if ticks_diff(deadline, ticks_ms()) >= 0:
+                    sent = radio.send(packet)
+                    self.dropped -= 1
+                    if not sent:
+                        queue.insert(0, entry)
+                        break
+            if queue or (on and not self._listening):
+                wait_ms = min(wait_ms, 2)
+            if wait_ms >= 0:
+                if on:
+                    return radio.receive(wait_ms)  # type: ignore[no-any-return]
+                self.rest(wait_ms)
+        except (OSError, RuntimeError, ValueError) as error:
+            print("radio:", repr(error))
+            self._restart_radio()
+        return None
+
+    def _restart_radio(self) -> None:
+        self.radio.restart()
+        self._powered = True

@@ -1,0 +1,1 @@
+"""From a site file to files on a board."""

@@ -1,0 +1,69 @@
+"""Compiles firmware with the mpy-cross that suits an interpreter."""
+
+import functools
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import mpy_cross
+
+from ..errors import InputError
+from .strip import strip_viper
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    release: str | None = None  # the archived compiler that writes its format; None is the current one
+    architecture: str | None = None  # None where it has no native emitter
+    flags: tuple[str, ...] = ()
+
+
+INTERPRETERS = {
+    "esp32": Interpreter(architecture="xtensawin"),
+    "esp32s3": Interpreter(architecture="xtensawin"),
+    "esp32c3": Interpreter(architecture="rv32imc"),
+    "pycom": Interpreter(release="v1.11"),
+}
+
+
+def compile_files(sources: dict[str, Path], interpreter: Interpreter) -> dict[str, bytes]:
+    """Each source's compiled form, by its path on the board."""
+    return {
+        place.removesuffix(".py") + ".mpy": compile_source(
+            source.read_text(encoding="utf-8"), _module_name(place), interpreter
+        )
+        for place, source in sources.items()
+    }
+
+
+def _module_name(place: str) -> str:
+    return place.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+@functools.cache
+def compile_source(source: str, name: str, interpreter: Interpreter) -> bytes:
+    """Tracebacks call the file by its module's name, which the heap holds anyway."""
+    program = Path(mpy_cross.mpy_cross)
+    if interpreter.release:
+        program = program.parent / "archive" / interpreter.release / program.name
+    if not program.is_file():
+        raise InputError(
+            f"the mpy-cross package has no compiler for MicroPython {interpreter.release} on this system"
+        )
+    if not os.access(program, os.X_OK):  # the package leaves this to its first use
+        program.chmod(0o755)
+    options = list(interpreter.flags)
+    if interpreter.architecture:
+        options.append(f"-march={interpreter.architecture}")
+    else:
+        source = strip_viper(source)
+    with tempfile.TemporaryDirectory() as folder:
+        plain, compiled = Path(folder, f"{name}.py"), Path(folder, "out.mpy")
+        plain.write_text(source, encoding="utf-8")
+        command = [str(program), *options, "-s", name, "-o", compiled.name, plain.name]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        if done.returncode:
+            raise InputError(f"mpy-cross cannot compile {name}:\n{done.stdout}{done.stderr}".strip())
+        return compiled.read_bytes()

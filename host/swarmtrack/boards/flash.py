@@ -1,0 +1,76 @@
+"""Puts a node on a board: MicroPython itself if asked, then the files, then a self-test."""
+
+import itertools
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from ..errors import InputError
+from .device import Device
+from .node_files import PORTS
+
+IMAGE_OFFSETS = {"esp32": "0x1000", "esp32s3": "0", "esp32c3": "0"}
+_OWN_MAIN = b'"""swarmtrack\'s main.py'
+
+Say = Callable[[str], None]
+
+
+def install_image(port: str, board: str, image: Path, erase: bool) -> None:
+    if board not in IMAGE_OFFSETS:
+        raise InputError("--image is for ESP32 boards; update a Pycom with Pycom's own tool")
+    with image.open("rb") as file:
+        if file.read(1) != b"\xe9":
+            raise InputError(
+                f"{image}: not an ESP32 image. Take the board's .bin from micropython.org/download"
+            )
+    options = ["--erase-all"] if erase else []
+    _run_tool(
+        "esptool", "--chip", board, "--port", port, "write-flash", *options, IMAGE_OFFSETS[board], str(image)
+    )
+
+
+def install_packages(port: str, packages: tuple[str, ...]) -> None:
+    _run_tool("mpremote", "connect", port, "resume", "mip", "install", *packages)
+
+
+def copy_files(device: Device, files: dict[str, bytes], say: Say, advance: Callable[[], None]) -> int:
+    """How many files had to be copied. Until the last is, the board has no main.py and stays at its REPL."""
+    main = device.read("main.py")
+    if main is not None and not main.startswith(_OWN_MAIN):
+        names = (f"main-{number}.bak" for number in itertools.count(1))
+        kept = next(name for name in names if not device.exists(name))
+        device.rename("main.py", kept)
+        say(f"The board's own main.py is kept as {kept}.")
+    if crash := device.read("crash.txt"):
+        text = "".join(char for char in crash.decode(errors="replace") if char.isprintable() or char == "\n")
+        say(f"The board's last crash, kept as crash.old:\n{text.strip()}")
+        device.remove("crash.old")
+        device.rename("crash.txt", "crash.old")
+    copied = 0
+    for path, data in files.items():
+        if not device.holds(path, data):
+            if not copied:
+                device.remove("main.py")
+            device.write(path, data)
+            copied += 1
+        advance()
+    return copied
+
+
+def self_test(device: Device) -> str:
+    result = device.evaluate(f"from {PORTS}.selftest import run; print(repr(run()))")
+    if result["expects_frames"] and not result["frames"]:
+        raise InputError(
+            "self-test: the files are in place, but the sensor sends nothing. Check its power and pins"
+        )
+    sensor = f"{result['frames']} sensor frames, " if result["frames"] else ""
+    return (
+        f"Self-test passed: {sensor}{result['packets']} packets heard, "
+        f"{result['free_bytes'] // 1024} KiB of heap free."
+    )
+
+
+def _run_tool(tool: str, *arguments: str) -> None:
+    if subprocess.run([sys.executable, "-m", tool, *arguments], check=False).returncode:
+        raise InputError(f"{tool} failed, for the reason above")

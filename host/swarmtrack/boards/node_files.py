@@ -1,0 +1,138 @@
+"""Everything that goes on one board: its configuration, the code that this calls for, and the key."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from ..driver_settings import driver_settings, tag_settings
+from ..errors import InputError
+from ..node_settings import node_settings
+from ..site.layout import Layout
+from ..site.model import Site
+from . import lora
+from .bundle import FIRMWARE, bundle, source_of
+from .compiler import Interpreter, compile_files
+
+PORTS = f"{FIRMWARE}.ports"
+FORMAT = 1
+LEAST_SILENCE_S = 1800  # before a board that hears nothing resets
+
+Config = dict[str, Any]  # node.json: see `swarmtrack_firmware.ports.assembly`
+
+
+def on_real_radio(site: Site, board: str) -> Site:
+    """The site with the radio profile that this board has, from which the nodes' timing follows."""
+    profile = "lora" if board == "pycom" or site.radio.profile == "lora" else "espnow"
+    return site.model_copy(update={"radio": site.radio.model_copy(update={"profile": profile})})
+
+
+def describe_radio(site: Site, board: str) -> str:
+    real = on_real_radio(site, board)
+    profile = real.radio.profile
+    text = f"{lora.channel(real)}." if profile == "lora" else f"ESP-NOW on channel {site.hardware.channel}."
+    if profile != site.radio.profile:
+        text += f' Set radio.profile = "{profile}" so that the emulator, and every other board, use it too.'
+    return text
+
+
+def node_configs(site: Site, layout: Layout, board: str, only: int | None = None) -> dict[int, Config]:
+    """By id: the sink, the nodes and the tags, or just one of them."""
+    site = on_real_radio(site, board)
+    if site.radio.profile == "espnow":
+        radio, radio_settings = "espnow_radio", {"channel": site.hardware.channel}
+    else:
+        radio, radio_settings = (
+            "pycom_radio" if board == "pycom" else "modem_radio",
+            lora.lora_settings(site, board),
+        )
+    configs = {}
+    for index, settings in enumerate(node_settings(site, layout) + tag_settings(site, layout)):
+        if only not in (None, settings["node"]):
+            continue
+        is_sensing = 0 < index < len(layout.ids)
+        driver = driver_settings(site, layout, index, board) if is_sensing else None
+        console = f"{PORTS}.console:{'on_pycom_uart' if board == 'pycom' else 'on_stdio'}"
+        config = {
+            "format": FORMAT,
+            "role": f"{FIRMWARE}." + ("node:Node" if is_sensing else "tag:Tag" if index else "sink:Sink"),
+            "settings": settings,
+            "board": f"{PORTS}.{'pycom' if board == 'pycom' else 'esp32'}_board:Board",
+            "board_settings": _board_settings(site, settings, is_sensing, driver),
+            "radio": f"{PORTS}.{radio}:Radio",
+            "radio_settings": radio_settings,
+            "console": None if index else console,
+            "driver": driver and f"{FIRMWARE}.drivers:open_driver",
+            "driver_settings": driver,
+        }
+        _check_pins(config)
+        configs[settings["node"]] = config
+    if not configs:
+        raise InputError(f"--node {only}: the site has no such node or tag; the sink is node 0")
+    return configs
+
+
+def role_modules(role: str, settings: dict[str, Any]) -> Iterator[str]:
+    """The role's own module, and those that it finds in its settings."""
+    yield role.partition(":")[0]
+    if not role.endswith(":Sink"):
+        yield from (sensor["model"] for sensor in settings["sensors"])
+    if role.endswith(":Node"):
+        yield settings["scheme"]
+
+
+def config_modules(config: Config) -> list[str]:
+    parts = [config[part] for part in ("board", "radio", "console", "driver") if config[part]]
+    driver = config["driver_settings"]
+    return [
+        f"{PORTS}.selftest",
+        *role_modules(config["role"], config["settings"]),
+        *(part.partition(":")[0] for part in parts),
+        *([driver["module"], driver["bus"]] if driver else []),
+    ]
+
+
+def node_files(config: Config, key: bytes, interpreter: Interpreter) -> dict[str, bytes]:
+    """By path on the board. main.py comes last, so that a board with half the files does not start."""
+    main = source_of(f"{FIRMWARE}.main")
+    assert main
+    return compile_files(bundle(config_modules(config)), interpreter) | {
+        "node.json": json.dumps(config, separators=(",", ":")).encode(),
+        "site.key": key,
+        "main.py": main.read_bytes(),
+    }
+
+
+def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driver: object) -> dict[str, Any]:
+    hardware = site.hardware
+    battery = None
+    if hardware.battery_pin is not None and settings["node"]:
+        battery = [
+            hardware.battery_pin,
+            *(round(1000 * v / hardware.battery_divider) for v in hardware.battery_v),
+        ]
+    return {
+        "patience_ms": settings["guard_ms"] + settings["slot_ms"],
+        "silent_minutes": math.ceil(max(LEAST_SILENCE_S, 3 * site.nodes.health_s) / 60),
+        "signal": is_sensing and not driver,
+        "battery": battery,
+        # Asleep, a chip would miss its sensor's bytes or the gateway's.
+        "light_sleep": hardware.light_sleep and bool(settings["node"]) and not driver,
+    }
+
+
+def _check_pins(config: Config) -> None:
+    radio, battery = config["radio_settings"], config["board_settings"]["battery"]
+    uses = [(pin, "hardware.modem_pins") for pin in [*radio.get("spi", []), *radio.get("pins", {}).values()]]
+    uses += [
+        (pin, f"driver.{key}")
+        for key, pin in (config["driver_settings"] or {}).items()
+        if key.endswith("_pin")
+    ]
+    uses += [(battery[0], "hardware.battery_pin")] if battery else []
+    taken: dict[str, str] = {}
+    for pin, use in uses:
+        number = str(pin).removeprefix("P")
+        if number in taken:
+            raise InputError(f"{use}: pin {pin} already serves {taken[number]}")
+        taken[number] = use

@@ -1,0 +1,28 @@
+"""`swarmtrack build`: every board's files, compiled."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ._boards import Board, NewKey, SiteFile
+
+
+def command(
+    site_file: SiteFile,
+    board: Annotated[Board, typer.Option(help="The kind of board.")],
+    out: Annotated[Path, typer.Option(help="Gets a folder node-N for the sink, each node and each tag.")],
+    new_key: NewKey = False,
+) -> None:
+    """Write each node's files, compiled for a kind of board. They hold the site's key."""
+    from ..boards.build import write_build
+    from ..boards.compiler import INTERPRETERS
+    from ..boards.node_files import describe_radio, node_configs
+    from ..keys import site_key
+    from ..site import load_layout, load_site
+
+    site = load_site(site_file)
+    configs = node_configs(site, load_layout(site), board.value)
+    write_build(configs, site_key(site.hardware.key_file, new_key), INTERPRETERS[board], out)
+    typer.echo(f"Built {len(configs)} {board} boards in {out}; node-0 is the sink.")
+    typer.echo(describe_radio(site, board.value))

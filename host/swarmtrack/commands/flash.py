@@ -1,0 +1,75 @@
+"""`swarmtrack flash`: one node onto one board."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ._boards import Board, NewKey, SiteFile
+
+
+def command(
+    site_file: SiteFile,
+    node: Annotated[int, typer.Option(help="The id of a node or a tag; the sink is 0.")],
+    port: Annotated[str | None, typer.Option(help="Serial port. Default: the only board plugged in.")] = None,
+    board: Annotated[Board | None, typer.Option(help="The kind of board. Default: ask it.")] = None,
+    image: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="First install this MicroPython image.")
+    ] = None,
+    erase: Annotated[bool, typer.Option("--erase", help="Erase the whole chip before the image.")] = False,
+    self_test: Annotated[bool, typer.Option(help="Try the radio, the storage and the sensor.")] = True,
+    new_key: NewKey = False,
+) -> None:
+    """Copy a node's files to a board, verify them, test the board and start it. Safe to run again."""
+    from rich.progress import Progress
+
+    from ..boards import flash
+    from ..boards.device import connect
+    from ..boards.lora import BANDS, MIP_PACKAGES
+    from ..boards.node_files import describe_radio, node_configs, node_files, on_real_radio
+    from ..errors import InputError
+    from ..gateway.port import find_sink
+    from ..keys import site_key
+    from ..site import load_layout, load_site
+
+    if erase and not image:
+        raise InputError("--erase removes MicroPython too, so it needs --image")
+    if image and not board:
+        raise InputError("--image needs --board")
+    site = load_site(site_file)
+    layout = load_layout(site)
+    if board:
+        node_configs(site, layout, board.value, node)  # refuses a wrong site before the chip is touched
+    key = site_key(site.hardware.key_file, new_key)
+    port = port or find_sink()
+    if image and board:
+        flash.install_image(port, board.value, image, erase)
+
+    with connect(port) as device:
+        kind = device.board or (board and board.value)
+        if not kind:
+            raise InputError(
+                f"{port}: {device.machine or device.platform} is not a known board; name one with --board"
+            )
+        if board and kind != board:
+            raise InputError(f"{port}: this board is an {kind}, not {board}")
+        if on_real_radio(site, kind).radio.profile == "lora" and not site.hardware.region:
+            raise InputError(
+                f"hardware.region: LoRa's bands differ by country; set one of {', '.join(BANDS)}"
+            )
+        config = node_configs(site, layout, kind, node)[node]
+        files = node_files(config, key, device.interpreter)
+        modem = config["radio_settings"].get("chip")
+        has_driver = not modem or device.can_import("lora", modem)
+    if not has_driver:
+        flash.install_packages(port, MIP_PACKAGES[modem])
+
+    with connect(port) as device:
+        with Progress(transient=True) as progress:
+            task = progress.add_task("Copying", total=len(files))
+            copied = flash.copy_files(device, files, typer.echo, lambda: progress.advance(task))
+        typer.echo(f"Verified {len(files)} files, of which {copied} had to be copied.")
+        if self_test:
+            typer.echo(flash.self_test(device))
+        device.restart()
+    typer.echo(f"Node {node} is starting on the {kind} at {port}. {describe_radio(site, kind)}")

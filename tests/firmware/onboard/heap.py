@@ -1,0 +1,70 @@
+"""On the 31-bit build: a built node's live heap as it replays a trace, or that of its modules one by one.
+
+usage: heap.py FOLDER TRACE EVENTS_PER_SAMPLE, or heap.py FOLDER - MODULE...
+This file uses few names, since names share the pools that the firmware's are counted in.
+"""
+
+import gc
+import os
+import sys
+
+import replayer
+
+
+class Hardware:
+    """Stands in for every module and object of the chip."""
+
+    def __getattr__(self, name):
+        return self
+
+    def __call__(self, *arguments, **options):
+        if "rxbuf" in options:  # the drivers take their buffers from the same heap
+            buffers.append(bytearray(options["rxbuf"]))
+        return self
+
+
+def make_node(role, settings, board):
+    import main  # noqa: F401
+
+    from swarmtrack_firmware.ports.assembly import assemble
+
+    global replayed
+    replayed = board
+    buffers.append(bytearray(1470))  # `irecv` keeps one of these
+    port = assemble()
+    buffers.append(port)
+    return port.node
+
+
+def replayed_node(port, settings):
+    from swarmtrack_firmware.node import Node
+
+    return Node(replayed, settings)
+
+
+def run():
+    gc.collect()
+    yield
+    before = gc.mem_alloc()
+    if sys.argv[2] == "-":
+        for module in sys.argv[3:]:
+            __import__(module)
+            gc.collect()
+            yield
+            print(gc.mem_alloc() - before)
+        return
+    every = int(sys.argv[3])
+    for events, _ in enumerate(replayer.play(sys.argv[2], None, make_node)):
+        if events % every == 1 % every:
+            gc.collect()
+            yield
+            print(gc.mem_alloc() - before)
+    print(" ".join([name for name in sys.modules if name.startswith("swarmtrack") or name == "main"]))
+
+
+buffers = []
+for name in ("machine", "network", "espnow", "esp32", "cryptolib", "bluetooth"):
+    sys.modules[name] = Hardware()
+os.chdir(sys.argv[1])
+sys.path.insert(0, "")
+steps = run()
