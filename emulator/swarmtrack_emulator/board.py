@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 TICKS_PERIOD_MS = 1 << 30
 TIMER_COUNT = 24
 MAX_PACKET_BYTES = 250
-SEND_QUEUE_PACKETS = 16
 FULL_BATTERY = 65535
+
+Queue = list[tuple[bytes, float, float]]  # each packet with its reach and deadline
 
 
 class Firmware(Protocol):
@@ -32,7 +33,7 @@ def _ignore(_: bytes) -> None:
 class VirtualBoard:
     __slots__ = (
         "awake_s", "battery_j", "boots", "busy_from_s", "distances_m", "draws", "dropped", "empty_at_s",
-        "free_at_s", "hearing", "id", "index", "key", "listening", "loop", "medium", "neighbours", "node",
+        "paid_until_s", "hearing", "id", "index", "key", "listening", "loop", "medium", "neighbours", "node",
         "offset_ms", "on_packet", "queue", "quiet_at_s", "rate_ms", "seal", "seed", "sink_rank", "spent_j",
         "storage", "timers", "unseal", "woke_at_s", "write_serial",
     )  # fmt: skip
@@ -64,9 +65,9 @@ class VirtualBoard:
         self.woke_at_s = 0.0
 
         self.listening = False
-        self.queue: list[tuple[bytes, float]] = []
+        self.queue: Queue = []
         self.dropped = 0
-        self.free_at_s = float("-inf")  # under the duty cycle
+        self.paid_until_s = 0.0  # under a duty cycle, the time since then is credit
         self.neighbours: list[VirtualBoard] | None = None  # nearest first; found at the first transmission
         self.distances_m: list[float] = []
         self.sink_rank = 0  # the sink's place among the neighbours
@@ -75,6 +76,7 @@ class VirtualBoard:
 
     def power_on(self, node: Firmware) -> None:
         self.boots += 1
+        self.paid_until_s = self.loop.now_s
         self.node = node
         self.on_packet = node.on_packet
         self.listen(True)
@@ -108,13 +110,13 @@ class VirtualBoard:
     def send(self, packet: bytes, reach: int) -> None:
         if not 0 < len(packet) <= MAX_PACKET_BYTES:
             raise ValueError(f"node {self.id} sent {len(packet)} bytes; a packet has 1 to {MAX_PACKET_BYTES}")
-        queue = self.queue
-        if len(queue) >= SEND_QUEUE_PACKETS:
+        queue, medium = self.queue, self.medium
+        if len(queue) >= medium.profile.queue_packets:
             self.dropped += 1
             return
-        queue.append((bytes(packet), self.medium.reach_m(reach)))
+        queue.append((bytes(packet), medium.reach_m(reach), self.loop.now_s + medium.patience_s))
         if len(queue) == 1:
-            self.medium.contend(self)
+            medium.contend(self)
 
     def listen(self, on: bool) -> None:
         if on == self.listening:

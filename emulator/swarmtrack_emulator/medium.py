@@ -9,14 +9,14 @@ from bisect import bisect_right
 from collections.abc import Callable
 from random import Random
 
-from .board import MAX_PACKET_BYTES, VirtualBoard
+from .board import MAX_PACKET_BYTES, Queue, VirtualBoard
 from .loop import Loop
 from .nearby import Floats, Nearby
-from .profiles import Profile
+from .profiles import MAX_CREDIT_S, Profile
 
 BATTERY_CHECK_S = 1.0  # the least time between checks for batteries that idling has emptied
 
-Transmission = tuple[VirtualBoard, list[tuple[bytes, float]], list[VirtualBoard]]
+Transmission = tuple[VirtualBoard, Queue, list[VirtualBoard]]
 Observer = Callable[[float, VirtualBoard, bytes, float, int], None]
 
 
@@ -32,10 +32,12 @@ class Medium:
         self.boards: list[VirtualBoard] = []  # the sink first
         self.observers: list[Observer] = []  # given time, sender, packet, reach and how many paid to receive
         self.loses: Callable[[VirtualBoard, VirtualBoard], bool] | None = None  # given sender and receiver
+        self.patience_s = float("inf")  # a packet that has waited longer is dropped
         self.started_s = loop.now_s
         self._random = random.random
         self._nearby = Nearby(xy_m)
         self._airtimes_s = [profile.airtime_s(size) for size in range(MAX_PACKET_BYTES + 1)]
+        self._prices_s = [profile.price_s(size) for size in range(MAX_PACKET_BYTES + 1)]
         self._receive_j = [profile.receive_j(size) for size in range(MAX_PACKET_BYTES + 1)]
         self._margin_j = 0.0  # no live battery holds less, idle draw aside
         if profile.listen_w:
@@ -56,20 +58,29 @@ class Medium:
 
     def contend(self, board: VirtualBoard) -> None:
         """Start sending the board's queue."""
-        start_s = max(self.loop.now_s, board.free_at_s) + self._random() * self.profile.backoff_s
-        self.loop.call_at(start_s, self._attempt, (board, board.queue))
+        packet, _, deadline_s = board.queue[0]
+        start_s = self.loop.now_s
+        if price_s := self._prices_s[len(packet)]:
+            start_s = max(start_s, min(board.paid_until_s + price_s, deadline_s))
+        self.loop.call_at(
+            start_s + self._random() * self.profile.backoff_s, self._attempt, (board, board.queue)
+        )
 
-    def _attempt(self, sending: tuple[VirtualBoard, list[tuple[bytes, float]]]) -> None:
+    def _attempt(self, sending: tuple[VirtualBoard, Queue]) -> None:
         sender, queue = sending
         if queue is not sender.queue:  # it has lost power since
             return
         loop, profile = self.loop, self.profile
         now_s = loop.now_s
+        packet, reach_m, deadline_s = queue[0]
+        if now_s >= deadline_s:
+            sender.dropped += 1
+            self._take_packet(sender)
+            return
         if sender.quiet_at_s > now_s >= sender.busy_from_s + profile.detection_s:
             loop.call_at(sender.quiet_at_s + self._random() * profile.backoff_s, self._attempt, sending)
             return
 
-        packet, reach_m = queue[0]
         size = len(packet)
         airtime_s = self._airtimes_s[size]
         end_s = now_s + airtime_s
@@ -102,7 +113,8 @@ class Medium:
         sender.hearing = None
         if end_s > sender.quiet_at_s:
             sender.quiet_at_s = end_s
-        sender.free_at_s = now_s + airtime_s / profile.duty_cycle
+        if price_s := self._prices_s[size]:
+            sender.paid_until_s = max(sender.paid_until_s, now_s - MAX_CREDIT_S) + price_s
         if not sender.listening:
             sender.awake_s += airtime_s + profile.wake_s
         send_j = profile.send_j(size, reach_m)
@@ -115,15 +127,19 @@ class Medium:
     def _deliver(self, transmission: Transmission) -> None:
         sender, queue, receivers = transmission
         if queue is sender.queue:  # else its power failed in mid-packet
-            packet = queue.pop(0)[0]
-            if queue:
-                self.contend(sender)
+            packet = self._take_packet(sender)
             loses = self.loses
             for board in receivers:
                 if board.hearing is transmission and not (loses and loses(sender, board)):
                     board.on_packet(packet)
         if self._margin_j <= 0:
             self._check_batteries()
+
+    def _take_packet(self, board: VirtualBoard) -> bytes:
+        packet = board.queue.pop(0)[0]
+        if board.queue:
+            self.contend(board)
+        return packet
 
     def _find_neighbours(self, board: VirtualBoard) -> list[VirtualBoard]:
         x_m, y_m = self.xy_m[board.index].tolist()

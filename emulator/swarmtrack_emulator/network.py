@@ -30,6 +30,7 @@ class Plan:
     battery_j: float = float("inf")
     drift_ppm: float = 40.0
     start_s: float = 0.0
+    patience_s: float = float("inf")  # of a radio that drops late packets
     wrap_within_s: float = TICKS_PERIOD_MS / 1000  # each board's ticks wrap within this time of its booting
 
 
@@ -42,6 +43,8 @@ class Network:
         self.medium = Medium(
             self.loop, plan.profile, plan.xy_m, plan.range_m, plan.unit_m, Random(f"{seed} radio")
         )
+        if plan.profile.drops_late:
+            self.medium.patience_s = plan.patience_s
         self.boards = self.medium.boards
         self.serial_connected = True
         self._readings: Iterator[Reading] = iter(())

@@ -8,6 +8,10 @@ FREE_SPACE_J_BIT_M2 = 10e-12
 MULTIPATH_J_BIT_M4 = 0.0013e-12
 CROSSOVER_M = 87.7
 SUPPLY_V = 3.3
+ESP32_IDLE_A = 0.025
+ESP32_LIGHT_SLEEP_A = 0.0008
+DUTY_MARGIN = 1.1
+MAX_CREDIT_S = 360.0
 
 
 def first_order_send_j(size_bytes: Any, reach_m: Any) -> Any:
@@ -29,7 +33,8 @@ class Profile:
     backoff_s: float  # a sender waits up to this long, at random, before each look at the channel
     detection_s: float  # a packet must have been on air this long to be sensed
     reaction_s = 0.0  # allowed for a board to act on a packet
-    duty_cycle = 1.0
+    queue_packets = 8
+    drops_late = True  # a packet that cannot go out soon would carry a stale time
     send_w = 0.0
     listen_w = 0.0
     sleep_w = 0.0
@@ -42,6 +47,10 @@ class Profile:
 
     def airtime_s(self, size_bytes: int) -> float:
         raise NotImplementedError
+
+    def price_s(self, size_bytes: int) -> float:
+        """The waiting that pays for a packet under a duty cycle; up to `MAX_CREDIT_S` of it may be saved."""
+        return 0.0
 
     def send_j(self, size_bytes: int, reach_m: float) -> float:
         """On top of what the radio draws for being on."""
@@ -56,6 +65,8 @@ class FirstOrder(Profile):
 
     name = "first-order"
     follows_reach = True
+    queue_packets = 16
+    drops_late = False
 
     def __init__(self, bit_rate: float = 250_000) -> None:
         self.bit_s = 1 / bit_rate
@@ -73,7 +84,7 @@ class FirstOrder(Profile):
 
 
 class EspNow(Profile):
-    """An ESP32 at 1 Mbit/s, in light sleep while its radio is off."""
+    """An ESP32 at 1 Mbit/s."""
 
     name = "espnow"
     backoff_s = 670e-6
@@ -81,8 +92,10 @@ class EspNow(Profile):
     reaction_s = 2e-3
     send_w = 0.210 * SUPPLY_V
     listen_w = 0.085 * SUPPLY_V
-    sleep_w = 0.0008 * SUPPLY_V
     wake_s = 10e-3
+
+    def __init__(self, light_sleep: bool = False) -> None:
+        self.sleep_w = _esp32_rest_w(light_sleep)
 
     def airtime_s(self, size_bytes: int) -> float:
         return 192e-6 + 8e-6 * (43 + size_bytes)
@@ -93,12 +106,14 @@ class LoRa(Profile):
 
     name = "lora"
     reaction_s = 2e-3
-    send_w = (0.029 + 0.030) * SUPPLY_V
-    listen_w = (0.0115 + 0.030) * SUPPLY_V
-    sleep_w = 0.0008 * SUPPLY_V
+    send_w = (0.029 + ESP32_IDLE_A) * SUPPLY_V
+    listen_w = (0.0115 + ESP32_IDLE_A) * SUPPLY_V
     wake_s = 2e-3
 
-    def __init__(self, spreading_factor: int = 7, duty_cycle: float = 0.01) -> None:
+    def __init__(
+        self, spreading_factor: int = 7, duty_cycle: float = 0.01, light_sleep: bool = False
+    ) -> None:
+        self.sleep_w = _esp32_rest_w(light_sleep)
         self.spreading_factor = spreading_factor
         self.duty_cycle = duty_cycle
         self.symbol_s = 2**spreading_factor / 125_000
@@ -110,3 +125,12 @@ class LoRa(Profile):
         bits_per_block = 4 * (factor - 2 if factor >= 11 else factor)
         blocks = max(0, math.ceil((8 * size_bytes - 4 * factor + 44) / bits_per_block))
         return self.symbol_s * (8 + 12.25 + 5 * blocks)
+
+    def price_s(self, size_bytes: int) -> float:
+        if self.duty_cycle == 1:
+            return 0.0
+        return min(DUTY_MARGIN * self.airtime_s(size_bytes) / self.duty_cycle, MAX_CREDIT_S)
+
+
+def _esp32_rest_w(light_sleep: bool) -> float:
+    return SUPPLY_V * (ESP32_LIGHT_SLEEP_A if light_sleep else ESP32_IDLE_A)

@@ -64,6 +64,7 @@ class Emulation:
             battery_j=site.nodes.battery_j,
             drift_ppm=site.faults.drift_ppm,
             start_s=self.start_s,
+            patience_s=(self.settings[0]["guard_ms"] + self.settings[0]["slot_ms"]) / 1000,
             wrap_within_s=site.faults.tick_wrap_s,
         )
         self.network = network = Network(plan, self._boot, seed)

@@ -47,7 +47,7 @@ def with_sensor_faults(site: Site, layout: Layout, seed: int, world: "World") ->
         if fault.stuck:
             repeated = _repeated(readings, node, fault.at_s, times_s(fault), group, random)
             readings = merge([readings.take((~during).nonzero()[0]), repeated])
-    return readings
+    return merge([readings])
 
 
 def _with_outliers(

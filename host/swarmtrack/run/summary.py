@@ -11,6 +11,7 @@ from .. import __version__
 from .air import Air
 from .bound import run_bound_m
 from .scoring import Score
+from .targets import period_times
 
 if TYPE_CHECKING:
     from .emulation import Emulation
@@ -55,9 +56,21 @@ def summarise(
         "by_kind": air.by_kind(air.energy_j, tracking),
     }
     summary["data_bytes"] = int(air.size_bytes[tracking & (air.kind > kinds.HEALTH)].sum())
+    summary["data_bits_per_period"] = (
+        8 * summary["data_bytes"] / len(period_times(site.period_s, 0, world.duration_s))
+    )
+    if (distortion_ratio := _distortion_ratio(emulation)) is not None:
+        summary["distortion_ratio"] = distortion_ratio
     summary["network"] = _network(emulation, air)
     summary["batteries"] = _batteries(emulation)
     return summary
+
+
+def _distortion_ratio(emulation: "Emulation") -> float | None:
+    """The share of values that bitmap compression replaced by the mean, where the scheme counts them."""
+    schemes = [getattr(board.node, "scheme", None) for board in emulation.network.boards]
+    sent = sum(getattr(scheme, "values_sent", 0) for scheme in schemes)
+    return sum(getattr(scheme, "values_dropped", 0) for scheme in schemes) / sent if sent else None
 
 
 def _idle_hour_j(emulation: "Emulation", air: Air) -> float | None:
@@ -89,6 +102,7 @@ def _network(emulation: "Emulation", air: Air) -> dict[str, Any]:
         "reports": reports,
         "delivery_ratio": len(latencies_s) / reports if reports else None,
         "latency_s": latency_s,
+        "dropped_by_radios": sum(board.dropped for board in emulation.network.boards),
         "crashes": len(emulation.faults.crashed),
     }
 
