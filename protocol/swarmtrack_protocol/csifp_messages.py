@@ -34,7 +34,7 @@ _FIELDS = (
 
 
 def encode(kind: int, period: int, note: int, sender: int, values: "tuple[int, ...]") -> bytes:
-    return pack(_OPENING + _FIELDS[kind - HEAD_INFO], (period, kind, note, sender) + values)  # noqa: RUF005
+    return pack(_OPENING + _FIELDS[kind - HEAD_INFO], (period, kind, note, sender) + values)
 
 
 def decode(kind: int, payload: bytes, near_period: int) -> "tuple[int, int, int, list[int]]":

@@ -1,20 +1,17 @@
 """The Gaussian particle filter (CSIFP, eqs. 16-20), with the prediction as its importance function.
 
-Motion is linear, so the time update is exact. Readings bear on position alone, so only position is sampled and
+Motion is linear, so the time update is exact. Readings bear on position alone, so only that is sampled and
 velocity follows from it in closed form. Nothing is resampled, and a handover needs 14 numbers.
 """
-
-from array import array
 
 from swarmtrack_protocol.bits import Reader, Writer
 from swarmtrack_protocol.csifp_messages import unwrap
 from swarmtrack_protocol.fixed_point import from_word, to_word
-from swarmtrack_protocol.native import const, micropython, ptr32
+from swarmtrack_protocol.native import const
 
-from ..intmath import isqrt
 from .gaussian import FINE_BITS, Gaussian
-from .normal import NORMAL_ZERO, draw_normals
-from .weights import new_cloud
+from .normal import draw_normals
+from .samples import Samples
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -25,51 +22,6 @@ _DIGITS = const(12)  # of a 16-bit word
 _WORD_SHIFT = const(2)  # a word counts quarters of a position unit
 
 
-@micropython.viper
-def place(cloud: ptr32, draws: ptr32, count: int, x: int, y: int, xx: int, yx: int, yy: int) -> None:
-    """Lay standard pairs out by a mean and a factor, which are in 16ths of a position unit."""
-    zero = int(NORMAL_ZERO)
-    for i in range(count):
-        u = draws[i] - zero
-        sample = x + (xx * u >> 8) + 8 >> 4
-        cloud[i] = sample if sample > 0 else 0
-        sample = y + (yx * u + yy * (draws[count + i] - zero) >> 8) + 8 >> 4
-        cloud[count + i] = sample if sample > 0 else 0
-
-
-@micropython.viper
-def moments(cloud: ptr32, draws: ptr32, count: int, total: int, sums: ptr32) -> int:
-    """Put 1024 times the pairs' weighted means, then variances, in `sums`, and return the covariance alike.
-
-    Weights are first rounded to add up to 1024, which keeps the sums within 31 bits.
-    """
-    carry = total >> 1
-    mean_u = 0
-    mean_v = 0
-    for i in range(count):
-        carry += cloud[3 * count + i] << 10
-        weight = carry // total
-        carry -= weight * total
-        cloud[3 * count + i] = weight
-        mean_u += weight * draws[i]
-        mean_v += weight * draws[count + i]
-    uu = 0
-    uv = 0
-    vv = 0
-    for i in range(count):
-        weight = cloud[3 * count + i]
-        u = draws[i] - (mean_u >> 10)
-        v = draws[count + i] - (mean_v >> 10)
-        uu += weight * u * u
-        uv += weight * u * v
-        vv += weight * v * v
-    sums[0] = mean_u
-    sums[1] = mean_v
-    sums[2] = uu
-    sums[3] = vv
-    return uv
-
-
 class GaussianParticleFilter:
     """Arguments and results are in whole position units."""
 
@@ -78,9 +30,7 @@ class GaussianParticleFilter:
         self._push = push
         self.count = count
         self.belief = Gaussian()
-        self._cloud = new_cloud(count)
-        self._draws = array("i", range(2 * count))
-        self._sums = array("i", range(4))
+        self._samples = Samples(count)
 
     def reset(self, x: int, y: int, sigma: int) -> None:
         self.belief.reset(x, y, sigma, self._node.settings.max_speed // 3 + 1)
@@ -102,23 +52,15 @@ class GaussianParticleFilter:
     def update(self, fusion: "Fusion") -> bool:
         """Take the readings in, unless no particle comes near explaining them."""
         belief = self.belief
-        count = self.count
+        samples = self._samples
         first, second = belief.columns[0], belief.columns[1]
-        draw_normals(self._node.random.state, self._draws, 2 * count)
-        place(self._cloud, self._draws, count, belief.mean[0], belief.mean[1], first[0], first[1], second[1])
-        total = fusion.weigh(self._cloud, count, self.spread())
-        if not total:
-            return False
-        sums = self._sums
-        covariance = moments(self._cloud, self._draws, count, total, sums)
-        # The sums are in 2**26ths. Few particles understate a variance, by about one part in their number.
-        floor = (1 << 26) // count
-        uu = isqrt(sums[2] + floor)
-        vu = covariance // uu
-        vv = isqrt(max(0, sums[3] - vu * vu) + floor)
-        zero = NORMAL_ZERO << 10
-        belief.reshape(sums[0] - zero >> 4, sums[1] - zero >> 4, 2 * uu, 2 * vu, 2 * vv)
-        return True
+        draw_normals(self._node.random.state, samples.pairs, 2 * self.count)
+        samples.place(belief.mean[0], belief.mean[1], first[0], first[1], second[1])
+        total = fusion.weigh(samples.cloud, self.count, self.spread(), FINE_BITS)
+        if total:
+            # Few particles understate a variance, by about one part in their number.
+            samples.reshape(belief, total, (1 << 26) // self.count)
+        return total > 0
 
     def export(self, fragment: int) -> "tuple[bytes, bool]":
         """A fragment of the state for the next head, and whether it is the last."""
@@ -132,7 +74,7 @@ class GaussianParticleFilter:
                 writer.put(to_word(self.belief.columns[index][row] >> _WORD_SHIFT, _DIGITS), 16)
         return writer.finish(), True
 
-    def adopt(self, fragment: bytes) -> None:
+    def adopt(self, fragment: bytes, last: bool) -> None:
         settings = self._node.settings
         mean = self.belief.mean
         reader = Reader(fragment)

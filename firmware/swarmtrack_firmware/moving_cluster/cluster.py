@@ -45,7 +45,7 @@ class Cluster(Member):
         choose_head: "ChooseHead",
         all_compete: bool = False,
     ) -> None:
-        """With `all_compete`, each candidate of an election makes its claim, though it has heard a stronger."""
+        """With `all_compete`, every candidate makes its claim, though it has heard a stronger one."""
         super().__init__(node)
         self._create_filter = create_filter
         self._choose_head = choose_head
@@ -102,7 +102,9 @@ class Cluster(Member):
         settings = node.settings
         shift = place_shift(settings.position_bits, HEAD_PLACE_BITS)
         place = (settings.x >> shift, settings.y >> shift)
-        node.link.send(HEAD_INFO, encode(HEAD_INFO, node.clock.period, claim, node.id, place), self._radius())
+        # No member is farther than the target's distance from the head plus its own from the target.
+        reach = node.sensor.reach * (settings.tuning["rho"] + settings.tuning["member_share"] + 128) >> 10
+        node.link.send(HEAD_INFO, encode(HEAD_INFO, node.clock.period, claim, node.id, place), reach)
         if claim <= _INCUMBENT or self._outranks(claim, node.id):
             self._follow(node.id, 0, claim)
             self._lead()

@@ -17,12 +17,13 @@ _OUTSIDE = const(160)  # the cost of being outside the field
 
 
 @micropython.viper
-def weigh_field(cloud: ptr32, count: int, x0: int, y0: int, x1: int, y1: int) -> None:
+def weigh_field(cloud: ptr32, count: int, x0: int, y0: int, x1: int, y1: int) -> object:
     """Start each sample's cost afresh, from whether a target may be there."""
     for i in range(count):
         x = cloud[i]
         y = cloud[count + i]
         cloud[2 * count + i] = int(_OUTSIDE) if x < x0 or x > x1 or y < y0 or y > y1 else 0
+    return None
 
 
 @micropython.viper
@@ -56,24 +57,27 @@ class Fusion:
         """What is added to each deviation, so that some ten of `count` particles keep a weight."""
         return spread * isqrt((3 << 16) // count) >> 8
 
-    def weigh(self, cloud: "array[int]", count: int, spread: int) -> int:
-        """Weigh a cloud of this spread. Returns the weights' sum, or 0 if no sample fits the readings."""
-        blur = self.blur(count, spread)
-        self._cost(cloud, count, self.readings, blur)
+    def weigh(self, cloud: "array[int]", count: int, spread: int, fine_bits: int) -> int:
+        """Weigh a cloud of this spread, whose places have `fine_bits` bits below a position unit.
+
+        Returns the weights' sum, or 0 if no sample fits the readings.
+        """
+        blur = self.blur(count, spread << fine_bits) + 1
+        x0, y0, x1, y1 = [edge << fine_bits for edge in self._settings.field]
+
+        def cost(readings: "list[tuple[int, int, int, int]]") -> None:
+            weigh_field(cloud, count, x0 - blur, y0 - blur, x1 + blur, y1 + blur)
+            for reading in readings:
+                distance, sigma, x, y = [value << fine_bits for value in reading]
+                weigh_range(cloud, count, x, y, distance, hypot(sigma, blur))
+
+        cost(self.readings)
         if least_cost(cloud, count) > _IMPLAUSIBLE:
             return 0
         if not self._settings.tuning["mean_fusion"]:
             return to_weights(cloud, count)
         pool = array("i", [0] * count)
         for reading in self.readings:
-            self._cost(cloud, count, [reading], blur)
+            cost([reading])
             total = pool_weights(cloud, pool, count, to_weights(cloud, count))
         return total
-
-    def _cost(
-        self, cloud: "array[int]", count: int, readings: "list[tuple[int, int, int, int]]", blur: int
-    ) -> None:
-        x0, y0, x1, y1 = self._settings.field
-        weigh_field(cloud, count, x0 - blur, y0 - blur, x1 + blur, y1 + blur)
-        for distance, sigma, x, y in readings:
-            weigh_range(cloud, count, x, y, distance, hypot(sigma, blur) + 1)

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
         def spread(self) -> int: ...
         def update(self, fusion: Fusion) -> bool: ...
         def export(self, fragment: int) -> "tuple[bytes, bool]": ...
-        def adopt(self, fragment: bytes) -> None: ...
+        def adopt(self, fragment: bytes, last: bool) -> None: ...
 
     CreateFilter = Callable[[Node, int, int], Filter]
     # The next head, from the candidates and the predicted place; None to stay.
@@ -97,7 +97,7 @@ class Head:
         self.hear(DATA, step, 0, node.id, values)
 
     def inherit(self, step: int, fragment: bytes, last: bool) -> None:
-        self.filter.adopt(fragment)
+        self.filter.adopt(fragment, last)
         self.started = last
         self.step = self._heard_step = step
 

@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 Places = NDArray[np.complex128]
 
 _LOUD = 30  # an energy this many deviations high is as good as a range, and far more linear
-_NEAR_FIELD_M = 1.0  # the energy law holds only beyond this
+_NEAR_FIELD = 0.02  # of a sensor's reach; a microphone saturates within about this
 _CLOSEST = 1e-3  # of a sensor's reach
 
 
@@ -53,8 +53,8 @@ def interpret(sensor: Sensor, reading: Reading, value: float, bearing_deg: float
             )
         range_m = math.sqrt(sensor.source / value)
         sigma_m = range_m * sensor.energy_sigma / (2 * value)
-        if range_m < 1.01 * _NEAR_FIELD_M:
-            sigma_m = max(sigma_m, _NEAR_FIELD_M / 3)
+        if range_m < 1.01 * _NEAR_FIELD * sensor.reach_m:
+            sigma_m = max(sigma_m, range_m / 3)
         return reading._replace(level=range_m, level_variance=sigma_m**2)
     if sensor.kind == "rssi":
         assert sensor.dbm_at_1m is not None

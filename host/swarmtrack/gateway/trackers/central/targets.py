@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -25,13 +26,14 @@ class Scene(NamedTuple):
     reach_m: float
 
 
-@dataclass
+@dataclass(eq=False)
 class _Track:
     filter: Filter
     target: int | None = None  # until confirmed
     support: float = 0  # readings that fitted, halved each period
     hits: int = 0
     misses: int = 0
+    nodes: set[int] = field(default_factory=set)  # whose readings fitted in this period
 
 
 class Targets:
@@ -61,6 +63,7 @@ class Targets:
         self.unexplained += strays
         if strays:
             self._find_new(now_s)
+        self._merge_twins()
         self._confirm()
         return self._rows()
 
@@ -95,6 +98,7 @@ class Targets:
     def _update(self, track: _Track, readings: list[Reading], now_s: float) -> list[Reading]:
         """Give a track its readings, and return those that did not fit."""
         fitted = track.filter.update(Evidence(readings, now_s)).tolist() if readings else []
+        track.nodes = {reading.node for reading, fits in zip(readings, fitted, strict=True) if fits}
         track.support = track.support / 2 + sum(fitted)
         if any(fitted) and track.support >= self._quorum(track.filter.place):
             track.hits, track.misses = track.hits + 1, 0
@@ -111,7 +115,8 @@ class Targets:
 
     def _alive(self, track: _Track) -> bool:
         period_s = self.scene.motion.period_s
-        patience = max(3, _COAST_S / period_s) if self.capacity == 1 else max(2, _GATHER_S / period_s)
+        watched = self.capacity > 1 and self.scene.listeners.near(track.filter.place, 0.9).any()
+        patience = max(2, _GATHER_S / period_s) if watched else max(3, _COAST_S / period_s)
         if track.target is None:
             patience = _GATHER_S / period_s - 1
         return track.misses <= max(patience, 0) and track.filter.variance_m2 < self.scene.reach_m**2
@@ -166,6 +171,18 @@ class Targets:
             return False
         self.tracks.append(new)
         return True
+
+    def _merge_twins(self) -> None:
+        """Two near tracks that no node hears both of are one target, as after a turn. The elder's id stays."""
+        for elder, younger in combinations(list(self.tracks), 2):
+            if elder not in self.tracks or younger not in self.tracks or elder.nodes & younger.nodes:
+                continue
+            near_m = self.scene.reach_m / 5 + 3 * math.sqrt(elder.filter.variance_m2)
+            settled = younger.target is not None and not (elder.nodes and younger.nodes)
+            if not settled and abs(elder.filter.place - younger.filter.place) < near_m:
+                if len(younger.nodes) > len(elder.nodes):
+                    elder.filter, elder.nodes, elder.misses = younger.filter, younger.nodes, younger.misses
+                self.tracks.remove(younger)
 
     def _confirm(self) -> None:
         for track in list(self.tracks):

@@ -51,6 +51,9 @@ class CentralTracker:
             everyone,
             float(everyone.reach_m.max()),
         )
+        # Only a range with a bearing places a reading well enough to tell whose it is.
+        placed = all(sensor.kind == "range-bearing" for sensor in sensors)
+        self.anonymous_capacity = site.tracking.max_targets if placed else 1
         self.pending: dict[tuple[int, int, int, int, int], None] = {}  # (time_ms, node, tag, level, bearing)
         self.used: dict[
             int, set[tuple[int, int, int, int, int]]
@@ -77,7 +80,7 @@ class CentralTracker:
         by_tag = self._due(period)
         for tag in by_tag:
             if tag not in self.targets and len(self.targets) < _MAX_TAGS:
-                capacity = 1 if tag else self.site.tracking.max_targets
+                capacity = 1 if tag else self.anonymous_capacity
                 cluttered = not tag and any(sensor.false_alarms for sensor in self.site.sensor_table)
                 self.targets[tag] = Targets(self.scene, tag, capacity, cluttered)
         now_s = period * self.site.period_ms / 1000
