@@ -99,7 +99,8 @@ class Mesh:
         reach = table[min(5, len(table) - 1)].distance if table else 0
         if self._beacons < _WIDE_BEACONS or not table:
             self._beacons += 1
-            reach = self.node.settings.nearby
+            # One goes further, for the sake of nodes in sparse places.
+            reach = self.node.settings.nearby * (3 if self._beacons == 2 else 2) >> 1
         reach = max(reach, self._reach, self._asked_reach, self.parent.distance if self.parent else 0)
         self._beacon_due = False
         self._asked_reach = 0

@@ -53,6 +53,7 @@ class Node:
         self.link = Link(self)
         self.neighbours = Neighbours()
         self.malformed = self.boot = 0
+        self._greeted = False
         self._create_scheme = create_scheme
         self._flashed_tuning = []  # type: list[tuple[str, int]]
         if self.id == SINK:
@@ -79,8 +80,12 @@ class Node:
         self.tree.start()
 
     def on_joined(self) -> None:
-        self.board.set_timer(_HEALTH_TIMER, self.random.below(self.settings.greeting_ms))
+        self._greet()
         self.scheme.on_joined()
+
+    def _greet(self) -> None:
+        self._greeted = False
+        self.board.set_timer(_HEALTH_TIMER, self.random.below(self.settings.greeting_ms))
 
     def deliver(self, kind: int, payload: bytes) -> None:
         """A report has reached the sink."""
@@ -167,7 +172,7 @@ class Node:
                 self.board.cancel_timer(timer)
             self._begin_scheme()
             self.scheme.on_joined()
-        self.board.set_timer(_HEALTH_TIMER, self.random.below(self.settings.greeting_ms))
+        self._greet()
 
     def _report_health(self) -> None:
         tree = self.tree
@@ -176,5 +181,6 @@ class Node:
         values = (self.id, parent, tree.hops, battery, self.settings_version(), self.boot, self.link.dropped)
         tree.report(HEALTH, pack(HEALTH_FIELDS, values))
         health_ms = self.settings.health_ms
-        # The spread keeps nodes that joined together from reporting together for ever.
-        self.board.set_timer(_HEALTH_TIMER, health_ms - (health_ms >> 3) + self.random.below(health_ms >> 2))
+        # After its greeting a node takes a phase at random, so that nodes that joined together spread out.
+        self.board.set_timer(_HEALTH_TIMER, health_ms if self._greeted else self.random.below(health_ms))
+        self._greeted = True

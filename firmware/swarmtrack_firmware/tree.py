@@ -24,6 +24,7 @@ _MAX_QUEUED_BYTES = const(1024)
 _MAX_TRIES = const(14)
 _REMEMBERED = const(12)
 _OVERHEAD_BYTES = const(11)
+_UNACKNOWLEDGED = const(127)  # in place of a route check
 
 
 class Tree(Mesh):
@@ -35,10 +36,13 @@ class Tree(Mesh):
         self._tries = self._carried_period = 0
         self._carried = []  # type: list[bytes]
 
-    def report(self, kind: int, payload: bytes) -> None:
-        """Send to the sink. Where the queue is full the report is dropped and counted."""
+    def report(self, kind: int, payload: bytes, careful: bool = True) -> None:
+        """Send to the sink. Where the queue is full the report is dropped and counted.
+
+        One that is not `careful` goes unacknowledged until it meets a link that has lately failed.
+        """
         if self._is_new(payload):
-            self._enqueue(kind, payload, 0)
+            self._pass_on(kind, payload, careful, 0)
 
     def _is_new(self, payload: bytes) -> bool:
         period = self.node.clock.period
@@ -55,8 +59,13 @@ class Tree(Mesh):
         queue = self.queue
         return len(queue) >= _MAX_QUEUED or sum([len(entry[1]) for entry in queue]) > _MAX_QUEUED_BYTES
 
-    def _enqueue(self, kind: int, payload: bytes, echo_reach: int) -> None:
-        if not self.queue:
+    def _pass_on(self, kind: int, payload: bytes, careful: bool, echo_reach: int) -> None:
+        parent = self.parent
+        if self.node.id == SINK:
+            self.node.deliver(kind, payload)
+        elif parent and not (careful or parent.misses or self.queue):
+            self.node.link.send(kind, payload, parent.distance, parent.id, _UNACKNOWLEDGED)
+        elif not self.queue:
             self.queue.append((kind, payload))
             self._send(echo_reach)
         elif self._is_full():
@@ -85,7 +94,7 @@ class Tree(Mesh):
         self.awaited = hop.id
         # A link that has failed twice may be weaker than its length suggests.
         reach = max(echo_reach, hop.distance + (hop.distance >> 3) * (hop.misses >> 1))
-        node.link.send(kind, payload, reach, hop.id, hop.cost % 127 + 1)
+        node.link.send(kind, payload, reach, hop.id, hop.cost % 126 + 1)
         self._tries += 1
         slot_ms = node.settings.slot_ms
         wait_ms = 3 * slot_ms + node.link.airtime_us(len(payload)) // 500
@@ -117,9 +126,12 @@ class Tree(Mesh):
 
     def on_report(self, packet: bytes, payload: bytes) -> None:
         node = self.node
+        if header.route_check(packet) == _UNACKNOWLEDGED:
+            self.report(header.kind(packet), payload, False)
+            return
         code = header.reach_code(packet)
         reach = node.link.reach(code)
-        if header.route_check(packet) != self.cost % 127 + 1:
+        if header.route_check(packet) != self.cost % 126 + 1:
             self.beacon_soon(reach)
         if self.cost == NO_ROUTE or (self.queue and self._is_full()):
             return
@@ -131,7 +143,5 @@ class Tree(Mesh):
         if not (is_new and hop and not self.queue and size * (cost - hop.link_cost) < _OVERHEAD_BYTES * cost):
             node.link.send(ACK, bytes((sum(payload) & 255,)), reach, header.sender(packet))
             reach = 0
-        if is_new and node.settings.node == SINK:
-            node.deliver(header.kind(packet), payload)
-        elif is_new:
-            self._enqueue(header.kind(packet), payload, reach)
+        if is_new:
+            self._pass_on(header.kind(packet), payload, True, reach)

@@ -6,7 +6,7 @@
     x, y      in steps
     factor    the lower Cholesky factor of the position's covariance, in half steps: xx 4, yx 5, yy 4 bits
     speed     5 bits: the deviation of speed on each axis is 2**(speed / 2) 16ths of a unit a period
-    vx, vy    in steps of about half that deviation
+    vx, vy    in steps of about that deviation
 
 A track's name is its tag or, if anonymous, a number that is not positive.
 """
@@ -21,7 +21,7 @@ ENDED = const(15)
 class EstimateCodec:
     def __init__(self, position_bits: int, max_speed: int, name_bits: int) -> None:
         self._position_bits = position_bits
-        self._speed_bits = width(max_speed + (max_speed >> 1)) + 5
+        self._speed_bits = width(max_speed + (max_speed >> 2)) + 5
         self.name_bits = name_bits
 
     def put_name(self, writer: Writer, name: int) -> None:
@@ -60,7 +60,7 @@ class EstimateCodec:
             min(31, width(speed_sigma * 5 >> 2) + width(speed_sigma * 7 >> 3) - 2) if speed_sigma > 1 else 0
         )
         writer.put(speed, 5)
-        shift = max(0, (speed >> 1) - 1)
+        shift = speed >> 1
         bits = max(2, self._speed_bits - shift)
         limit = (1 << bits - 1) - 1
         for axis in range(2, 4):
@@ -76,7 +76,7 @@ class EstimateCodec:
         values += [reader.get(max(1, self._position_bits + 4 - shift)) * step for _ in range(2)]
         values += [part * step >> 1 for part in (reader.get(4), reader.get_signed(5), reader.get(4))]
         values.append(reader.get(5))
-        shift = max(0, (values[-1] >> 1) - 1)
+        shift = values[-1] >> 1
         return (
             values + [reader.get_signed(max(2, self._speed_bits - shift)) << shift for _ in range(2)] + [step]
         )

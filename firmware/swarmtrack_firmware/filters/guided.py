@@ -27,18 +27,20 @@ _MAX_SPREAD = const(400000)
 
 
 @micropython.viper
-def _unweigh_line(cloud: ptr32, pairs: ptr32, count: int, residual: int, by_u: int, by_v: int) -> None:
+def _unweigh_line(cloud: ptr32, pairs: ptr32, count: int, residual: int, by_u: int, by_v: int) -> object:
     """Take out the cost that the proposal already holds. Arguments are in 256ths of a deviation."""
     for i in range(count):
         moved = by_u * (pairs[i] - PAIR_ZERO) + by_v * (pairs[count + i] - PAIR_ZERO) >> 8
         cloud[2 * count + i] += (1 << 20) - int(misfit(residual - moved, 256))
+    return None
 
 
 @micropython.viper
-def _weigh_silence(cloud: ptr32, count: int, x: int, y: int, reach: int, cost: int) -> None:
+def _weigh_silence(cloud: ptr32, count: int, x: int, y: int, reach: int, cost: int) -> object:
     for i in range(count):
         if int(hypot(cloud[i] - x, cloud[count + i] - y)) < reach:
             cloud[2 * count + i] += cost
+    return None
 
 
 @micropython.viper
@@ -175,8 +177,9 @@ class GuidedFilter:
                         )
             if tries == 3 or hypot(belief.mean[0] - self._x, belief.mean[1] - self._y) < near >> 4:
                 break
-            self._x = belief.mean[0]
-            self._y = belief.mean[1]
+            # After the first step, half steps keep it from swinging.
+            self._x += belief.mean[0] - self._x >> (tries > 0)
+            self._y += belief.mean[1] - self._y >> (tries > 0)
         return cost + fit_cost
 
     def _add_cost(self, reading: Reading, part: int, slack: int) -> None:
@@ -201,6 +204,7 @@ class GuidedFilter:
         samples = self.samples
         cloud = samples.cloud
         count = samples.count
+        field = self._settings.field
         mean = self._prior.mean
         self._x = mean[0]
         self._y = mean[1]
@@ -208,6 +212,10 @@ class GuidedFilter:
         while size > spread >> 5:
             samples.place(self._x, self._y, size, 0, size)
             weigh_range(cloud, count, mean[0], mean[1], 0, spread)
+            for i in range(2 * count):
+                axis = i // count
+                if not field[axis] <= cloud[i] >> FINE_BITS <= field[axis + 2]:
+                    cloud[2 * count + i % count] += _SILENCE
             best = _tally(cloud, count, 0, 1 << 20)
             for reading in readings:
                 self._add_cost(reading, 0, size >> 1)

@@ -15,13 +15,14 @@ PAIR_ZERO = const(1024)  # a standard normal number is kept as this plus 256 tim
 
 
 @micropython.viper
-def _place(cloud: ptr32, pairs: ptr32, count: int, start: int, mean: int, by_u: int, by_v: int) -> None:
+def _place(cloud: ptr32, pairs: ptr32, count: int, start: int, mean: int, by_u: int, by_v: int) -> object:
     for i in range(count):
         sample = mean + (
             (by_u >> 2) * (pairs[i] - PAIR_ZERO) + (by_v >> 2) * (pairs[count + i] - PAIR_ZERO) >> 6
         )
         cloud[start + i] = sample if sample > 0 else 0
         cloud[2 * count + i] = 0
+    return None
 
 
 @micropython.viper

@@ -25,7 +25,7 @@ def choose_heir(node: "Node", belief: "Gaussian") -> "Neighbour | None":
     spread = belief.spread()
     x = mean[0] + 2 * mean[2] >> FINE_BITS
     y = mean[1] + 2 * mean[3] >> FINE_BITS
-    least = (hypot(x - node.settings.x, y - node.settings.y) - (spread >> FINE_BITS)) * 5 >> 3
+    least = (hypot(x - node.settings.x, y - node.settings.y) - (spread >> FINE_BITS)) * 3 >> 2
     least -= node.settings.nearby >> 4
     if node.board.battery() < LOW_BATTERY:
         least = node.sensor.reach

@@ -37,6 +37,7 @@ class Leader:
         self._asking = []  # type: list[Track]
         self._offer = None  # type: tuple[Track, Neighbour] | None
         self._offers = 0
+        self._careful = False
 
     def _add(self, name: int) -> "Track | None":
         for track in self.tracks:
@@ -81,7 +82,7 @@ class Leader:
         writer = self._scheme.writer
         writer.reset()
         self._asking = []
-        reporting = False
+        reporting = self._careful = False
         for track in self.tracks[:]:
             if track.period < clock.period and clock.phase_ms >= ask_ms - 1:
                 self._begin(track)
@@ -91,7 +92,7 @@ class Leader:
                 else:
                     reporting = self._finish(track) or reporting
         if reporting:
-            node.tree.report(ESTIMATE, writer.finish())
+            node.tree.report(ESTIMATE, writer.finish(), self._careful)
         if self._asking:
             wait_ms = (self._ask() + 3) * settings.slot_ms
         elif self._hand_over(reporting):
@@ -123,14 +124,15 @@ class Leader:
             self._note(track, me, *own)
         for neighbour in track.asked:
             neighbour.trust -= neighbour.trust >> 2
+            track.careful = 15
         if track.rounds and (
             track.rounds == _ROUNDS or node.clock.phase_ms > node.settings.period_ms * 5 >> 3
         ):
             return False
-        if track.taken > 1 and track.score < CONFIRMED:
+        if track.taken > (track.name < 0) and track.score < CONFIRMED:
             return False
         sure = track.score == CONFIRMED and not track.doubt
-        track.asked = choose(node, me, track, node.settings.tuning["least_heard"] if sure else 6)
+        track.asked = choose(node, me, track, max(node.settings.tuning["least_heard"], 0 if sure else 5))
         return len(track.asked) > 0
 
     def _ask(self) -> int:
@@ -177,6 +179,8 @@ class Leader:
             if who in track.asked:
                 track.asked.remove(who)
                 self._note(track, who, *answer)
+            elif who not in track.answered:
+                track.taken += answer[4]
         for track in self._asking:
             if track.asked:
                 return
@@ -212,6 +216,15 @@ class Leader:
         lives = track.judge(self._me, settings)
         track.begin()
         track.rounds = _DONE
+        # Where nothing is being lost, an occasional acknowledged report is enough to keep routes sound.
+        track.careful = max(0, track.careful - 1)
+        if (
+            track.careful
+            or track.told[4]
+            or not lives
+            or not track.period % settings.tuning["careful_periods"]
+        ):
+            self._careful = True
         if not lives:
             self.tracks.remove(track)
             if was_confirmed and not track.echoes:
@@ -220,16 +233,9 @@ class Leader:
         elif track.score == CONFIRMED and track.is_news(settings):
             first, second = belief.columns[:2]
             speed_sigma = belief.spread(2) * 181 >> 8
-            scheme.codec.put(
-                scheme.writer,
-                track.name,
-                track.period,
-                belief.mean,
-                first[0],
-                first[1],
-                second[1],
-                speed_sigma,
-            )
+            wide = track.widening()
+            xx, yx, yy = first[0] * wide >> 4, first[1] * wide >> 4, second[1] * wide >> 4
+            scheme.codec.put(scheme.writer, track.name, track.period, belief.mean, xx, yx, yy, speed_sigma)
             return True
         return False
 
@@ -257,7 +263,8 @@ class Leader:
         deputy = track.deputy or heir
         writer.put(track.period, 2)
         writer.put(node.link.reach_code(hypot(deputy.x - heir.x, deputy.y - heir.y)), 5)
-        writer.put(min(track.idle, 63), 6)
+        writer.put(min(track.idle, 31), 5)
+        writer.put(track.careful, 4)
         writer.put(min(track.noise >> 2, 255), 8)
         writer.put(max(0, min(track.repeat >> 2, 255)), 8)
         put_belief(writer, track.belief, node.settings.position_bits)
@@ -281,7 +288,8 @@ class Leader:
             track.period -= track.period - reader.get(2) + 1 & 3
             track.period += 1
             track.owed_reach = node.link.reach(reader.get(5))
-            track.idle = reader.get(6)
+            track.idle = reader.get(5)
+            track.careful = reader.get(4)
             track.noise = reader.get(8) << 2
             track.repeat = reader.get(8) << 2
             get_belief(reader, track.belief, node.settings.position_bits)

@@ -90,7 +90,7 @@ class Sightings:
             if best.taken_period != period:
                 best.taken_period = period
                 best.leader = name << 14 | leader
-            best.urge = min(best.urge, 0)
+            best.urge = min(best.urge, -384)
         return best
 
     def _misfit(self, sighting: Sighting, x: int, y: int) -> int:

@@ -25,6 +25,7 @@ class Track:
         self.echoes = 0  # periods running in which its readings were another leader's too
         self.noise = 64  # mean square of the residuals, in 64ths of the expected
         self.repeat = 0  # mean product of a node's successive residuals, alike
+        self.careful = 0  # periods for which its reports ask for acknowledgements, since answers went missing
         self.deputy = None  # type: Neighbour | None
         self.owed_reach = 0  # the next question must carry this far, to release the last deputy
         self.told = [0, 0, 0, 0, 255]  # what the gateway now predicts, and the periods since it was told
@@ -37,8 +38,16 @@ class Track:
         self.rounds = self.taken = 0
 
     def blur(self) -> int:
-        """16ths by which to widen the sensors' deviations, for noise that is larger or repeats itself."""
-        return isqrt(4 * max(64, self.noise - 24 + 8 * max(0, self.repeat - 12)))
+        """16ths by which to scale the sensors' deviations, where their noise is clearly not as stated."""
+        fresh = self.noise - max(0, self.repeat)
+        return isqrt(4 * max(fresh - 24, min(64, self.noise + 32)))
+
+    def widening(self) -> int:
+        """16ths by which to scale the reported deviations: errors that repeat do not average out.
+
+        They stay out of the filter's gain, since its own lag repeats too and would feed on itself.
+        """
+        return isqrt(256 + 2048 * max(0, self.repeat - 10) // max(64, self.noise))
 
     def learn(self) -> None:
         blur = self.blur()
@@ -59,13 +68,14 @@ class Track:
             silent += reading.distance < 0
         self.doubt = min(3, self.doubt + 1) if 3 * hits < 2 * heard else 0
         self.idle = 0 if hits else self.idle + 1
-        self.echoes = self.echoes + 1 if 2 * self.taken > heard else 0
+        self.echoes = self.echoes + 1 if self.taken > (heard >> 1 if self.name < 0 else 0) else 0
         if self.echoes > (2 if self.score == CONFIRMED and self.name < 0 else 0):
             return False
         if self.score < CONFIRMED:
             # One sensor alone is believed only of a tag, or where no other could have seen the target.
             alone = self.name > 0 or not self.rounds
-            self.score = min(CONFIRMED, self.score + (0 if self.doubt else 2 * others + 3 * hits * alone) - 1)
+            gain = 0 if self.doubt else 2 * others + 2 * hits * alone
+            self.score = min(CONFIRMED, self.score + (gain or -2))
             return self.score > 0
         if silent > 2 * heard + 2 and self.idle > 1:
             return False

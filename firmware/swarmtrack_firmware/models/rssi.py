@@ -13,10 +13,11 @@ if TYPE_CHECKING:
 
 
 @micropython.viper
-def _weigh_log_range(cloud: ptr32, count: int, x: int, y: int, log_distance: int, log_sigma: int) -> None:
+def _weigh_log_range(cloud: ptr32, count: int, x: int, y: int, log_distance: int, log_sigma: int) -> object:
     for i in range(count):
         residual = int(log2(int(hypot(cloud[i] - x, cloud[count + i] - y)))) - log_distance
         cloud[2 * count + i] += int(misfit(residual, log_sigma))
+    return None
 
 
 class Model(Sensor):

@@ -85,16 +85,10 @@ class Frugal(Scheme):
             reading = sighting.of(period)
             if not reading or sighting.taken_period == period:
                 continue
-            rank = 0
-            for neighbour in node.neighbours.nearest_first:
-                rank += neighbour.distance < reading[2]
             if sighting.is_deputy:
-                rank = 0
-            elif node.sensor.form != RANGE:
-                rank = min(rank, 4)
-            sighting.urge += max(
-                max(6, 1024 // (node.settings.node_count + 8)), 4096 // (32 + rank * rank * rank)
-            )
+                sighting.urge = max(sighting.urge, 0) + 128
+            else:
+                sighting.urge += self._eagerness(reading[2])
             if sighting.urge >= 256:
                 sighting.claims = min(sighting.claims + 1, 6)
                 sighting.urge = 256 - (128 << sighting.claims)
@@ -103,6 +97,16 @@ class Frugal(Scheme):
                 if not name and self.codec.name_bits:
                     name = -1 - node.random.below((1 << self.codec.name_bits) - 1)
                 self.leader().claim(name, reading[2], reading[3])
+
+    def _eagerness(self, distance: int) -> int:
+        """A period's urge, which falls with the number of nodes that are likely nearer to the target."""
+        node = self.node
+        nearer = 0
+        if node.sensor.form == RANGE:
+            nearer = min(8, (distance << 2) // node.settings.nearby) ** 2
+            for neighbour in node.neighbours.nearest_first:
+                nearer += neighbour.distance < distance
+        return max(6, 512 // (node.settings.node_count + 4), 32768 // (352 + nearer * nearer * nearer))
 
     def on_message(self, kind: int, sender: int, to: int, payload: bytes) -> None:
         node = self.node
@@ -142,6 +146,9 @@ class Frugal(Scheme):
             asked = [reader.get(self.id_bits) for _ in range(reader.get(3) + 1)]
             if self.sighting and is_first:
                 self.sighting.is_deputy = asked[0] == node.id
+            # The target's leader speaks up unasked, so that a second one stands down.
+            if reading[4] and self.sighting and self.sighting.leader & 16383 == node.id and name >= 0:
+                asked.append(node.id)
             members += [member for member in asked if member not in members]
             if node.id in asked:
                 writer.put(4 | index, 3)

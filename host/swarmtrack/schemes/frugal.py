@@ -8,6 +8,8 @@ from ..units import Units
 from .spec import SchemeSpec
 
 PATIENCE_S = 5  # a track that nothing hears is kept this long, since real sensors fall silent for seconds
+# Enough readings to outvote a wrong one. Signal strength errs alike for minutes at one node, so it needs many.
+LEAST_HEARD = {"range-bearing": 2, "range": 3, "bearing": 3, "acoustic": 3, "rssi": 12}
 
 
 def _tuning(site: Site, units: Units) -> dict[str, int]:
@@ -15,13 +17,14 @@ def _tuning(site: Site, units: Units) -> dict[str, int]:
     return {
         "accuracy": min(units.length(site.tracking.accuracy_m or 0), 1 << 14),
         "blur_bits": 2,
+        "careful_periods": 4 if site.radio.profile == "first-order" else 1,
         "heartbeat": heartbeat_periods(site),
-        "least_heard": 2 if kinds == {"range-bearing"} else 3,
+        "least_heard": max(LEAST_HEARD[kind] for kind in kinds),
         "name_bits": name_bits(site),
         "patience": max(5, round(PATIENCE_S / site.period_s)),
         "slack": 22,
         "tracks": site.tracking.tracks_per_node,
-        "wide_periods": 4,
+        "wide_periods": 1 if kinds & {"bearing", "rssi"} else 8,
     }
 
 

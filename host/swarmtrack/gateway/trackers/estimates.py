@@ -76,7 +76,7 @@ class EstimateTracker:
     def _state(self, *values: int) -> State:
         unit_m = self._units.unit_m / 16
         x, y, xx, yx, yy, speed_code, vx, vy, step = values
-        rounding = step * step / 8
+        rounding = step * step / 12
         square_m2 = unit_m * unit_m
         speed_variance = 2.0**speed_code * square_m2
         sxx, syy = (xx * xx + rounding) * square_m2, (yx * yx + yy * yy + rounding) * square_m2
