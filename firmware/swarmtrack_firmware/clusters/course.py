@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ..settings import Settings
 
 _MAX_FIXES = const(15)
+_SETTLED_FIXES = const(3)
 _MAX_LENGTH = const(16383)
 MAX_AGE = const(15)
 
@@ -65,10 +66,12 @@ class Course:
                 writer.put(to_word(speed, DIGITS), WORD_BITS)
 
     def read(self, reader: Reader, period: int) -> None:
-        self.fixes = 0
+        """Take a leader's course, unless that leader has started afresh on a target whose course is known."""
+        self.expire(period)
         fixes = reader.get(4)
-        if fixes:
-            self.period = period - reader.get(4)
+        if fixes >= min(self.fixes, _SETTLED_FIXES) and fixes:
+            age = reader.get(4)
             self.moments = get_moments(reader, self._settings.position_bits)
             self.velocity = [from_word(reader.get(WORD_BITS), DIGITS) for _ in range(2)]
-        self.fixes = fixes
+            self.period = period - age
+            self.fixes = fixes

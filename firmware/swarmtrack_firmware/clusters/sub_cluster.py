@@ -29,7 +29,7 @@ from ..filters.sir import Sir
 from ..intmath import hypot
 from .area import Area
 from .clustered import FIRST_FREE_TIMER, Clustered
-from .course import Course
+from .course import MAX_AGE, Course
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class SubCluster(Clustered):
         self.course = Course(settings)
         self.area = Area(node)
         # Nodes this near the target all hear each other, so at most one of them wins a timer.
-        self._near = min(settings.range, node.sensor.reach) >> 1
+        self._near = min(settings.range, node.sensor.reach) + 1 >> 1
         self._forget()
 
     def encode(self) -> bytes:
@@ -69,7 +69,7 @@ class SubCluster(Clustered):
 
     def _forget(self) -> None:
         self._leader = self._leader_distance = self._invited = 0
-        self._led_period = self._heard_period = self._quiet_period = self._filtered_period = 0
+        self._led_period = self._heard_period = self._quiet_since = self._filtered_period = 0
         self._news = None  # type: tuple[int, Reader] | None  # a course heard, and its period, not yet read
         self._answers = []  # type: list[bytes]
         self.course.fixes = 0
@@ -131,17 +131,16 @@ class SubCluster(Clustered):
         return None
 
     def _stand(self, reading: "Reading") -> None:
-        """A far node may be out of a leader's earshot, so unless invited it waits out a whole quiet round."""
+        """A node that is far, or knows no course, may be out of a leader's earshot: it waits some rounds."""
         period = reading[0]
         if self._heard_period == period:
             return
-        if (
-            self._invited == period
-            or self._quiet_period == period - 1
-            or self._target_distance(reading) <= self._near
-        ):
+        if self._quiet_since <= max(self._heard_period, period - MAX_AGE):
+            self._quiet_since = period
+        beyond = self._target_distance(reading) - self._near
+        rounds = 1 + min(4 * beyond // self._near, 4) if beyond > 0 else int(not self.course.fixes)
+        if period - self._quiet_since >= rounds or self._invited == period:
             self._lead(reading)
-        self._quiet_period = period
 
     def _lead(self, reading: "Reading") -> None:
         node = self.node
@@ -196,7 +195,9 @@ class SubCluster(Clustered):
         cluster = get_optional(reader, 14)
         if kind == HANDOFF and self._leader == node.id:
             return
-        self.followed_tag = tag
+        if tag != self.followed_tag:
+            self.followed_tag = tag
+            self.course.fixes = 0
         self._news = (period, reader)
         self._follow(sender if kind == LEAD else 0)
         reading = self.reading(period)
