@@ -45,6 +45,7 @@ class SensorModel:
     level_sigma: float = 0.0
     least_level: float = -np.inf
     bearing_sigma_deg: float | None = None
+    error: Callable[[Floats, np.random.Generator], Floats] | None = None  # of the level, on top of its noise
     detection: float = 1.0
     field_of_view_deg: float = 360.0
     false_alarms: float = 0.0  # for each node and period
@@ -130,6 +131,8 @@ class Sensors:
         model = self.model
         noise = random.standard_normal((len(distance_m), 2))
         value = (np.nan if model.level is None else model.level(distance_m)) + model.level_sigma * noise[:, 0]
+        if model.error is not None:
+            value += model.error(distance_m, random)
         return model.rounded(value, bearing_deg + (model.bearing_sigma_deg or np.nan) * noise[:, 1])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from swarmtrack_emulator.board import Firmware, VirtualBoard
-from swarmtrack_emulator.network import Network, Plan
+from swarmtrack_emulator.network import BOOT_SPREAD_S, Network, Plan
 from swarmtrack_firmware.node import Node
 from swarmtrack_firmware.settings import Settings
 from swarmtrack_firmware.sink import Sink
@@ -17,6 +17,7 @@ from ..radio_profile import radio_profile
 from ..schemes import find_scheme
 from ..site import Layout, Site, load_layout
 from ..units import Units
+from .accelerator import Accelerator
 from .air import AirLog
 from .deliveries import Deliveries
 from .network_faults import NetworkFaults
@@ -103,11 +104,13 @@ class Emulation:
 
     def finish(self, progress: Callable[[float], None] | None = None) -> Run:
         """Run to the end. `progress` is told the share done."""
-        if progress is not None:
-            from_s = self.now_s
+        from_s = self.now_s
+        with Accelerator() as accelerator:
             for step in range(1, PROGRESS_STEPS):
                 self.advance(from_s + (self.end_s - from_s) * step / PROGRESS_STEPS)
-                progress(step / PROGRESS_STEPS)
+                accelerator.consider(self.now_s / self.end_s, self.now_s >= self.start_s + BOOT_SPREAD_S)
+                if progress is not None:
+                    progress(step / PROGRESS_STEPS)
         self.advance(self.end_s)
         self._keep(self.gateway.finish())
         return finish_run(self)

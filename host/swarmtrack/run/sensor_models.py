@@ -7,6 +7,7 @@ import numpy as np
 
 from swarmtrack_emulator.sensing import SensorModel, Sensors
 
+from ..plugins import load_plugin
 from ..site.layout import Layout
 from ..site.model import Sensor, Site
 
@@ -42,8 +43,7 @@ def _rssi(sensor: Sensor) -> SensorModel:
     )
 
 
-# By kind. A plug-in adds its own.
-SENSOR_MODELS: dict[str, Callable[[Sensor], SensorModel]] = {
+_SENSOR_MODELS: dict[str, Callable[[Sensor], SensorModel]] = {
     "range": _range,
     "bearing": _bearing,
     "range-bearing": _range_bearing,
@@ -53,8 +53,15 @@ SENSOR_MODELS: dict[str, Callable[[Sensor], SensorModel]] = {
 
 
 def sensor_model(sensor: Sensor) -> SensorModel:
+    model = _SENSOR_MODELS[sensor.kind](sensor)
+    if sensor.model is not None:
+        plugin = load_plugin(sensor.model, "level", "error", "Model")
+        if hasattr(plugin, "level"):
+            model = replace(model, level=lambda d_m: plugin.level(d_m, sensor))
+        if hasattr(plugin, "error"):
+            model = replace(model, error=lambda d_m, random: plugin.error(d_m, sensor, random))
     return replace(
-        SENSOR_MODELS[sensor.kind](sensor),
+        model,
         detection=sensor.detection or 1,
         field_of_view_deg=sensor.field_of_view_deg,
         false_alarms=sensor.false_alarms,

@@ -27,7 +27,7 @@ def summarise(
     tracking = air.time_s >= 0
     summary: dict[str, Any] = {
         "version": __version__,
-        "scheme": site.scheme,
+        "scheme": emulation.spec.name,
         "seed": emulation.seed,
         "nodes": len(emulation.layout.ids) - 1,
         "period_s": site.period_s,

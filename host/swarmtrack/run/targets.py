@@ -1,7 +1,6 @@
 """Draws the targets that a scenario describes."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +8,9 @@ from numpy.typing import NDArray
 
 from swarmtrack_emulator.motion import STEP_S, Path, Route, Wander
 
-from ..errors import InputError, suggestion
+from ..errors import InputError
 from ..limits import MAX_SIMULATED_PLACES
+from ..plugins import load_plugin
 from ..site.layout import Layout
 from ..site.model import Site
 from ..site.recording import Truth
@@ -21,9 +21,6 @@ DEFAULT_DURATION_S = 60.0
 PLACE_DECIMALS = 4
 MAX_STARTS = 20
 INSTANT_S = 1e-5
-
-# By `target.model`. A plug-in adds its own.
-PATH_MODELS: dict[str, Callable[[Target, Site, Layout, np.random.Generator], Path]] = {}
 
 
 @dataclass(frozen=True)
@@ -109,11 +106,8 @@ def _duration_s(table: Target, site: Site) -> float:
 
 def _path(table: Target, site: Site, layout: Layout, wander: Wander, random: np.random.Generator) -> Path:
     if table.model is not None:
-        if table.model not in PATH_MODELS:
-            raise InputError(
-                f"target.model: there is no {table.model!r}; {suggestion(table.model, PATH_MODELS)}"
-            )
-        return PATH_MODELS[table.model](table, site, layout, random)
+        drawn: Path = load_plugin(table.model, "path").path(table, site, layout, random)
+        return drawn
     if table.waypoints_m:
         return Route(table.waypoints_m, table.speed_m_s or 1, table.waits_s)
     duration_s = _duration_s(table, site)

@@ -1,5 +1,6 @@
 """The `[target]` and `[[targets]]` tables: what moves through an emulated site."""
 
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
@@ -28,7 +29,7 @@ class Target(Section):
     waits_s: list[NonNegativeFloat] = []  # at each waypoint in turn
 
     seed: int | None = Field(None, ge=0)  # of the path alone, so that one path can meet many worlds
-    model: str | None = None  # a plug-in that draws the path
+    model: Path | None = None  # a plug-in that draws the path
 
     @model_validator(mode="after")
     def check_route(self) -> Self:
