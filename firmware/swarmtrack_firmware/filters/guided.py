@@ -113,6 +113,17 @@ class GuidedFilter:
                 self._y = y
         self._weigh(belief, readings)
 
+    def expects(self, belief: Gaussian, reading: Reading) -> bool:
+        """Whether a reading is no outlier."""
+        self._x = belief.mean[0]
+        self._y = belief.mean[1]
+        for part in range(2):
+            if self._linearise(reading, part, belief):
+                sigma = hypot(self._sigma, belief.along(self._cos, self._sin))
+                if misfit(self._residual, sigma) > _OUTLIER:
+                    return False
+        return True
+
     def _linearise(self, reading: Reading, part: int, belief: Gaussian) -> bool:
         """Take a reading's level (part 0) or bearing (1) as a line near (_x, _y). False if it has none."""
         sensor = reading.sensor
@@ -147,24 +158,18 @@ class GuidedFilter:
 
     def _propose(self, belief: Gaussian, readings: "list[Reading]", mark: int) -> int:
         """Make `belief` the prior updated by the readings that fit, and return the cost of them all."""
-        belief.copy(self._prior)
         if mark == 2:
             belief.reset(self._x >> FINE_BITS, self._y >> FINE_BITS, self._slack >> FINE_BITS, 0)
         cost = 0
         near = 1 << 22
         for reading in readings:
-            worst = -1
-            for part in range(2):
-                if self._linearise(reading, part, belief):
-                    worst = max(
-                        worst, misfit(self._residual, hypot(self._sigma, belief.along(self._cos, self._sin)))
-                    )
-            reading.used &= ~mark
-            if worst > _OUTLIER:
-                cost += _OUTLIER
-            elif worst >= 0:
-                reading.used |= mark
-                near = min(near, hypot(self._x - reading.x, self._y - reading.y))
+            if reading.distance >= 0:
+                if mark == 2 and self.expects(belief, reading):
+                    reading.used |= 2
+                if reading.used & mark:
+                    near = min(near, hypot(self._x - reading.x, self._y - reading.y))
+                else:
+                    cost += _OUTLIER
         fit_cost = 0
         for tries in range(4):
             belief.copy(self._prior)

@@ -28,7 +28,7 @@ def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "
     x = belief.mean[0] >> FINE_BITS
     y = belief.mean[1] >> FINE_BITS
     spread = (belief.spread() >> FINE_BITS) + 1
-    heard = [reading.who for reading in track.readings if reading.distance >= 0]
+    heard = [reading.who for reading in track.readings if reading.used]
     views = []
     sharpest = 1 << 20
     for who in [me] + node.neighbours.nearest_first:

@@ -120,7 +120,12 @@ class Leader:
         me = self._me
         if not track.answered:
             mean = track.belief.mean
-            own = self._scheme.own_reading(node.id, track.name, mean[0] >> FINE_BITS, mean[1] >> FINE_BITS)
+            x = mean[0] >> FINE_BITS
+            y = mean[1] >> FINE_BITS
+            track.remote = max(0, min(4, 6 * hypot(x - me.x, y - me.y) // me.distance) - 1)
+            if track.score < CONFIRMED and not node.sensor.bearing_sigma:
+                track.remote = min(3, 6 * (track.belief.columns[0][0] >> FINE_BITS) // me.distance)
+            own = self._scheme.own_reading(node.id, track.name, track.remote, x, y)
             self._note(track, me, *own)
         for neighbour in track.asked:
             neighbour.trust -= neighbour.trust >> 2
@@ -132,7 +137,9 @@ class Leader:
         if track.taken > (track.name < 0) and track.score < CONFIRMED:
             return False
         sure = track.score == CONFIRMED and not track.doubt
-        track.asked = choose(node, me, track, max(node.settings.tuning["least_heard"], 0 if sure else 5))
+        for reading in track.readings:
+            sure = sure and (reading.used or reading.distance < 0)
+        track.asked = choose(node, me, track, node.settings.tuning["least_heard"] + (0 if sure else 2))
         return len(track.asked) > 0
 
     def _ask(self) -> int:
@@ -161,6 +168,7 @@ class Leader:
             scheme.codec.put_name(writer, track.name)
             for axis in range(2 if track.name < 0 else 0):
                 writer.put(track.belief.mean[axis] + 512 >> 10, node.settings.position_bits - 6)
+            writer.put(track.remote, 2)
             writer.put(not track.rounds, 1)
             writer.put(len(track.asked) - 1, 3)
             for neighbour in track.asked:
@@ -200,6 +208,7 @@ class Leader:
             reading.x += track.belief.mean[2] * age >> 4
             reading.y += track.belief.mean[3] * age >> 4
             track.readings.append(reading)
+            reading.used = distance >= 0 and self.filter.expects(track.belief, reading)
 
     def _finish(self, track: Track) -> bool:
         """Estimate, and put what the gateway should hear in the scheme's writer; False if that is nothing."""

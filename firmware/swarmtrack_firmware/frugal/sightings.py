@@ -17,7 +17,8 @@ class Sighting:
         self.tag = tag
         # The two newest periods' readings: period, age in 16ths of it, distance, bearing, count.
         self.newest = self.older = (0, 0, 0, 0, 0)
-        self.taken_period = self.leader = 0
+        self.taken_period = self.leader = self.remote = self.ousted = 0
+        self.is_taken = False
         self.urge = 0  # to start a track; at 256 it does
         self.claims = 0
         self.is_deputy = False
@@ -75,9 +76,10 @@ class Sightings:
         found.newest = (period, min(age, 15), distance, bearing, count)
         return period
 
-    def take(self, leader: int, name: int, x: int, y: int) -> "Sighting | None":
+    def take(self, leader: int, remote: int, x: int, y: int) -> "Sighting | None":
         """The sighting that goes with a leader's track, expected at (x, y). It now counts as tracked."""
         period = self._node.clock.period
+        name = leader >> 14
         best = None
         least = 1024
         for sighting in self.table:
@@ -87,9 +89,17 @@ class Sightings:
                     best = sighting
                     least = cost
         if best:
-            if best.taken_period != period:
+            best.is_taken = leader == best.ousted
+            if best.is_taken:
+                best.ousted = 0
+            elif best.taken_period != period or remote < best.remote:
+                if best.taken_period == period:
+                    best.ousted = best.leader
                 best.taken_period = period
-                best.leader = name << 14 | leader
+                best.leader = leader
+                best.remote = remote
+            else:
+                best.is_taken = leader != best.leader
             best.urge = min(best.urge, -384)
         return best
 

@@ -35,7 +35,7 @@ class Track:
         self.readings = []  # type: list[Reading]
         self.answered = []  # type: list[Neighbour]
         self.asked = []  # type: list[Neighbour]
-        self.rounds = self.taken = 0
+        self.rounds = self.taken = self.remote = 0
 
     def blur(self) -> int:
         """16ths by which to scale the sensors' deviations, where their noise is clearly not as stated."""
@@ -52,6 +52,8 @@ class Track:
     def learn(self) -> None:
         blur = self.blur()
         for reading in self.readings:
+            if reading.distance >= 0 and not reading.used:
+                reading.who.trust >>= 2
             if reading.fit > 96:
                 residual = max(-80, min(80, reading.residual * blur // isqrt(reading.fit)))
                 self.noise += (residual * residual >> 2) - self.noise + 24 >> 6
@@ -77,6 +79,8 @@ class Track:
             gain = 0 if self.doubt else 2 * others + 2 * hits * alone
             self.score = min(CONFIRMED, self.score + (gain or -2))
             return self.score > 0
+        if self.remote == 3 and hits < 2 and silent:
+            return False
         if silent > 2 * heard + 2 and self.idle > 1:
             return False
         return not self.idle or (

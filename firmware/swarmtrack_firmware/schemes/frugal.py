@@ -11,8 +11,9 @@ from swarmtrack_protocol.native import const
 
 from ..frugal.leader import LEAD_TIMER, Leader
 from ..frugal.sightings import Sightings
+from ..intmath import exp2, log2
 from ..scheme import Scheme
-from ..sensor import RANGE
+from ..sensor import LOG_RANGE, RANGE
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ _NOTHING = (-1, 0, 0, 0, 0)
 def _shifts(sensor: "Sensor") -> "tuple[int, int]":
     """How many low bits of a distance and of a bearing are lost in the sensor's noise."""
     distance = max(0, width(sensor.sigma(sensor.reach >> 4)) - 3) if sensor.form else 15
+    if sensor.form == LOG_RANGE:
+        distance = 6
     return distance, max(0, width(sensor.bearing_sigma) - 3) if sensor.bearing_sigma else 16
 
 
@@ -120,15 +123,17 @@ class Frugal(Scheme):
         elif kind == ACCEPT and self._leader and payload[0] == node.id & 255:
             self._leader.on_accept(sender)
 
-    def own_reading(self, leader: int, name: int, x: int, y: int) -> "tuple[int, int, int, int, int]":
+    def own_reading(
+        self, leader: int, name: int, remote: int, x: int, y: int
+    ) -> "tuple[int, int, int, int, int]":
         """This period's reading for a track: distance or -1, bearing, age, blur, and whether it is another's."""
         node = self.node
-        sighting = self.sighting = self._sightings.take(leader, name, x, y)
+        sighting = self.sighting = self._sightings.take(name << 14 | leader, remote, x, y)
         reading = sighting and sighting.of(node.clock.period)
         if not sighting or not reading:
             return _NOTHING
         blur = node.mount.blur(reading[2]) if node.mount else 0
-        return reading[2], reading[3], reading[1], blur, sighting.leader != name << 14 | leader
+        return reading[2], reading[3], reading[1], blur, sighting.is_taken
 
     def _on_ask(self, leader: int, reader: Reader) -> None:
         node = self.node
@@ -141,7 +146,9 @@ class Frugal(Scheme):
         while reader.left_bits > 7:
             name = self.codec.get_name(reader)
             place_bits = node.settings.position_bits - 6 if name < 0 else 0
-            reading = self.own_reading(leader, name, reader.get(place_bits) << 6, reader.get(place_bits) << 6)
+            x = reader.get(place_bits) << 6
+            y = reader.get(place_bits) << 6
+            reading = self.own_reading(leader, name, reader.get(2), x, y)
             is_first = reader.get(1)
             asked = [reader.get(self.id_bits) for _ in range(reader.get(3) + 1)]
             if self.sighting and is_first:
@@ -173,6 +180,8 @@ class Frugal(Scheme):
             writer.put(16 | age if age else 0, 5 if age else 1)
             writer.put(blur, self.node.settings.tuning["blur_bits"])
             distance_shift, bearing_shift = _shifts(self.node.sensor)
+            if self.node.sensor.form == LOG_RANGE:
+                distance = log2(distance) * 3
             writer.put(min(distance, 16383) >> distance_shift, max(0, 14 - distance_shift))
             writer.put(bearing >> bearing_shift, 16 - bearing_shift)
 
@@ -184,6 +193,8 @@ class Frugal(Scheme):
         blur = reader.get(self.node.settings.tuning["blur_bits"])
         distance_shift, bearing_shift = _shifts(sensor)
         distance = 2 * reader.get(max(0, 14 - distance_shift)) + 1 << distance_shift >> 1
+        if sensor.form == LOG_RANGE:
+            distance = exp2(distance // 3)
         bearing = 2 * reader.get(16 - bearing_shift) + 1 << bearing_shift >> 1
         return distance, bearing, age, blur, taken
 

@@ -126,27 +126,26 @@ class EstimateTracker:
         state = report.state
         if state is None:
             for track in live:
-                if track.names[0] == report.name and track.period <= report.period:
+                if track.names[0] == report.name and track.period < report.period:
                     track.ended = True
             return
-        track = self._match(report, state, live)
+        track = self._match(report, state)
         if track is None:
             if len(live) < self._site.tracking.max_targets:
                 self._tracks.append(_Track(self._new_id(report.name), [report.name], state, report.period))
         elif (report.period, -state.spread_m2) > (track.period, -track.state.spread_m2):
-            track.state, track.period = state, report.period
+            track.state, track.period, track.ended = state, report.period, False
             track.names = [report.name, *(name for name in track.names[:2] if name != report.name)]
 
-    def _match(self, report: _Report, state: State, live: list[_Track]) -> _Track | None:
+    def _match(self, report: _Report, state: State) -> _Track | None:
         if report.name > 0 or self._site.tracking.max_targets == 1:
             # An ended track goes on, so that a tag never has two.
             for track in self._tracks:
                 if (track.target == report.name) if report.name > 0 else track.names[0] <= 0:
-                    track.ended = track.ended and report.period <= track.period
                     return track
             return None
         best, least = None, 1.0
-        for track in live:
+        for track in self._tracks:
             if track.names[0] <= 0:
                 age = max(0, report.period - track.period)
                 expected = predict(track.state, age, self._noise)
