@@ -1,6 +1,8 @@
 """The sink: the root of the tree, which stamps what reaches it and writes it to the gateway."""
 
 from swarmtrack_protocol import cbor, frames, framing
+from swarmtrack_protocol.bits import unpack
+from swarmtrack_protocol.kinds import CHANGE_FIELDS
 from swarmtrack_protocol.native import const
 
 from .backlog import Backlog
@@ -65,7 +67,7 @@ class Sink(Node):
                         self.malformed += 1
 
     def _obey(self, fields: "list[Any]") -> None:
-        if not all([isinstance(field, int) for field in fields]):
+        if not all(isinstance(field, int) for field in fields):
             raise ValueError("a command holds only counts")
         if fields[0] != frames.VERSION or fields[2] != self.settings.site:
             return
@@ -78,11 +80,20 @@ class Sink(Node):
         elif command == frames.RESEND and fields[3] == self._boot_id:
             self._rewind(fields[4])
         elif command == frames.SET:
-            changes = {fields[at]: fields[at + 1] for at in range(3, len(fields), 2)}
-            if changes and max(changes) < len(self.settings.tuning):
-                self.clock.update()
-                self.tree.publish(changes)
-            self.board.write_serial(self._frame(frames.SETTINGS, [self.tree.changes]))
+            accepted = self._spread({fields[at]: fields[at + 1] for at in range(4, len(fields), 2)})
+            answer = [fields[3], int(accepted), self.settings_version()]
+            self.board.write_serial(self._frame(frames.SETTINGS, answer))
+
+    def _spread(self, wanted: "dict[int, int]") -> bool:
+        """Publish the values that differ from the flashed ones, or that did before."""
+        flashed = sorted(self.settings.tuning.items())
+        if max(wanted) >= len(flashed):
+            return False
+        spread = self.tree.changes
+        before = [unpack(CHANGE_FIELDS, spread[at : at + 5])[0] for at in range(1, len(spread), 5)]
+        changes = {at: wanted[at] for at in wanted if wanted[at] != flashed[at][1] or at in before}
+        self.clock.update()
+        return bool(not changes or self.tree.publish(changes))
 
     def _say_hello(self) -> None:
         self.board.write_serial(self._frame(frames.HELLO, []))

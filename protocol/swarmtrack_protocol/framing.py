@@ -1,7 +1,8 @@
 """Frames on the serial line: START, the escaped item and its CRC-32, a line feed.
 
 START and ESCAPE never occur in UTF-8, and a frame holds no line end, so console text and frames cannot
-be taken for each other and a damaged frame costs only itself. A frame holds no Ctrl-C either.
+be taken for each other and a damaged frame costs only itself. Nor does it hold Ctrl-C, which stops a
+board, or Ctrl-F, which safe-boots a Pycom.
 """
 
 from .native import const
@@ -18,6 +19,7 @@ _ESCAPES = (
     (b"\xc1", b"\xc1\xe1"),
     (b"\xc0", b"\xc1\xe0"),
     (b"\x03", b"\xc1\x23"),
+    (b"\x06", b"\xc1\x26"),
     (b"\n", b"\xc1\x2a"),
     (b"\r", b"\xc1\x2d"),
 )
@@ -55,7 +57,7 @@ def frame(item: bytes, checksum: "Callable[[bytes], bytes]" = crc32) -> bytes:
 def unframe(body: bytes, checksum: "Callable[[bytes], bytes]" = crc32) -> "bytes | None":
     """The item in what stood between START and the line end, or None where it is damaged."""
     if b"\xc1" in body:
-        for index in (4, 3, 2, 1, 0):
+        for index in range(len(_ESCAPES) - 1, -1, -1):
             plain, escaped = _ESCAPES[index]
             body = body.replace(escaped, plain)
     item = body[:-4]

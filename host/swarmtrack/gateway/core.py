@@ -4,11 +4,12 @@ The rows of a period are final when the first frame stamped `latency` periods la
 frame is read. Track time never runs backwards, even where the network's does.
 """
 
+import itertools
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from swarmtrack_protocol import bits, frames, kinds
+from swarmtrack_protocol import bits, frames, kinds, readings
 
 from ..schemes import find_scheme
 from ..site import Layout, Site, fingerprint
@@ -47,6 +48,7 @@ class Update(Received):
     track: list[Final] = field(default_factory=list)
     smoothed: list[Final] = field(default_factory=list)
     health: list[Health] = field(default_factory=list)
+    outages_s: list[tuple[float, float]] = field(default_factory=list)  # spans with no frame
 
 
 class Gateway:
@@ -63,7 +65,6 @@ class Gateway:
         self.origin_period = kinds.ORIGIN_PERIOD  # the network period at track time 0
         self.settings_version = 0
         self.sink_dropped = 0
-        self.malformed = 0
 
     @property
     def time_s(self) -> float:
@@ -106,9 +107,17 @@ class Gateway:
         period, phase_ms = divmod(round(time_s * 1000), self.site.period_ms)
         return self.stream.command(frames.CLOCK, (period + self.origin_period) & frames.MAX_COUNT, phase_ms)
 
-    def set_frame(self, changes: dict[int, int]) -> bytes:
+    def set_frame(self, changes: dict[int, int], request: int = 0) -> bytes:
         """Has the sink spread new values, each under its index among the sorted names of the tuning."""
-        return self.stream.command(frames.SET, *(part for change in changes.items() for part in change))
+        return self.stream.command(frames.SET, request, *itertools.chain(*changes.items()))
+
+    def carry_on(self, time_s: float, utc_s: float | None) -> None:
+        """Take the newest period, if any, to be this track time, which an earlier gateway reached."""
+        periods = math.ceil(time_s / self.site.period_s - 1e-6)
+        if self.period is None:
+            self.period = self.final_period = kinds.ORIGIN_PERIOD + periods
+        self.origin_period = self.period - periods
+        self.period_utc_s = utc_s
 
     def apply(self, frame: Frame, update: Update) -> None:
         """Act on the next frame in order. Stored frames given to it again give the same rows."""
@@ -123,16 +132,17 @@ class Gateway:
                 update.health.append(
                     Health(self.time_s, frame.utc_s, node, parent, hops, battery / 255, *rest)
                 )
-            else:
+            elif not (frame.kind == kinds.READINGS and readings.is_raw(frame.payload)):
                 self.tracker.on_report(frame.kind, frame.payload, frame.period)
         except (IndexError, ValueError):
-            self.malformed += 1
+            self.stream.counts.malformed += 1
 
     def _new_tracker(self) -> Tracker:
         return find_scheme(self.site).tracker(self.site, self.layout, Units.of(self.site, self.layout))
 
     def _advance(self, frame: Frame, update: Update) -> None:
-        period = frame.period
+        period, before_s = frame.period, self.time_s
+        follows = period - 1 == self.period
         if self.period is None:
             self.final_period = period - self.latency_periods
         elif period < self.period:
@@ -142,6 +152,8 @@ class Gateway:
         elif period > self.period + MAX_GAP_PERIODS + self.latency_periods:
             self._start_over(frame, self.period, update)
         self.period, self.period_utc_s = period, frame.utc_s
+        if not follows:
+            update.outages_s.append((before_s, self.time_s))
         self._finalise(period - self.latency_periods, update)
 
     def _start_over(self, frame: Frame, last_period: int, update: Update) -> None:

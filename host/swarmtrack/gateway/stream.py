@@ -25,7 +25,7 @@ _FIELD_TYPES = {
     frames.HELLO: (int,) * 4,
     TICK: (int,) * 8,
     REPORT: (int,) * 7 + (bytes,),
-    frames.SETTINGS: (int,) * 4 + (bytes,),
+    frames.SETTINGS: (int,) * 7,
     frames.RESUME: (int,) * 5,
 }
 
@@ -44,6 +44,10 @@ class Frame(NamedTuple):
     item: bytes  # the CBOR that all this was read from
     utc_s: float | None = None  # when its period began
 
+    @classmethod
+    def stored(cls, item: bytes, utc_s: float | None) -> "Frame":
+        return cls._make((*cbor2.loads(item), item, utc_s))
+
 
 class Notice(NamedTuple):
     """Something for the log, which is not part of the track."""
@@ -57,13 +61,14 @@ class Received:
     frames: list[Frame] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     hello: bool = False  # the sink asks for the time
-    settings: bytes | None = None  # its answer to a change of settings
+    settings: tuple[int, int, int] | None = None  # its answer to a change: request, accepted, version
     reply: bytes = b""  # to be written to the sink
 
 
 @dataclass(slots=True)
 class Counts:
     frames: int = 0
+    malformed: int = 0  # sound frames whose report could not be read
     damaged: int = 0
     repeated: int = 0
     lost: int = 0
@@ -84,6 +89,7 @@ class Stream:
         self.expected = 0
         self.earlier_boots: dict[int, int] = {}  # to what `expected` was
         self.confirmed = 0
+        self.dated_s: float | None = None  # UTC at period 0, for a capture, whose bytes come with no time
         self.reset_line()
 
     def reset_line(self) -> None:
@@ -93,7 +99,7 @@ class Stream:
         self.held_ticks = 0
         self.waiting_since_s: float | None = None
         self.asked_s: float | None = None
-        self.utc_at_period_0_s: float | None = None
+        self.utc_at_period_0_s = self.dated_s
 
     def feed(self, data: bytes, out: Received, utc_s: float | None = None) -> None:
         for text, *bodies in self.splitter.feed(data):
@@ -124,7 +130,6 @@ class Stream:
         if frame.boot != self.boot:
             self._change_boot(frame.boot)
         self.expected = frame.sequence + 1 & MAX_COUNT
-        self.counts.frames += 1
 
     def _read(self, body: bytes, out: Received, utc_s: float | None) -> None:
         item = framing.unframe(body, checksum)
@@ -143,7 +148,7 @@ class Stream:
             elif fields[1] == frames.HELLO:
                 out.hello = True
             elif fields[1] == frames.SETTINGS:
-                out.settings = fields[4]
+                out.settings = (fields[4], fields[5], fields[6])
             elif fields[3] == self.boot:
                 self._skip_gaps(out, until=fields[4])
 
@@ -184,7 +189,7 @@ class Stream:
                 del self.earlier_boots[next(iter(self.earlier_boots))]
         self.boot = boot
         self.expected = self.confirmed = self.earlier_boots.pop(boot, 0)
-        self.utc_at_period_0_s = None
+        self.utc_at_period_0_s = self.dated_s
 
     def _release(self, first: Frame, out: Received) -> None:
         """Release a frame and the held ones that follow it without a gap."""

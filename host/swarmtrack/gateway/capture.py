@@ -1,0 +1,53 @@
+"""Reading a file of what a sink wrote."""
+
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import InputError
+from ..site import Layout, Site, fingerprint
+from .service import Service
+from .stream import Received, Stream
+
+CHUNK_BYTES = 1 << 16
+# A sink writes a frame every period, so a file with none this far in is something else.
+SEARCH_BYTES = 4 << 20
+
+
+class Capture:
+    def __init__(self, path: Path, site: Site, layout: Layout) -> None:
+        """Checks that the file is of this site, before anything is written."""
+        self.path = path
+        self._site = (fingerprint(site, layout), site.period_s)
+        stream = Stream(*self._site)
+        for number, chunk in enumerate(self._chunks(0)):
+            stream.feed(chunk, Received())
+            if stream.boot is not None or number * CHUNK_BYTES > SEARCH_BYTES:
+                break
+        if stream.boot is None:
+            raise InputError(f"{path}: {stream.mismatch or 'there is no frame from a sink in this file'}")
+
+    def close(self) -> None:
+        """The file is open only while it is read."""
+
+    def serve(self, service: Service, stop: threading.Event) -> None:
+        service.gateway.stream.dated_s = self._utc_at_period_0_s()
+        service.gateway.stream.reset_line()
+        for chunk in self._chunks(0):
+            if stop.is_set():
+                return
+            service.feed(chunk, None)
+        service.finish_capture()
+
+    def _utc_at_period_0_s(self) -> float | None:
+        """A capture holds no date, but its last frame was written when the file was last changed."""
+        status = self.path.stat()
+        stream, received = Stream(*self._site), Received()
+        stream.feed(b"".join(self._chunks(max(0, status.st_size - CHUNK_BYTES // 8))), received)
+        stream.finish(received)
+        return status.st_mtime - received.frames[-1].period * stream.period_s if received.frames else None
+
+    def _chunks(self, start: int) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            file.seek(start)
+            yield from iter(lambda: file.read(CHUNK_BYTES), b"")

@@ -1,0 +1,143 @@
+"""The sink's serial port: finding it, holding it alone, and reading it for as long as the gateway runs."""
+
+import errno
+import select
+import threading
+import time
+from contextlib import suppress
+
+import serial
+from serial.tools import list_ports
+
+from ..errors import InputError
+from .service import Service
+
+BAUD = 115_200
+WAIT_S = 0.1
+RECONNECT_S = 0.25
+SILENT_AFTER_S = 10.0
+SILENT_AFTER_PERIODS = 6  # a sink listens for a few before it writes a tick
+REOPEN_AFTER_SILENCES = 6  # a network port can die without a word
+
+# Espressif, Pycom (Microchip), MicroPython, and the bridges on ESP32 boards: CP210x, CH34x, FTDI.
+_BOARD_VENDORS = {0x303A, 0x04D8, 0xF055, 0x10C4, 0x1A86, 0x0403}
+
+
+class PortBusyError(InputError):
+    pass
+
+
+def find_sink() -> str:
+    """The one port that looks like a board. Others are never opened, since that can reset what is on them."""
+    ports = sorted(list_ports.comports())
+    boards = [port for port in ports if port.vid in _BOARD_VENDORS]
+    if len(boards) == 1:
+        return str(boards[0].device)
+    listing = "".join(f"\n  {port.device}  {port.description}" for port in boards or ports)
+    if boards:
+        raise InputError(f"several boards are attached; name the port:{listing}")
+    raise InputError(
+        "no board is attached" + (f"; if one of these is it, name it:{listing}" if ports else "")
+    )
+
+
+class Port:
+    def __init__(self, source: str | None, baud: int = BAUD) -> None:
+        """Opens at once, so that a wrong name is an error. With no source, it looks for the sink."""
+        self.name = source or find_sink()
+        self._baud = baud
+        self._line: serial.SerialBase | None = None
+        try:
+            self._open()
+        except (OSError, ValueError) as error:
+            reason = error.__context__ if isinstance(error.__context__, OSError) else error
+            hint = (
+                "; is this user in the group that owns the port?"
+                if isinstance(reason, PermissionError)
+                else ""
+            )
+            raise InputError(f"{self.name}: {getattr(reason, 'strerror', None) or reason}{hint}") from None
+        self._usb = next((_usb_id(port) for port in list_ports.comports() if port.device == self.name), None)
+
+    def _open(self) -> None:
+        line = serial.serial_for_url(
+            self.name, self._baud, timeout=0, write_timeout=WAIT_S, exclusive=True, do_not_open=True
+        )
+        # pyserial discards what is waiting when it opens, and that may be frames.
+        for name in ("reset_input_buffer", "_reset_input_buffer"):
+            setattr(line, name, lambda: None)
+        try:
+            # DTR and RTS stay at their defaults: setting them one after the other resets an ESP32.
+            line.open()
+        except OSError as error:
+            if error.errno in (errno.EAGAIN, errno.EBUSY):
+                raise PortBusyError(f"{self.name}: another gateway or program holds this port") from None
+            raise
+        try:
+            self._descriptor: int | None = line.fileno()
+        except OSError:
+            self._descriptor = None
+            line.timeout = WAIT_S
+        self._line = line
+
+    def close(self) -> None:
+        if self._line:
+            with suppress(OSError):
+                self._line.rts = False  # before DTR falls, or an ESP32 resets
+            with suppress(OSError):
+                self._line.close()
+            self._line = None
+
+    def serve(self, service: Service, stop: threading.Event) -> None:
+        """Pass bytes both ways until told to stop, through unplugging and resets."""
+        while not stop.is_set():
+            if self._line:
+                service.note("connected", f"reading {self.name}", "waiting for the sink")
+                reason = self._pump(self._line, service, stop)
+                if reason:
+                    self.close()
+                    service.gateway.stream.reset_line()
+                    service.note("disconnected", f"{self.name}: {reason}; trying again", "not connected")
+                    service.commit()
+            else:
+                time.sleep(RECONNECT_S)
+                self._reopen()
+
+    def _reopen(self) -> None:
+        if self._usb:  # a board that is plugged in again can get another name
+            same = [port.device for port in list_ports.comports() if _usb_id(port) == self._usb]
+            if len(same) != 1:
+                return
+            self.name = same[0]
+        with suppress(OSError, PortBusyError):
+            self._open()
+
+    def _pump(self, line: serial.SerialBase, service: Service, stop: threading.Event) -> str | None:
+        """Returns why the line failed."""
+        silent_after_s = max(SILENT_AFTER_S, SILENT_AFTER_PERIODS * service.site.period_s)
+        opened_s = time.monotonic()
+        while not stop.is_set():
+            try:
+                data = self._read(line)
+            except OSError:
+                return "the port has gone"
+            if reply := service.feed(data, time.time()):
+                # The next read shows whether the line is dead, and every command is sent again if need be.
+                with suppress(OSError):
+                    line.write(reply)
+            quiet_s = time.monotonic() - max(service.heard_s, opened_s)
+            if quiet_s > silent_after_s and not service.gateway.stream.mismatch:
+                if service.sink != "sink silent":
+                    service.note("sink silent", f"no frame from the sink for {quiet_s:.0f} s", "sink silent")
+                if quiet_s > REOPEN_AFTER_SILENCES * silent_after_s:
+                    return "nothing arrives"
+        return None
+
+    def _read(self, line: serial.SerialBase) -> bytes:
+        if self._descriptor is None:
+            return bytes(line.read(max(1, line.in_waiting)))
+        return bytes(line.read(1 << 16)) if select.select([self._descriptor], [], [], WAIT_S)[0] else b""
+
+
+def _usb_id(port: "list_ports.ListPortInfo") -> tuple[object, ...] | None:
+    return (port.vid, port.pid, port.serial_number, port.location) if port.vid else None

@@ -1,0 +1,93 @@
+"""Putting a gateway together: its source, its folder, and those that it tells."""
+
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+from ..site import Layout, Site, load_layout, load_site
+from .capture import Capture
+from .console import Console
+from .port import Port
+from .service import Service
+
+if TYPE_CHECKING:
+    from .guard import Address
+
+
+@contextmanager
+def until_stopped() -> Iterator[threading.Event]:
+    """An event that Ctrl-C or SIGTERM sets, so that work stops between two steps and not within one."""
+    stop = threading.Event()
+    before = {
+        number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def wait(stop: threading.Event) -> None:
+    """Not `stop.wait`, which holds a lock that the signal handler needs."""
+    while not stop.is_set():
+        time.sleep(0.1)
+
+
+def open_source(source: str | None, site: Site, layout: Layout, baud: int) -> Capture | Port:
+    if source and Path(source).is_file():
+        return Capture(Path(source), site, layout)
+    if source and Path(source).is_dir():
+        raise InputError(f"{source}: this is a folder; name a port or a capture, such as {source}/serial.bin")
+    return Port(source, baud)
+
+
+def run_gateway(
+    source: str | None, site_file: str, folder: Path, address: "Address | None", baud: int
+) -> None:
+    site = load_site(site_file)
+    layout = load_layout(site)
+    with ExitStack() as running:
+        stop = running.enter_context(until_stopped())
+        reader = running.enter_context(closing(open_source(source, site, layout, baud)))
+        is_live = isinstance(reader, Port)
+        service = running.enter_context(Service(site, layout, folder, partial(load_site, site_file)))
+        service.attach(Console(with_track_events=is_live))
+        for path in service.store.set_aside:
+            service.note("file kept", f"{path.name} keeps a file that was not as this gateway left it")
+        if address:
+            from .web import WebServer
+
+            print(f"The live page is at {running.enter_context(WebServer(service, address)).url}", flush=True)
+        # A capture is of the past, and must not switch anyone's lights.
+        if site.mqtt and is_live:
+            from .mqtt import Publisher
+
+            service.attach(running.enter_context(Publisher(site, layout)))
+        reader.serve(service, stop)
+        service.commit()
+        print(_summary(service), flush=True)
+        if address and not stop.is_set():
+            print("The page stays up until Ctrl-C.", file=sys.stderr)
+            wait(stop)
+
+
+def _summary(service: Service) -> str:
+    counts = service.gateway.stream.counts
+    troubles = {
+        "damaged": counts.damaged,
+        "lost": counts.lost,
+        "unreadable": counts.malformed,
+        "of another site or version": counts.foreign,
+        "stored before": counts.repeated,
+    }
+    listing = "".join(f", {count} {name}" for name, count in troubles.items() if count)
+    added = f"Added {service.rows} rows to {service.folder / 'track.csv'}."
+    return f"{added} Frames in all: {counts.frames} read{listing}."

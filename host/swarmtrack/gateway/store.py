@@ -1,0 +1,173 @@
+"""Writing the output folder. The database is the record; the CSV files are copies of two of its tables.
+
+Everything added between two commits is stored together or not at all, and a CSV file gets only rows that
+are committed.
+"""
+
+import itertools
+import json
+import math
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from ..errors import InputError
+from . import track_csv
+from .core import Final, Update
+from .database import FILE_NAME, SCHEMA, Database, explained
+from .stream import Frame
+from .watch import Event
+
+
+class FolderInUseError(InputError):
+    pass
+
+
+class Store(Database):
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / FILE_NAME
+        with ExitStack() as opened, explained(path):
+            try:
+                opened.enter_context(filelock.FileLock(folder / "gateway.lock", timeout=0))
+            except filelock.Timeout:
+                raise FolderInUseError(f"{folder}: another gateway is writing to this folder") from None
+            super().__init__(path, sqlite3.connect(path))
+            opened.callback(self.connection.close)
+            if not self.value("SELECT count(*) FROM sqlite_master"):
+                self.connection.execute("PRAGMA journal_mode = WAL")
+                self.connection.executescript(SCHEMA)
+            self.check_version()
+            # The sink forgets what is confirmed, so a commit must outlast a power cut.
+            self.connection.execute("PRAGMA synchronous = FULL")
+            self.connection.execute("PRAGMA journal_size_limit = 16000000")
+            self.last_frame_id: int = self.value("SELECT max(id) FROM frames") or 0
+            self.set_aside: list[Path] = []
+            self._tables = [_Table(self, "track", always=True), _Table(self, "smoothed", always=False)]
+            self.commit()
+            self._opened = opened.pop_all()
+
+    def close(self) -> None:
+        """What is not committed is dropped."""
+        self._opened.close()
+
+    def add(self, update: Update, events: list[Event]) -> None:
+        with explained(self.path):
+            insert = self.connection.executemany
+            if update.frames:
+                insert("INSERT INTO frames VALUES (NULL, ?, ?)", [frame[-2:] for frame in update.frames])
+                self.last_frame_id += len(update.frames)
+            if update.health:
+                insert("INSERT INTO health VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", update.health)
+                insert("REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", update.health)
+            if events:
+                insert("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", events)
+            for table, finals in zip(self._tables, (update.track, update.smoothed), strict=True):
+                if finals:
+                    table.add(finals)
+
+    def put_meta(self, key: str, value: Any) -> None:
+        with explained(self.path):
+            self.connection.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+
+    def put_snapshot(self, made_for: str, state: bytes | None) -> None:
+        with explained(self.path):
+            self.connection.execute(
+                "REPLACE INTO snapshot VALUES (1, ?, ?, ?)", (self.last_frame_id, made_for, state)
+            )
+
+    def snapshot(self, made_for: str) -> tuple[int, bytes | None]:
+        """The id of the last frame that the snapshot has seen, and its state, if it is for this set-up."""
+        query = "SELECT after_frame, state FROM snapshot WHERE made_for = ?"
+        return self.connection.execute(query, (made_for,)).fetchone() or (0, None)
+
+    def frames_after(self, frame_id: int) -> Iterator[Frame]:
+        query = "SELECT cbor, utc FROM frames WHERE id > ? ORDER BY id"
+        return itertools.starmap(Frame.stored, self.connection.execute(query, (frame_id,)))
+
+    def commit(self) -> None:
+        with explained(self.path):
+            for table in self._tables:
+                table.prepare()
+            self.connection.commit()
+            for table in self._tables:
+                table.write_file()
+
+
+class _Table:
+    """A table of rows and its CSV file. Each commit notes how long the file was, and will be."""
+
+    def __init__(self, store: Store, name: str, always: bool) -> None:
+        self.store = store
+        self.name = name
+        self.path = store.path.with_name(f"{name}.csv")
+        self.row_count: int = store.value(f"SELECT max(rowid) FROM {name}") or 0
+        last_s = store.value(f"SELECT max(time) FROM {name}")
+        self.last_s: float = -math.inf if last_s is None else last_s
+        self.unwritten: list[str] = []
+        self.size = 0
+        if always or self.row_count:
+            self._mend_file()
+
+    def add(self, finals: list[Final]) -> None:
+        rows = [
+            (time_s, *row[:8], utc_s)
+            for time_s, rows, utc_s in finals
+            if time_s > self.last_s
+            for row in rows
+        ]
+        if rows:
+            if not self.size:
+                self._mend_file()
+            self.store.connection.executemany(f"INSERT INTO {self.name} VALUES (?,?,?,?,?,?,?,?,?,?)", rows)
+            self.unwritten += [track_csv.line(row[:9]) + "\n" for row in rows]
+            self.last_s = rows[-1][0]
+
+    def prepare(self) -> None:
+        if self.unwritten:
+            size_after = self.size + sum(map(len, self.unwritten))
+            self.store.put_meta(self.path.name, [self.row_count, self.size, size_after])
+
+    def write_file(self) -> None:
+        if self.unwritten:
+            self.size = self._append(self.unwritten)
+            self.row_count += len(self.unwritten)
+            self.unwritten.clear()
+
+    def _append(self, lines: Iterator[str] | list[str]) -> int:
+        try:
+            with self.path.open("a", newline="\n") as file:
+                if file.tell() == 0:
+                    file.write(track_csv.HEADER + "\n")
+                file.writelines(lines)
+                return file.tell()
+        except OSError as error:
+            raise InputError(
+                f"{self.path}: {error.strerror}. The database is sound, and holds every row"
+            ) from None
+
+    def _mend_file(self) -> None:
+        """Finish a write that was cut short. A file that is not as it was left is kept under another name."""
+        rows_before, size_before, size_after = self.store.meta(
+            self.path.name, (0, 0, len(track_csv.HEADER) + 1)
+        )
+        size = self.path.stat().st_size if self.path.exists() else 0
+        if size == size_after:
+            self.size = size
+            return
+        if size and size_before <= size < size_after:
+            with self.path.open("r+b") as file:
+                file.truncate(size_before)
+        else:
+            rows_before = 0
+            if size:
+                names = (self.path.with_suffix(f".{number}.csv") for number in itertools.count(1))
+                self.store.set_aside.append(self.path.rename(next(n for n in names if not n.exists())))
+        query = f"SELECT {track_csv.HEADER} FROM {self.name} WHERE rowid > ? ORDER BY rowid"
+        rows = self.store.connection.execute(query, (rows_before,))
+        self.size = self._append(track_csv.line(row) + "\n" for row in rows)
+        self.store.put_meta(self.path.name, [self.row_count, self.size, self.size])

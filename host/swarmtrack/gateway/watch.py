@@ -1,0 +1,151 @@
+"""Turns rows and health reports into events that do not flap. No I/O, and no clock but the track's."""
+
+import heapq
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..site import Layout, Site
+from ..site.outputs import Zone
+from .core import Final, Health, Update
+from .tracker import Row
+
+LOST_AFTER_S = 3.0
+LOST_AFTER_PERIODS = 3
+LEAVE_SIGMAS = 1.5
+SILENT_AFTER_REPORTS = 2.5  # so that one lost health report raises no alarm
+BATTERY_LOW = 0.15
+BATTERY_GOOD = 0.3
+
+
+class Event(NamedTuple):
+    time_s: float | None
+    utc_s: float | None
+    kind: str
+    text: str
+    target: int | None = None
+    node: int | None = None
+    zone: str | None = None
+
+
+class NodeState(NamedTuple):
+    node: int
+    health: Health | None = None
+    silent: bool = False
+    battery_low: bool = False
+
+
+@dataclass(slots=True)
+class Target:
+    seen_s: float
+    zones: list[str] = field(default_factory=list)  # in order of entry
+    crossed_s: dict[str, float] = field(default_factory=dict)  # since when it seems to be on the other side
+
+
+def distance_outside_m(zone: Zone, x: float, y: float) -> float:
+    """How far a point is from a zone; 0 inside it."""
+    if zone.corners_m is None:
+        assert zone.centre_m is not None and zone.radius_m is not None
+        return max(0.0, math.dist((x, y), zone.centre_m) - zone.radius_m)
+    inside = False
+    nearest_m = math.inf
+    x0, y0 = zone.corners_m[-1]
+    for x1, y1 in zone.corners_m:
+        dx, dy = x1 - x0, y1 - y0
+        if (y0 > y) != (y1 > y) and x < x0 + dx * (y - y0) / dy:
+            inside = not inside
+        along = min(1.0, max(0.0, ((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy or 1)))
+        nearest_m = min(nearest_m, math.hypot(x - x0 - along * dx, y - y0 - along * dy))
+        x0, y0 = x1, y1
+    return 0.0 if inside else nearest_m
+
+
+class Watch:
+    def __init__(self, site: Site, layout: Layout) -> None:
+        self.zones = site.zones
+        self.names = dict(zip(layout.ids.tolist(), layout.names, strict=True))
+        self.nodes = {node: NodeState(node) for node in layout.ids[1:].tolist()}
+        self.targets: dict[int, Target] = {}
+        self.lost_after_s = max(LOST_AFTER_S, LOST_AFTER_PERIODS * site.period_s)
+        self.silent_after_s = SILENT_AFTER_REPORTS * site.nodes.health_s
+        self.listening_since_s = -math.inf
+        self.next_roll_call_s = -math.inf
+
+    def observe(self, update: Update) -> list[Event]:
+        events: list[Event] = []
+        for start_s, end_s in update.outages_s:
+            # Nodes are not to blame for reports that the sink was not there to take.
+            if end_s - start_s > self.silent_after_s / 20:
+                self.listening_since_s = end_s
+        in_order = heapq.merge(update.health, update.track, key=lambda entry: entry[0])
+        for entry in in_order if update.health else update.track:
+            if isinstance(entry, Health):
+                self._on_health(entry, events)
+            else:
+                self._on_period(entry, events)
+        return events
+
+    def _on_period(self, final: Final, events: list[Event]) -> None:
+        time_s, utc_s = final.time_s, final.utc_s
+        for row in final.rows:
+            target = self.targets.get(row.target)
+            if target is None:
+                target = self.targets[row.target] = Target(time_s)
+                events.append(Event(time_s, utc_s, "target found", f"target {row.target} found", row.target))
+            target.seen_s = time_s
+            for zone in self.zones:
+                self._follow(zone, target, row, final, events)
+        if len(self.targets) > len(final.rows):
+            for number, target in list(self.targets.items()):
+                if time_s - target.seen_s >= self.lost_after_s - 1e-6:
+                    del self.targets[number]
+                    events.extend(_crossing(final, number, zone, entered=False) for zone in target.zones)
+                    events.append(Event(time_s, utc_s, "target lost", f"target {number} lost", number))
+        if time_s >= self.next_roll_call_s:
+            self.next_roll_call_s = time_s + self.silent_after_s / 20
+            self._call_roll(final, events)
+
+    def _follow(self, zone: Zone, target: Target, row: Row, final: Final, events: list[Event]) -> None:
+        outside_m = distance_outside_m(zone, row.x, row.y)
+        was_inside = zone.name in target.zones
+        if was_inside:
+            crossed = outside_m > max(zone.margin_m, LEAVE_SIGMAS * math.sqrt(abs(row.sxx + row.syy) / 2))
+        else:
+            crossed = outside_m == 0
+        if not crossed:
+            target.crossed_s.pop(zone.name, None)
+        elif final.time_s - target.crossed_s.setdefault(zone.name, final.time_s) >= zone.dwell_s - 1e-6:
+            del target.crossed_s[zone.name]
+            (target.zones.remove if was_inside else target.zones.append)(zone.name)
+            events.append(_crossing(final, row.target, zone.name, entered=not was_inside))
+
+    def _call_roll(self, final: Final, events: list[Event]) -> None:
+        due_s = final.time_s - self.silent_after_s
+        if self.listening_since_s > due_s:
+            return
+        for node, state in self.nodes.items():
+            if not state.silent and (state.health is None or state.health.time_s < due_s):
+                self.nodes[node] = state._replace(silent=True)
+                events.append(self._node_event(final, node, "node silent", "is silent"))
+
+    def _on_health(self, health: Health, events: list[Event]) -> None:
+        before = self.nodes.get(health.node)
+        if before is None:
+            return
+        low = health.battery < (BATTERY_GOOD if before.battery_low else BATTERY_LOW)
+        self.nodes[health.node] = NodeState(health.node, health, silent=False, battery_low=low)
+        if before.silent:
+            events.append(self._node_event(health, health.node, "node back", "is back"))
+        if low != before.battery_low:
+            kind = "battery low" if low else "battery good"
+            events.append(
+                self._node_event(health, health.node, kind, f"has {health.battery:.0%} of its battery")
+            )
+
+    def _node_event(self, when: Final | Health, node: int, kind: str, text: str) -> Event:
+        return Event(when.time_s, when.utc_s, kind, f"node {self.names[node] or node} {text}", node=node)
+
+
+def _crossing(final: Final, target: int, zone: str, entered: bool) -> Event:
+    kind, verb = ("zone enter", "entered") if entered else ("zone leave", "left")
+    return Event(final.time_s, final.utc_s, kind, f"target {target} {verb} {zone}", target, zone=zone)
