@@ -15,6 +15,7 @@ from .search import Find, Listeners, search
 
 _GATHER_S = 1.0  # readings wait this long for others to place a new target with
 _COAST_S = 5.0
+_PROOF = 6  # readings that confirm a track among false alarms
 _FAILED_SEARCHES = 2  # in one period
 _MAX_SEARCHED = 100  # readings
 
@@ -31,6 +32,7 @@ class _Track:
     filter: Filter
     target: int | None = None  # until confirmed
     support: float = 0  # readings that fitted, halved each period
+    heard: int = 0  # all readings that fitted
     hits: int = 0
     misses: int = 0
     nodes: set[int] = field(default_factory=set)  # whose readings fitted in this period
@@ -41,6 +43,7 @@ class Targets:
         self.scene = scene
         self.tag = tag
         self.capacity = capacity
+        self.cluttered = cluttered
         self.wary = cluttered or capacity > 1  # one reading does not make a target
         self.tracks: list[_Track] = []
         self.unexplained: list[Reading] = []
@@ -99,6 +102,7 @@ class Targets:
         """Give a track its readings, and return those that did not fit."""
         fitted = track.filter.update(Evidence(readings, now_s)).tolist() if readings else []
         track.nodes = {reading.node for reading, fits in zip(readings, fitted, strict=True) if fits}
+        track.heard += sum(fitted)
         track.support = track.support / 2 + sum(fitted)
         if any(fitted) and track.support >= self._quorum(track.filter.place):
             track.hits, track.misses = track.hits + 1, 0
@@ -186,7 +190,8 @@ class Targets:
 
     def _confirm(self) -> None:
         for track in list(self.tracks):
-            if track.target is not None or track.hits < (2 if self.wary else 1):
+            doubtful = track.hits < (2 if self.wary else 1) or (self.cluttered and track.heard < _PROOF)
+            if track.target is not None or doubtful:
                 continue
             held = [other for other in self.tracks if other.target is not None]
             if len(held) < self.capacity:
