@@ -1,0 +1,46 @@
+"""`swarmtrack explain`."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    run: Annotated[Path, typer.Argument(help="A folder that `emulate` wrote.")],
+    nodes: Annotated[
+        list[str] | None,
+        typer.Option("--node", metavar="NODE", help="Only this node, by id or name; repeatable."),
+    ] = None,
+    from_s: Annotated[
+        float | None, typer.Option("--from", metavar="S", help="From this time; the network forms before 0.")
+    ] = None,
+    until_s: Annotated[float | None, typer.Option("--to", metavar="S", help="Up to this time.")] = None,
+    pcap: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the packets as pcap, and list nothing.")
+    ] = None,
+) -> None:
+    """List the decoded packets, readings and role changes of an emulated run."""
+    from ..errors import InputError
+    from ..explain.history import History, Packet
+    from ..explain.listing import concerning, lines
+    from ..explain.pcap import write_pcap
+    from ..run.node_names import node_index
+    from ..run.outputs import RUN_FILES
+
+    span_s = (-math.inf if from_s is None else from_s, math.inf if until_s is None else until_s)
+    if not span_s[0] <= span_s[1]:
+        raise InputError("--from must not be later than --to")
+    if pcap is not None and pcap.resolve() in [(run / name).resolve() for name in RUN_FILES]:
+        raise InputError(f"--pcap {pcap} is one of the run's own files")
+    history = History(run, *span_s)
+    layout = history.emulation.layout
+    chosen = {int(layout.ids[node_index(layout, node, "--node")]) for node in nodes or ()}
+    if pcap is None:
+        sys.stdout.writelines(f"{line}\n" for line in lines(history, chosen))
+        return
+    packets = [entry for entry in concerning(history, chosen) if isinstance(entry, Packet)]
+    write_pcap(pcap, packets)
+    typer.echo(f"Wrote {len(packets):,} packets to {pcap}")

@@ -1,0 +1,1 @@
+"""Shows what happened in an emulated run, packet by packet."""

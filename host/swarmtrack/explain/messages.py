@@ -1,0 +1,105 @@
+"""A packet in words."""
+
+import math
+import struct
+
+from swarmtrack_firmware.neighbours import NO_ROUTE
+from swarmtrack_firmware.node import Node
+from swarmtrack_firmware.settings import Settings
+from swarmtrack_protocol import header, kinds
+from swarmtrack_protocol.bits import Reader, unpack
+from swarmtrack_protocol.estimate import EstimateCodec
+from swarmtrack_protocol.readings import decode_readings
+
+from ..gateway.trackers.estimates import name_bits
+from ..run.air import kind_names
+from ..run.emulation import Emulation
+from ..site.model import Sensor
+from ..units import angle_deg
+from .history import Packet
+
+CHALLENGE_BYTES = 8
+
+
+class Messages:
+    def __init__(self, emulation: Emulation) -> None:
+        self.emulation = emulation
+        self.kind_names = kind_names(emulation.spec)
+        self.units = emulation.units
+        settings = emulation.settings[0]
+        self._estimates = EstimateCodec(
+            settings["position_bits"], settings["max_speed"], name_bits(emulation.site)
+        )
+        sink = Node(emulation.network.boards[0], Settings(settings))  # never started
+        self._beacon_fields = sink.tree._fields
+        self._decoders = {
+            kinds.CHALLENGE: self._challenge,
+            kinds.BEACON: self._beacon,
+            kinds.HEALTH: self._health,
+            kinds.READINGS: self._readings,
+            kinds.ESTIMATE: self._estimate,
+        }
+
+    def content(self, packet: Packet) -> str:
+        kind, describe, text = header.kind(packet.data), self.emulation.spec.describe, ""
+        try:
+            if kind in self._decoders:
+                text = self._decoders[kind](packet)
+            elif describe is not None and kind >= kinds.FIRST_SCHEME_KIND:
+                text = describe(kind, packet.payload, self.emulation.site, self.units)
+        except (IndexError, ValueError):
+            pass  # a plug-in may put its own format under a shared kind
+        return text or packet.payload.hex(" ")
+
+    def _challenge(self, packet: Packet) -> str:
+        _, count = struct.unpack_from(">II", packet.data, header.size(packet.data))
+        return f"asks for the time and a route, try {count}"
+
+    def _beacon(self, packet: Packet) -> str:
+        answers = header.addressee(packet.data) != kinds.EVERYONE
+        widths = self._beacon_fields
+        _, _, _, cost, hops, parent, wave, *_ = unpack(widths, packet.payload[CHALLENGE_BYTES * answers :])
+        route = "no route" if cost == NO_ROUTE else f"cost {cost}, {_route(parent, hops)}"
+        return f"{'answers the challenge, ' * answers}wave {wave}, {route}"
+
+    def _health(self, packet: Packet) -> str:
+        node, parent, hops, battery, version, _, dropped = unpack(kinds.HEALTH_FIELDS, packet.payload)
+        return (
+            f"of node {node}: {_route(parent, hops)}, battery {battery / 255:.0%}, "
+            f"settings version {version}, {dropped} dropped"
+        )
+
+    def _readings(self, packet: Packet) -> str:
+        site, layout = self.emulation.site, self.emulation.layout
+        node, _, readings = decode_readings(packet.payload, kinds.ORIGIN_PERIOD)
+        sensor = site.sensor_table[layout.sensor[layout.ids.searchsorted(node)]]
+        texts = [
+            reading_text(sensor, tag, self.units.level_value(sensor, level), angle_deg(bearing))
+            for _, tag, level, bearing in readings
+        ]
+        return f"of node {node}: {'; '.join(texts)}"
+
+    def _estimate(self, packet: Packet) -> str:
+        reader, texts, step_m = Reader(packet.payload), [], self.units.unit_m / 16
+        while reader.left_bits > 7:
+            name, _, *values = self._estimates.get(reader)
+            text = f"tag {name}" if name > 0 else f"track {-name}"
+            if values:
+                x, y, xx, yx, yy, _, vx, vy, *_ = values
+                x_m, y_m = self.units.point_m(x / 16, y / 16)
+                speed_m_s = math.hypot(vx, vy) * step_m / self.units.period_s
+                text += f" at ({x_m:.2f}, {y_m:.2f}) ±{math.hypot(xx, yx, yy) * step_m:.2f} m, {speed_m_s:.1f} m/s"
+            texts.append(text if values else f"{text} has ended")
+        return "; ".join(texts)
+
+
+def reading_text(sensor: Sensor, tag: int, value: float, bearing_deg: float) -> str:
+    level = {"acoustic": f"energy {value:.4g}", "rssi": f"{value:.1f} dBm", "bearing": ""}
+    parts = [f"tag {tag}" * bool(tag), level.get(sensor.kind, f"{value:.2f} m")]
+    if "bearing" in sensor.kind:
+        parts.append(f"at {bearing_deg % 360:.1f}°")
+    return " ".join(filter(None, parts))
+
+
+def _route(parent: int, hops: int) -> str:
+    return "no parent" if parent == kinds.EVERYONE else f"hop {hops} by node {parent}"
