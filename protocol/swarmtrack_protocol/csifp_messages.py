@@ -5,15 +5,14 @@ the sender's 16-bit id. The type needs 4 bits, so the other 4 carry a note whose
 """
 
 from .bits import Reader, pack, signed
-from .kinds import FIRST_SCHEME_KIND
 from .native import const
 
-HEAD_INFO = const(FIRST_SCHEME_KIND)  # note: the strength of the claim, 0 being the strongest
-HANDOVER = const(FIRST_SCHEME_KIND + 1)  # note: 1 on the last fragment; the filter's state follows the fields
-DATA = const(FIRST_SCHEME_KIND + 2)
-DATA_DEGRADE = const(FIRST_SCHEME_KIND + 3)  # note: how many periods ago the DATA that still holds was sent
-TARGET = const(FIRST_SCHEME_KIND + 4)
-TARGET_DEGRADE = const(FIRST_SCHEME_KIND + 5)  # note: likewise, of the TARGET
+HEAD_INFO = const(7)  # note: the strength of the claim, 0 being the strongest
+HANDOVER = const(8)  # note: 1 on the last fragment; the filter's state follows the fields
+DATA = const(9)
+DATA_DEGRADE = const(10)  # note: how many periods ago the DATA that still holds was sent
+TARGET = const(11)
+TARGET_DEGRADE = const(12)  # note: likewise, of the TARGET
 
 MAX_NOTE = const(15)
 HANDOVER_BYTES = const(6)  # before the filter's state

@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from ..node import Node
     from .head import ChooseHead, CreateFilter
 
-_ELECTION_TIMER = const(DATA_TIMER + 1)
-_FUSION_TIMER = const(DATA_TIMER + 2)
-_HANDOVER_TIMER = const(DATA_TIMER + 3)
+_ELECTION_TIMER = DATA_TIMER + 1
+_FUSION_TIMER = DATA_TIMER + 2
+_HANDOVER_TIMER = DATA_TIMER + 3
 _LEASE_PERIODS = const(12)
 _SUCCESSOR = const(0)  # the claims; weaker ones are those of candidates, by distance
 _INCUMBENT = const(1)

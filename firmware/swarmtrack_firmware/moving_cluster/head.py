@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     class Filter(Protocol):
         """See `GaussianParticleFilter`."""
 
-        count = 0
+        count = 0  # type: int
 
         def reset(self, x: int, y: int, sigma: int) -> None: ...
         def predict(self) -> None: ...

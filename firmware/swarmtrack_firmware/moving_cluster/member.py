@@ -13,7 +13,7 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from ..node import Node
 
-DATA_TIMER = const(FIRST_SCHEME_TIMER)
+DATA_TIMER = FIRST_SCHEME_TIMER
 MAX_HELD_PERIODS = const(8)  # bounds the harm of a lost message
 
 

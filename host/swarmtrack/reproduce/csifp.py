@@ -118,7 +118,7 @@ def _errors(axes: Axes, cases: Cases, quantity: str) -> None:
 def _energies(study: Study, axes: Axes, cases: Cases) -> None:
     for label, runs in cases.items():
         study.curve(axes, runs["time_s"][0], list(runs["energy"].T), label, color=_COLOURS[label], marker="")
-    axes.set(xlabel="time (s)", ylabel="radio energy (J)")
+    axes.set(xlabel="time (s)", ylabel="radio energy (J)", ylim=(0, None))
 
 
 def _traffic(axes: Axes) -> None:

@@ -22,6 +22,7 @@ _CAUSES = {
     _VELOCITY: "The filter starts at rest, not from the truth, and readings that are held lag the target.",
     _ENERGY: "Every hop pays for its link header, its acknowledgement and all who overhear it.",
 }
+_FAR_HEAD = "A far head lengthens the members' links in every period, which costs more than handovers do."
 _JOULES = "energy_j.tracking"
 _CLOSE = 0.1  # a ratio this near 1 counts as "the same"
 
@@ -45,13 +46,15 @@ def table_4(schemes: Mapping[str, Runs]) -> str:
     for name, printed in _TABLE_4.items():
         rows.append([f"{name}, paper", *(f"{printed[label]:.4f}" for label in schemes)])
         rows.append([f"{name}, ours", *(show(_figure(runs, name)) for runs in schemes.values())])
-    for name in ("coverage", "handovers"):
-        rows.append([f"{name}, ours", *(show(mean_interval(runs[name])) for runs in schemes.values())])
+    rows += [
+        [f"{name}, ours", *(show(mean_interval(runs[name])) for runs in schemes.values())]
+        for name in ("coverage", "handovers")
+    ]
     return markdown(["", *schemes], rows)
 
 
 def make_claims(study: Study, schemes: Mapping[str, Runs], filters: Mapping[str, Runs]) -> None:
-    """A figure is reproduced where our interval reaches it or is better; an order, where the interval bears it out."""
+    """A figure holds where our interval reaches or beats it; an order, where the whole interval agrees."""
     for name, printed in _TABLE_4.items():
         for label, runs in schemes.items():
             ours = _figure(runs, name)
@@ -68,11 +71,12 @@ def _scheme_claims(study: Study, schemes: Mapping[str, Runs]) -> None:
         printed = _TABLE_4[_ENERGY]["CSIFP"] / _TABLE_4[_ENERGY][label]
         ours = _energy_ratio(csifp, schemes[label])
         cause = "A shortened message still pays for the link's header and tag, so the dead-bands save less."
+        cause = _FAR_HEAD if label == "CSIP3" else cause
         study.claim(f"Energy, CSIFP ÷ {label}", f"{printed:.3f}", ours, ours.low <= printed, cause)
     for label in ("CSIP1", "CSIP2", "CSIP3"):
         printed = _TABLE_4[_POSITION]["CSIFP"] / _TABLE_4[_POSITION][label]
         ours = _error_ratio(csifp, schemes[label])
-        cause = "Our baseline is several times more accurate than the paper's, so the dead-bands' error stands out."
+        cause = "Our baseline is far more accurate than the paper's, so the dead-bands' error stands out."
         study.claim(f"Position RMSE, CSIFP ÷ {label}", f"{printed:.3f}", ours, ours.low <= printed, cause)
 
     ours = _error_ratio(csip1, min(csip2, csip3, csifp, key=lambda runs: _figure(runs, _POSITION).value))
@@ -82,10 +86,7 @@ def _scheme_claims(study: Study, schemes: Mapping[str, Runs]) -> None:
     ours = ratio_interval(csip2["handovers"], csip3["handovers"])
     study.claim("CSIP2 hands over less: handovers ÷ CSIP3's", "below 1", ours, ours.high < 1, "Too few runs.")
     ours = _energy_ratio(csip2, csip3)
-    cause = (
-        "A far head lengthens every member's link in every period, which costs more than the handovers saved."
-    )
-    study.claim("So CSIP2 spends less: energy ÷ CSIP3's", "0.916", ours, ours.high < 1, cause)
+    study.claim("So CSIP2 spends less: energy ÷ CSIP3's", "0.916", ours, ours.high < 1, _FAR_HEAD)
 
 
 def _filter_claims(study: Study, filters: Mapping[str, Runs]) -> None:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+from swarmtrack_protocol import csifp_messages as messages
+
 from ..gateway.tracker import Tracker
 from ..gateway.trackers.csifp import HeadTracker, SinkTracker
 from ..site.layout import Layout
@@ -53,6 +55,24 @@ def _head_tracker(site: Site, layout: Layout, units: Units) -> Tracker:
     return HeadTracker(site, units, dead_bands_m(site)[1])
 
 
+def _describe(kind: int, payload: bytes, site: Site, units: Units) -> str:
+    _, note, sender, values = messages.decode(kind, payload, 0)
+    if kind in (messages.HEAD_INFO, messages.TARGET):
+        is_head = kind == messages.HEAD_INFO
+        shift = messages.place_shift(
+            units.position_bits, messages.HEAD_PLACE_BITS if is_head else messages.TARGET_PLACE_BITS
+        )
+        x_m, y_m = units.point_m(values[0] << shift, values[1] << shift)
+        subject = f"claim {note} of head {sender}" if is_head else f"head {sender} has the target"
+        return f"{subject} at ({x_m:.1f}, {y_m:.1f})"
+    if kind == messages.HANDOVER:
+        return f"to head {values[0]}" + ("" if note else ", more follows")
+    if kind == messages.DATA:
+        distance_m, sigma_m = values[2] * units.unit_m, values[3] * units.unit_m
+        return f"node {sender} is {distance_m:.1f} ±{sigma_m:.2f} m from the target"
+    return f"node {sender}: as {note} periods ago"
+
+
 def _spec(
     name: str,
     module: str,
@@ -60,7 +80,7 @@ def _spec(
     tracker: Callable[[Site, Layout, Units], Tracker] = _head_tracker,
 ) -> SchemeSpec:
     firmware = f"swarmtrack_firmware.schemes.{module}"
-    return SchemeSpec(name, firmware, frozenset({"acoustic"}), _KINDS, tuning, tracker)
+    return SchemeSpec(name, firmware, frozenset({"acoustic"}), _KINDS, tuning, tracker, describe=_describe)
 
 
 SPECS = [

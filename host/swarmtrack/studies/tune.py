@@ -66,12 +66,15 @@ def tune(
 
 
 def descend(attempt: Callable[[float, float], Trial], error_m: float) -> tuple[list[Trial], Trial]:
-    """All trials and the best. Each dead-band saves energy and adds error, so only the edge of what is allowed
-    is walked: theta2 rises after a success, and theta1 falls after a failure."""
+    """All trials, and the best.
+
+    Each dead-band saves energy and adds error, so only the edge of what is allowed is walked: theta2 rises
+    after a success, and theta1 falls after a failure.
+    """
     plain = attempt(0, 0)
     if not plain.rmse_m.value <= error_m:
         raise InputError(
-            f"even with no dead-band the error is {plain.rmse_m.value:.3g} m, above the {error_m:g} m asked for"
+            f"even with no dead-band the error is {plain.rmse_m.value:.3g} m, which is above {error_m:g} m"
         )
     ladder: Sequence[float] = [0, *(float(f"{error_m / 4 * 1.5**step:.2g}") for step in range(_STEPS))]
     trials, allowed = [plain], [plain]

@@ -177,7 +177,7 @@ class Targets:
         return True
 
     def _merge_twins(self) -> None:
-        """Two near tracks that no node hears both of are one target, as after a turn. The elder's id stays."""
+        """Two near tracks with no node in common are one target, as after a turn. The elder's id stays."""
         for elder, younger in combinations(list(self.tracks), 2):
             if elder not in self.tracks or younger not in self.tracks or elder.nodes & younger.nodes:
                 continue
