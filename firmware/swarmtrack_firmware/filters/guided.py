@@ -30,7 +30,7 @@ _MAX_SPREAD = const(400000)
 def _unweigh_line(cloud: ptr32, pairs: ptr32, count: int, residual: int, by_u: int, by_v: int) -> object:
     """Take out the cost that the proposal already holds. Arguments are in 256ths of a deviation."""
     for i in range(count):
-        moved = by_u * (pairs[i] - PAIR_ZERO) + by_v * (pairs[count + i] - PAIR_ZERO) >> 8
+        moved = by_u * (pairs[i] - int(PAIR_ZERO)) + by_v * (pairs[count + i] - int(PAIR_ZERO)) >> 8
         cloud[2 * count + i] += (1 << 20) - int(misfit(residual - moved, 256))
     return None
 
@@ -76,7 +76,7 @@ class GuidedFilter:
         self._settings = settings
         self._prior = Gaussian()
         self._rival = Gaussian()
-        self._x = self._y = self._cos = self._sin = self._residual = self._sigma = self._slack = 0
+        self._x = self._y = self._cos = self._sin = self._residual = self._sigma = self._slack = self._blur = 0
         # Rings of four at even quantiles, so that the pairs have exactly the right mean and covariance.
         rings = settings.samples >> 2
         self.samples = Samples(4 * rings)
@@ -98,6 +98,7 @@ class GuidedFilter:
         if cost > turn_cost + 32 * len(readings) or doubt > 1:
             x = self._x
             y = self._y
+            blur = self._blur
             turn = self._settings.max_speed << FINE_BITS - 1
             if prior.spread() < _MAX_SPREAD:
                 for axis in range(2):
@@ -111,12 +112,14 @@ class GuidedFilter:
             else:
                 self._x = x
                 self._y = y
+                self._blur = blur
         self._weigh(belief, readings)
 
     def expects(self, belief: Gaussian, reading: Reading) -> bool:
         """Whether a reading is no outlier."""
         self._x = belief.mean[0]
         self._y = belief.mean[1]
+        self._blur = abs(belief.columns[0][0]) + abs(belief.columns[1][1]) >> 1
         for part in range(2):
             if self._linearise(reading, part, belief):
                 sigma = hypot(self._sigma, belief.along(self._cos, self._sin))
@@ -132,7 +135,7 @@ class GuidedFilter:
         dx = self._x - reading.x
         dy = self._y - reading.y
         distance = hypot(dx, dy) + 1
-        blur = abs(belief.columns[0][0]) + abs(belief.columns[1][1]) >> 1
+        blur = self._blur
         if part:
             cos = sine(reading.bearing + 32768)
             sin = sine(reading.bearing + 16384)
@@ -172,6 +175,7 @@ class GuidedFilter:
                     cost += _OUTLIER
         fit_cost = 0
         for tries in range(4):
+            self._blur = abs(belief.columns[0][0]) + abs(belief.columns[1][1]) >> 1
             belief.copy(self._prior)
             fit_cost = 0
             for reading in readings:
