@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .plugins import load_plugin
 from .radio_profile import radio_profile
 from .schemes import find_scheme
 from .site import fingerprint
@@ -105,7 +106,7 @@ def _sensor(sensor: Sensor, units: Units) -> dict[str, Any]:
     # Settings do not tell which way a neighbour faces, so its silence counts only if it sees all round.
     sees_all_round = sensor.field_of_view_deg == 360
     values = {
-        "model": f"swarmtrack_firmware.models.{MODELS.get(sensor.kind, sensor.kind)}",
+        "model": _model_module(sensor),
         "reach": max(1, units.length(sensor.reach_m)),
         "level_sigma": max(1, round((sigma or 0) * scale)),
         "bearing_sigma": max(1, round(16384 * math.radians(sensor.bearing_sigma_deg or 0))) * has_bearing,
@@ -119,6 +120,12 @@ def _sensor(sensor: Sensor, units: Units) -> dict[str, Any]:
     elif "range" in sensor.kind:
         values["bias"] = units.length(sensor.range_bias_m)
     return values
+
+
+def _model_module(sensor: Sensor) -> str:
+    if sensor.model and hasattr(plugin := load_plugin(sensor.model, "level", "error", "Model"), "Model"):
+        return plugin.__name__
+    return f"swarmtrack_firmware.models.{MODELS.get(sensor.kind, sensor.kind)}"
 
 
 def _mount(site: Site, layout: Layout, units: Units, index: int) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -95,10 +96,12 @@ def _show(results: "Results", names: list[str]) -> None:
     table = Table("scheme", *results.varied_keys, *names, box=None, title="Means, with 95% intervals")
     for index, case in enumerate(results.cases[:_MOST_ROWS_SHOWN]):
         cells = [
-            f"{mean:.3g}" + ("" if math.isnan(low) else f" ({low:.3g} to {high:.3g})")
+            f"{mean:.3g}" + ("" if math.isnan(low) else f" [{low:.3g}, {high:.3g}]")
             for mean, low, high in (results.interval(name, index) for name in names)
         ]
         table.add_row(
             results.schemes[index], *(str(case.settings[key]) for key in results.varied_keys), *cells
         )
-    Console(markup=False, highlight=False).print(table)
+    for column in table.columns:
+        column.overflow = "fold"
+    Console(markup=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)

@@ -4,9 +4,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from ..limits import MAX_NODES
+from ..limits import MAX_COORDINATE_M, MAX_NODES
 from ..plugins import is_plugin
 from .csifp import Csifp
 from .ctci import Ctci
@@ -18,6 +18,9 @@ from .section import Section
 from .targets import Target
 
 SensorKind = Literal["range-bearing", "range", "bearing", "acoustic", "rssi"]
+
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
+Length = Annotated[float, Field(ge=0.0001, le=1_000_000)]
 
 SENSOR_KEYS = {
     "range-bearing": ("range_sigma_m", "bearing_sigma_deg"),
@@ -31,9 +34,9 @@ SENSOR_KEYS = {
 class Nodes(Section):
     file: Path | None = None
     count: int | None = Field(None, ge=1, le=MAX_NODES)
-    field_m: tuple[PositiveFloat, PositiveFloat] | None = None
-    sink_m: tuple[float, float]
-    battery_j: PositiveFloat = 20_000
+    field_m: tuple[Length, Length] | None = None
+    sink_m: tuple[Coordinate, Coordinate]
+    battery_j: float = Field(20_000, gt=0, le=1e12)
     health_s: float = Field(900, ge=1, le=86_400)
 
     @model_validator(mode="after")
@@ -47,18 +50,18 @@ class Nodes(Section):
 
 class Sensor(Section):
     kind: SensorKind
-    reach_m: PositiveFloat
+    reach_m: float = Field(ge=0.1, le=8192)
     detection: float | None = Field(None, gt=0, le=1)
     field_of_view_deg: float = Field(360, gt=0, le=360)
-    false_alarms: NonNegativeFloat = 0  # for each node and period
-    range_sigma_m: PositiveFloat | None = None
-    range_bias_m: float = 0
-    bearing_sigma_deg: PositiveFloat | None = None
-    source: PositiveFloat | None = None
-    energy_sigma: PositiveFloat | None = None
-    dbm_at_1m: float | None = None
-    path_exponent: PositiveFloat | None = None
-    rssi_sigma_db: PositiveFloat | None = None
+    false_alarms: float = Field(0, ge=0, le=100)  # for each node and period
+    range_sigma_m: Length | None = None
+    range_bias_m: float = Field(0, ge=-1000, le=1000)
+    bearing_sigma_deg: float | None = Field(None, ge=0.001, le=90)
+    source: float | None = Field(None, ge=1e-12, le=1e18)
+    energy_sigma: float | None = Field(None, ge=1e-18, le=1e18)
+    dbm_at_1m: float | None = Field(None, ge=-150, le=50)
+    path_exponent: float | None = Field(None, ge=0.1, le=10)
+    rssi_sigma_db: float | None = Field(None, ge=0.01, le=40)
     driver: Driver | None = None
     model: Path | None = None  # a plug-in
 
@@ -74,20 +77,20 @@ class Sensor(Section):
 class Mask(Section):
     """A disc whose readings are dropped, such as the place of a fan."""
 
-    centre_m: tuple[float, float]
-    radius_m: PositiveFloat
+    centre_m: tuple[Coordinate, Coordinate]
+    radius_m: Length
 
 
 class Motion(Section):
-    noise_m2_s3: PositiveFloat = 0.09
-    max_speed_m_s: PositiveFloat = 6
-    height_m: float = 0  # of the target, against the nodes' z
+    noise_m2_s3: float = Field(0.09, ge=1e-12, le=10_000)
+    max_speed_m_s: float = Field(6, ge=0.001, le=1000)
+    height_m: Coordinate = 0  # of the target, against the nodes' z
 
 
 class Tracking(Section):
-    latency_s: PositiveFloat | None = None  # one period where unset
+    latency_s: float | None = Field(None, gt=0, le=600)  # one period where unset
     samples: int = Field(20, ge=4, le=1000)
-    accuracy_m: PositiveFloat | None = None
+    accuracy_m: Length | None = None
     smoothing_periods: int = Field(3, ge=1, le=100)
     max_targets: int = Field(64, ge=1, le=255)  # at once; 1 takes all anonymous readings as of one target
     tracks_per_node: int = Field(4, ge=1, le=4)
@@ -100,9 +103,9 @@ class Recording(Section):
 
 
 class Radio(Section):
-    range_m: PositiveFloat
+    range_m: float = Field(ge=0.1, le=1_000_000)
     loss: float = Field(0, ge=0, lt=1)
-    bit_rate: PositiveFloat = 250_000
+    bit_rate: float = Field(250_000, ge=100, le=1e9)
     profile: Literal["first-order", "espnow", "lora"] = "first-order"
     spreading_factor: int = Field(7, ge=7, le=12)
     duty_cycle: float = Field(0.01, gt=0, le=1)

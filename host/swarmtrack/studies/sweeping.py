@@ -20,7 +20,8 @@ from .store import Store, measure_digest, site_digest
 if TYPE_CHECKING:
     from ..run import Run
 
-_PER_NODE = "batteries.life_days."
+_OF_SINGLE_NODES = ("batteries.life_days.", "batteries.first_to_run_out.node")
+_BY_KIND = ("energy_j.by_kind", "network.bytes_by_kind")
 
 Measure = Callable[["Run"], Mapping[str, Any]]
 
@@ -32,8 +33,14 @@ class _Task(NamedTuple):
 
 
 def figures(run: "Run") -> dict[str, float]:
-    """Every number in the run's summary but those of single nodes, under a dotted name such as `energy_j.tracking`."""
-    return {name: value for name, value in _numbers(run.summary) if not name.startswith(_PER_NODE)}
+    """The numbers in the run's summary, under dotted names such as `energy_j.tracking`."""
+    found = {name: value for name, value in _numbers(run.summary) if not name.startswith(_OF_SINGLE_NODES)}
+    # The summary leaves out a kind that was never sent, but a mean over seeds must count its zero.
+    for table in _BY_KIND:
+        for kind in run.air.kind_names:
+            if not kind.startswith("kind-"):
+                found.setdefault(f"{table}.{kind}", 0)
+    return found
 
 
 def sweep(
@@ -48,7 +55,7 @@ def sweep(
 ) -> Results:
     """Run each case with each seed, on `jobs` processes (all cores by default) or a Dask scheduler's workers.
 
-    `measure` turns a run into JSON values or arrays. With `out`, finished runs are kept there and not run again.
+    `measure` turns a run into JSON values or arrays. Runs kept in the folder `out` are not run again.
     """
     cases, seeds = list(cases), list(map(int, seeds))
     if not 0 < len(cases) * len(seeds) <= MAX_SWEEP_RUNS:
