@@ -234,7 +234,7 @@ class SubCluster(Clustered):
         elif timer == _ACTIVE_TIMER:
             self._announce()
         else:
-            node.link.send(ANSWER, self._estimate(reading), self._leader_distance, self._leader)
+            node.link.send(ANSWER, self.estimate(reading), self._leader_distance, self._leader)
 
     def _announce(self) -> None:
         node = self.node
@@ -244,7 +244,7 @@ class SubCluster(Clustered):
             self.area.write_own_place(writer)
             node.link.send(ACTIVE, writer.finish(), self._leader_distance + (self._near >> 1))
 
-    def _estimate(self, reading: "Reading") -> bytes:
+    def estimate(self, reading: "Reading") -> bytes:
         """A step of this node's filter. A new member draws its samples from the leader's last fix."""
         period, _, distance, bearing, early_ms = reading
         settings = self.node.settings
@@ -273,7 +273,7 @@ class SubCluster(Clustered):
         period = reading[0]
         if self.course.period == period:
             return
-        own = self._estimate(reading)
+        own = self.estimate(reading)
         try:
             moments, shape = self.fuse(self._answers + [own])
         except IndexError:

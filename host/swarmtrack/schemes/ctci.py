@@ -1,6 +1,7 @@
 """The CTCI paper's scheme and its two baselines."""
 
 import math
+from collections.abc import Callable
 
 from swarmtrack_protocol.cloud_encoder import MAX_SAMPLES
 
@@ -10,11 +11,11 @@ from ..gateway.trackers.fixes import coast_periods
 from ..site.layout import Layout
 from ..site.model import Site
 from ..units import Units
+from .ctci_text import describe_dcttp, describe_sub_cluster
 from .spec import SchemeSpec
 
 _CLUSTER_KINDS = ("hello", "gateway")
 _SUB_CLUSTER_KINDS = (*_CLUSTER_KINDS, "lead", "handoff", "active", "answer", "full", "fix")
-_WITH_BEARINGS = frozenset({"range-bearing", "bearing"})
 
 
 def _reading_error_m(site: Site) -> float:
@@ -64,23 +65,17 @@ def _leader_tracker(site: Site, layout: Layout, units: Units) -> LeaderTracker:
     return LeaderTracker(site, units, max(_drift_m(site), units.unit_m))
 
 
+def _spec(name: str, tuning: Callable[[Site, Units], dict[str, int]]) -> SchemeSpec:
+    firmware = f"swarmtrack_firmware.schemes.{name}"
+    sensors = frozenset({"range-bearing", "bearing"})
+    return SchemeSpec(
+        name, firmware, sensors, _SUB_CLUSTER_KINDS, tuning, _leader_tracker, describe_sub_cluster
+    )
+
+
 SPECS = [
-    SchemeSpec(
-        "ctci",
-        "swarmtrack_firmware.schemes.ctci",
-        _WITH_BEARINGS,
-        _SUB_CLUSTER_KINDS,
-        _ctci_tuning,
-        _leader_tracker,
-    ),
-    SchemeSpec(
-        "tcat",
-        "swarmtrack_firmware.schemes.tcat",
-        _WITH_BEARINGS,
-        _SUB_CLUSTER_KINDS,
-        _tcat_tuning,
-        _leader_tracker,
-    ),
+    _spec("ctci", _ctci_tuning),
+    _spec("tcat", _tcat_tuning),
     SchemeSpec(
         "dcttp",
         "swarmtrack_firmware.schemes.dcttp",
@@ -88,5 +83,6 @@ SPECS = [
         (*_CLUSTER_KINDS, "range", "ranges"),
         _bitmap_tuning,
         CentroidTracker,
+        describe_dcttp,
     ),
 ]
