@@ -22,6 +22,11 @@ _HELLO_MS = const(500)
 _RESEND_MS = const(25)  # a block's time at 115200 baud, so that the radio is served in between
 
 
+def _changes(records: bytes) -> "dict[int, int]":
+    pairs = [unpack(CHANGE_FIELDS, records[at : at + 5]) for at in range(0, len(records), 5)]
+    return {pair[0]: pair[1] for pair in pairs}
+
+
 class Sink(Node):
     def __init__(self, board: "Board", settings: "Settings") -> None:
         super().__init__(board, settings)
@@ -67,21 +72,21 @@ class Sink(Node):
                         self.malformed += 1
 
     def _obey(self, fields: "list[Any]") -> None:
-        if not all(isinstance(field, int) for field in fields):
-            raise ValueError("a command holds only counts")
-        if fields[0] != frames.VERSION or fields[2] != self.settings.site:
+        version, command, site, first, second = fields
+        if version != frames.VERSION or site != self.settings.site:
             return
-        command = fields[1]
-        if command == frames.CLOCK and fields[4] < self.settings.period_ms:
-            self.tree.origin_hint(fields[3], fields[4])
+        if not isinstance(first, int) or isinstance(second, int) == (command == frames.SET):
+            raise ValueError("wrong type of field")
+        if command == frames.CLOCK and second < self.settings.period_ms:
+            self.tree.origin_hint(first, second)
             self.board.cancel_timer(_HELLO_TIMER)
-        elif command == frames.CONFIRM and fields[3] == self._boot_id:
-            self.backlog.confirm(fields[4])
-        elif command == frames.RESEND and fields[3] == self._boot_id:
-            self._rewind(fields[4])
+        elif command == frames.CONFIRM and first == self._boot_id:
+            self.backlog.confirm(second)
+        elif command == frames.RESEND and first == self._boot_id:
+            self._rewind(second)
         elif command == frames.SET:
-            accepted = self._spread({fields[at]: fields[at + 1] for at in range(4, len(fields), 2)})
-            answer = [fields[3], int(accepted), self.settings_version()]
+            accepted = self._spread(_changes(second))
+            answer = [first, int(accepted), self.settings_version()]
             self.board.write_serial(self._frame(frames.SETTINGS, answer))
 
     def _spread(self, wanted: "dict[int, int]") -> bool:
@@ -89,8 +94,7 @@ class Sink(Node):
         flashed = sorted(self.settings.tuning.items())
         if max(wanted) >= len(flashed):
             return False
-        spread = self.tree.changes
-        before = [unpack(CHANGE_FIELDS, spread[at : at + 5])[0] for at in range(1, len(spread), 5)]
+        before = _changes(self.tree.changes[1:])
         changes = {at: wanted[at] for at in wanted if wanted[at] != flashed[at][1] or at in before}
         self.clock.update()
         return bool(not changes or self.tree.publish(changes))

@@ -4,7 +4,6 @@ The rows of a period are final when the first frame stamped `latency` periods la
 frame is read. Track time never runs backwards, even where the network's does.
 """
 
-import itertools
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -109,7 +108,8 @@ class Gateway:
 
     def set_frame(self, changes: dict[int, int], request: int = 0) -> bytes:
         """Has the sink spread new values, each under its index among the sorted names of the tuning."""
-        return self.stream.command(frames.SET, request, *itertools.chain(*changes.items()))
+        records = b"".join(bits.pack(kinds.CHANGE_FIELDS, change) for change in changes.items())
+        return self.stream.command(frames.SET, request, records)
 
     def carry_on(self, time_s: float, utc_s: float | None) -> None:
         """Take the newest period, if any, to be this track time, which an earlier gateway reached."""

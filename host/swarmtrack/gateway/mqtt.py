@@ -57,7 +57,7 @@ class Publisher:
             client.username_pw_set(options.username, os.environ.get(PASSWORD_VARIABLE))
         if options.tls:
             try:
-                client.tls_set(options.ca_file and str(options.ca_file))
+                client.tls_set(str(options.ca_file) if options.ca_file else None)
             except OSError as error:
                 raise InputError(f"mqtt.ca_file: {options.ca_file}: {error.strerror}") from None
         client.will_set(self._status_topic, "offline", retain=True)

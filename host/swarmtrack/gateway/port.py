@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import serial
 from serial.tools import list_ports
+from serial.tools.list_ports_common import ListPortInfo
 
 from ..errors import InputError
 from .service import Service
@@ -46,7 +47,7 @@ class Port:
         """Opens at once, so that a wrong name is an error. With no source, it looks for the sink."""
         self.name = source or find_sink()
         self._baud = baud
-        self._line: serial.SerialBase | None = None
+        self._line: serial.Serial | None = None
         try:
             self._open()
         except (OSError, ValueError) as error:
@@ -112,7 +113,7 @@ class Port:
         with suppress(OSError, PortBusyError):
             self._open()
 
-    def _pump(self, line: serial.SerialBase, service: Service, stop: threading.Event) -> str | None:
+    def _pump(self, line: serial.Serial, service: Service, stop: threading.Event) -> str | None:
         """Returns why the line failed."""
         silent_after_s = max(SILENT_AFTER_S, SILENT_AFTER_PERIODS * service.site.period_s)
         opened_s = time.monotonic()
@@ -133,11 +134,11 @@ class Port:
                     return "nothing arrives"
         return None
 
-    def _read(self, line: serial.SerialBase) -> bytes:
+    def _read(self, line: serial.Serial) -> bytes:
         if self._descriptor is None:
             return bytes(line.read(max(1, line.in_waiting)))
         return bytes(line.read(1 << 16)) if select.select([self._descriptor], [], [], WAIT_S)[0] else b""
 
 
-def _usb_id(port: "list_ports.ListPortInfo") -> tuple[object, ...] | None:
+def _usb_id(port: ListPortInfo) -> tuple[object, ...] | None:
     return (port.vid, port.pid, port.serial_number, port.location) if port.vid else None

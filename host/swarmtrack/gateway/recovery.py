@@ -18,7 +18,7 @@ from .watch import NodeState, Watch
 SNAPSHOT_EVERY_FRAMES = 2000
 
 # A folder may come from anyone, so a snapshot can build plain data and the gateway's own state, and no more.
-_OWN_MODULES = ("swarmtrack.gateway.trackers.", "swarmtrack.site.")
+_OWN_MODULES = ("swarmtrack.gateway.trackers.", "swarmtrack.site.", "swarmtrack_protocol.")
 _OWN_NAMES = {
     f"swarmtrack.{name}"
     for name in ("units", "gateway.core", "gateway.stream", "gateway.tracker", "gateway.watch")
@@ -32,7 +32,6 @@ _DATA = {
     *("numpy.random._pcg64.PCG64", "numpy.random.bit_generator.SeedSequence"),
     "numpy.random.bit_generator.__pyx_unpickle_SeedSequence",
     *("scipy.spatial._kdtree.KDTree", "scipy.spatial._ckdtree.cKDTree"),
-    "swarmtrack_protocol.framing.Splitter",
 }
 
 

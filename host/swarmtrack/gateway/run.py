@@ -60,8 +60,6 @@ def run_gateway(
         is_live = isinstance(reader, Port)
         service = running.enter_context(Service(site, layout, folder, partial(load_site, site_file)))
         service.attach(Console(with_track_events=is_live))
-        for path in service.store.set_aside:
-            service.note("file kept", f"{path.name} keeps a file that was not as this gateway left it")
         if address:
             from .web import WebServer
 

@@ -14,12 +14,12 @@ from swarmtrack_protocol import frames, kinds
 
 from ..site import Layout, Site
 from . import recovery
-from .core import Final, Update
+from .core import Final, Gateway, Update
 from .recorder import Recorder
 from .settings import InForce, Request
 from .store import Store
 from .stream import Counts, Notice
-from .watch import Event, NodeState
+from .watch import Event, NodeState, Watch
 
 # Commits are spaced to spare an SD card, and close enough for the sink's backlog to bridge them.
 COMMIT_ROWS_S = 0.5
@@ -51,6 +51,10 @@ class Listener(Protocol):
 
 
 class Service:
+    gateway: Gateway
+    watch: Watch
+    _frames_since_snapshot: int
+
     def __init__(
         self,
         site: Site,
@@ -143,6 +147,9 @@ class Service:
         self._pending_frames = 0
         self._committed_s = time.monotonic()
         self._commit_within_s = math.inf
+        while self.store.set_aside:
+            name = self.store.set_aside.pop().name
+            self.note("file kept", f"{name} keeps a file that was not as this gateway left it")
 
     def _recover(self) -> None:
         site = self.site

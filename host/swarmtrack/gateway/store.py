@@ -8,7 +8,7 @@ import itertools
 import json
 import math
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -121,14 +121,14 @@ class _Table:
             for row in rows
         ]
         if rows:
-            if not self.size:
-                self._mend_file()
             self.store.connection.executemany(f"INSERT INTO {self.name} VALUES (?,?,?,?,?,?,?,?,?,?)", rows)
             self.unwritten += [track_csv.line(row[:9]) + "\n" for row in rows]
             self.last_s = rows[-1][0]
 
     def prepare(self) -> None:
         if self.unwritten:
+            if not self.size or self._size_on_disk() != self.size:
+                self._mend_file()
             size_after = self.size + sum(map(len, self.unwritten))
             self.store.put_meta(self.path.name, [self.row_count, self.size, size_after])
 
@@ -138,36 +138,41 @@ class _Table:
             self.row_count += len(self.unwritten)
             self.unwritten.clear()
 
-    def _append(self, lines: Iterator[str] | list[str]) -> int:
+    def _size_on_disk(self) -> int:
+        return self.path.stat().st_size if self.path.exists() else 0
+
+    def _append(self, lines: Iterable[str]) -> int:
         try:
             with self.path.open("a", newline="\n") as file:
-                if file.tell() == 0:
-                    file.write(track_csv.HEADER + "\n")
                 file.writelines(lines)
                 return file.tell()
         except OSError as error:
             raise InputError(
-                f"{self.path}: {error.strerror}. The database is sound, and holds every row"
+                f"{self.path}: {error.strerror}. The database is sound, and has every row"
             ) from None
+
+    def _committed_lines(self, after_row: int, with_header: bool) -> Iterator[str]:
+        if with_header:
+            yield track_csv.HEADER + "\n"
+        query = f"SELECT {track_csv.HEADER} FROM {self.name} WHERE rowid > ? AND rowid <= ? ORDER BY rowid"
+        for row in self.store.connection.execute(query, (after_row, self.row_count)):
+            yield track_csv.line(row) + "\n"
 
     def _mend_file(self) -> None:
         """Finish a write that was cut short. A file that is not as it was left is kept under another name."""
         rows_before, size_before, size_after = self.store.meta(
             self.path.name, (0, 0, len(track_csv.HEADER) + 1)
         )
-        size = self.path.stat().st_size if self.path.exists() else 0
-        if size == size_after:
-            self.size = size
-            return
-        if size and size_before <= size < size_after:
-            with self.path.open("r+b") as file:
-                file.truncate(size_before)
-        else:
-            rows_before = 0
-            if size:
-                names = (self.path.with_suffix(f".{number}.csv") for number in itertools.count(1))
-                self.store.set_aside.append(self.path.rename(next(n for n in names if not n.exists())))
-        query = f"SELECT {track_csv.HEADER} FROM {self.name} WHERE rowid > ? ORDER BY rowid"
-        rows = self.store.connection.execute(query, (rows_before,))
-        self.size = self._append(track_csv.line(row) + "\n" for row in rows)
+        size = self._size_on_disk()
+        if size and size_before <= size <= size_after:
+            due = "".join(self._committed_lines(rows_before, with_header=not size_before))
+            with self.path.open("rb") as file:
+                file.seek(size_before)
+                if due.encode().startswith(file.read()):
+                    self.size = self._append([due[size - size_before :]])
+                    return
+        if size:
+            names = (self.path.with_suffix(f".{number}.csv") for number in itertools.count(1))
+            self.store.set_aside.append(self.path.rename(next(name for name in names if not name.exists())))
+        self.size = self._append(self._committed_lines(0, with_header=True))
         self.store.put_meta(self.path.name, [self.row_count, self.size, self.size])

@@ -115,7 +115,7 @@ class Stream:
         self.feed(b"\n", out)
         self._skip_gaps(out)
 
-    def command(self, frame_type: int, *fields: int) -> bytes:
+    def command(self, frame_type: int, *fields: int | bytes) -> bytes:
         return framing.frame(cbor2.dumps([VERSION, frame_type, self.site, *fields]), checksum)
 
     def confirmation(self) -> bytes:

@@ -34,7 +34,7 @@ def row_values(rows: Iterable[Sequence[Any]]) -> list[Sequence[Any]]:
 
 
 def news_message(news: News) -> Message:
-    message = {
+    message: Message = {
         "time_s": news.time_s,
         "utc_s": news.utc_s,
         "sink": news.sink,

@@ -2,7 +2,9 @@
 
 import heapq
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..site import Layout, Site
@@ -77,8 +79,10 @@ class Watch:
             # Nodes are not to blame for reports that the sink was not there to take.
             if end_s - start_s > self.silent_after_s / 20:
                 self.listening_since_s = end_s
-        in_order = heapq.merge(update.health, update.track, key=lambda entry: entry[0])
-        for entry in in_order if update.health else update.track:
+        entries: Iterable[Final | Health] = update.track
+        if update.health:
+            entries = heapq.merge(update.health, entries, key=attrgetter("time_s"))
+        for entry in entries:
             if isinstance(entry, Health):
                 self._on_health(entry, events)
             else:

@@ -1,0 +1,144 @@
+"""Against a real Mosquitto."""
+
+import functools
+import json
+import re
+import signal
+import socket
+import subprocess
+from contextlib import ExitStack
+
+import jinja2
+import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from swarmtrack.gateway.mqtt import Publisher, slug
+from swarmtrack.gateway.service import Service
+from swarmtrack.site import load_site
+from tests.host.gateway.rig import Bench, stored_time_s, wait_for
+from tests.toolchain import program
+
+NAME = 'Küche/+/# {{ 1 }} "x"'
+
+
+class Broker:
+    def __init__(self, folder):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.config = folder / "mosquitto.conf"
+        self.config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\n")
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen([program("mosquitto"), "-c", self.config], stderr=subprocess.DEVNULL)
+        wait_for(self._subscribe)
+
+    def _subscribe(self):
+        self.messages, self.latest = [], {}
+        self.client = client = Client(CallbackAPIVersion.VERSION2)
+        client.on_message = self._take
+        try:
+            client.connect("127.0.0.1", self.port)
+        except ConnectionError:
+            return False
+        client.subscribe("#")
+        client.publish("subscribed", "yes")
+        client.loop_start()
+        return wait_for(lambda: "subscribed" in self.latest)
+
+    def _take(self, _client, _data, message):
+        self.latest[message.topic] = message.payload.decode()
+        self.messages.append((message.topic, message.payload.decode()))
+
+    def stop(self):
+        self.client.disconnect()
+        self.process.kill()
+        self.process.wait()
+
+    def entities(self):
+        """Each discovered entity's state, worked out as Home Assistant does."""
+        states = {}
+        for topic, text in list(self.latest.items()):
+            if topic.startswith("homeassistant/"):
+                assert re.fullmatch(r"homeassistant/\w+/[\w-]+/[\w-]+/config", topic, re.ASCII)
+                config = json.loads(text)
+                if (
+                    self.latest.get(config["availability_topic"]) == "online"
+                    and config["state_topic"] in self.latest
+                ):
+                    value = json.loads(self.latest[config["state_topic"]])
+                    states[config["name"]] = rendered(config["value_template"]).render(value_json=value)
+        return states
+
+
+rendered = functools.cache(jinja2.Template)
+
+
+@pytest.fixture
+def broker(tmp_path):
+    broker = Broker(tmp_path)
+    yield broker
+    broker.stop()
+
+
+@pytest.fixture
+def site_file(recorded, broker):
+    zone = f"[[zones]]\nname = '{NAME}'\ncentre_m = [50, 50]\nradius_m = 99\n"
+    return recorded.site_with(f'{zone}[mqtt]\nhost = "127.0.0.1"\nport = {broker.port}\n', "mqtt")
+
+
+@pytest.fixture
+def service(recorded, site_file, out, broker):
+    site = load_site(site_file)
+    with ExitStack() as running:
+        service = running.enter_context(Service(site, recorded.layout, out))
+        service.attach(running.enter_context(Publisher(site, recorded.layout)))
+        wait_for(lambda: "swarmtrack/status" in broker.latest)
+        yield service
+
+
+def test_names_become_distinct_plain_topic_levels():
+    names = ["hall", "Hall", "hall ", "a/b", "a+b", "a_b", "#", "+", "台所", "寝室", NAME]
+    assert len(set(map(slug, names))) == len(names)
+    assert all(re.fullmatch(r"[a-z0-9_-]+", slug(name)) for name in names)
+    assert slug("hall") == "hall"
+
+
+def test_home_assistant_sees_zones_targets_and_batteries(service, broker, recorded):
+    for line in recorded.serial.splitlines(keepends=True):
+        service.feed(line, 1e9)
+    wait_for(
+        lambda: sum(topic == "swarmtrack/target/1/position" for topic, _ in broker.messages) == service.rows
+    )
+    entities = broker.entities()
+    assert (entities[NAME], entities["Node 5 battery"]) == ("ON", "100")
+    assert entities["Target 1 zone"] == service.watch.targets[1].zones[-1]
+    assert len(entities) == 200 + 2 + 1
+    wait_for(
+        lambda: any(
+            json.loads(text)["zone"] == NAME for topic, text in broker.messages if topic.endswith("event")
+        )
+    )
+    service.note("disconnected", "gone", "not connected")
+    wait_for(lambda: broker.latest["swarmtrack/status"] == "offline")
+
+
+def test_a_frozen_then_dead_broker_stalls_nothing_and_gets_the_state_back(service, broker, recorded, out):
+    bench = Bench(recorded)
+    broker.process.send_signal(signal.SIGSTOP)
+    service.feed(bench.take(40), 1e9)
+    broker.stop()
+    service.feed(bench.take(60), 1e9)
+    service.commit()
+    assert stored_time_s(out) > 100
+    broker.start()
+    wait_for(lambda: broker.entities().get("Target 1 zone") == "away")
+    wait_for(lambda: broker.entities().get(NAME) == "OFF")
+
+
+def test_a_killed_gateway_shows_as_offline(start_gateway, site_file, broker, recorded, cable):
+    gateway, bench = start_gateway(site=site_file), Bench(recorded)
+    wait_for(lambda: broker.latest.get("swarmtrack/status") == "online", lambda: cable.exchange(bench))
+    gateway.kill()
+    wait_for(lambda: broker.latest["swarmtrack/status"] == "offline")

@@ -1,0 +1,99 @@
+import http.client
+import json
+from contextlib import ExitStack
+from urllib.parse import urlsplit
+
+import pytest
+
+from swarmtrack.errors import InputError
+from swarmtrack.gateway.guard import Address
+from swarmtrack.gateway.service import Service
+from swarmtrack.gateway.web import WebServer
+from tests.host.gateway.rig import stalled_viewer, wait_for
+
+TOKEN = "a-token-for-this-test"
+PATHS = ["/", "/main.js", "/live", "/history?time=1", "/health", "/plan"]
+
+
+@pytest.fixture
+def serve(recorded, out):
+    with ExitStack() as running:
+        service = running.enter_context(Service(recorded.site, recorded.layout, out))
+        yield lambda token=None: (
+            service,
+            running.enter_context(WebServer(service, Address.parse("0", token))),
+        )
+
+
+def get(server, path, **headers):
+    connection = http.client.HTTPConnection(urlsplit(server.url).netloc)
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    response.body = response.read()
+    connection.close()
+    return response
+
+
+def test_it_listens_on_loopback_and_any_other_address_needs_a_token():
+    assert Address.parse("8000", None).host == "127.0.0.1"
+    assert Address.parse("[::1]:8000", None).host == "::1"
+    for text in ("0.0.0.0:8000", "[::]:8000", "gateway.example:8000"):
+        with pytest.raises(InputError, match="needs a token"):
+            Address.parse(text, "")
+        assert Address.parse(text, TOKEN).token == TOKEN
+    with pytest.raises(InputError, match="at least 16"):
+        Address.parse("0.0.0.0:8000", "1234")
+    with pytest.raises(InputError, match="write PORT"):
+        Address.parse("eighty", None)
+
+
+def test_foreign_hosts_and_origins_are_refused(serve):
+    _, server = serve()
+    for path in PATHS:
+        for host in ("other.example", "localhost.other.example", "127.0.0.1.other.example:80"):
+            assert get(server, path, Host=host).status == 403
+        for origin in ("http://other.example", "null", "http://127.0.0.1:1"):
+            assert get(server, path, Origin=origin).status == 403
+    assert get(server, "/", Host="localhost:9", Origin="http://localhost:9").status == 200
+    assert "default-src 'self'" in get(server, "/").headers["Content-Security-Policy"]
+    assert get(server, "/missing.js").status == 404
+    assert get(server, "/history?time=nan").status == 400
+
+
+def test_a_token_is_asked_everywhere_and_moves_into_a_cookie(serve):
+    _, server = serve(TOKEN)
+    for path in [*PATHS, "/?token=wrong", "/?token=%C3%A9"]:
+        assert get(server, path).status == get(server, path, Authorization="Bearer wrong").status == 401
+    assert get(server, "/", Authorization=f"Bearer {TOKEN}", Host="gateway.example").status == 200
+    cookie = get(server, f"/?token={TOKEN}").headers["Set-Cookie"]
+    assert "HttpOnly" in cookie
+    assert get(server, "/", Cookie=cookie.split(";")[0]).status == 200
+    assert get(server, "/live", Cookie=cookie.split(";")[0], Origin="http://other.example").status == 403
+
+
+def test_health_follows_the_sink(serve, recorded):
+    service, server = serve()
+    assert get(server, "/health").status == 503
+    service.feed(recorded.serial, 1e9)
+    wait_for(lambda: get(server, "/health").status == 200)
+    health = json.loads(get(server, "/health").body)
+    assert (health["nodes"], health["targets"], health["counts"]["lost"]) == (200, 1, 0)
+    service.note("disconnected", "gone", "not connected")
+    wait_for(lambda: get(server, "/health").status == 503)
+
+
+def test_a_stalled_viewer_is_cut_off(serve):
+    _, server = serve()
+
+    def viewers():
+        return json.loads(get(server, "/health").body)["viewers"]
+
+    with stalled_viewer(server.url):
+        wait_for(lambda: viewers() == 1)
+        wait_for(lambda: viewers() == 0, lambda: [server.send({"padding": "x" * 10_000}) for _ in range(100)])
+
+
+def test_a_port_in_use_is_named(serve):
+    service, server = serve()
+    with pytest.raises(InputError, match=r"--http 127\.0\.0\.1:\d+: .*in use"):
+        WebServer(service, Address.parse(urlsplit(server.url).netloc, None))
