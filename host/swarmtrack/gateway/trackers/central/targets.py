@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from .search import Find, Listeners, search
 _GATHER_S = 1.0  # readings wait this long for others to place a new target with
 _COAST_S = 5.0
 _PROOF = 6  # readings that confirm a track among false alarms
+_VAGUE_AFTER = 2  # periods; until then a vague place is withheld, since more readings may settle it
 _FAILED_SEARCHES = 2  # in one period
 _MAX_SEARCHED = 100  # readings
 
@@ -46,9 +47,10 @@ class Targets:
         self.cluttered = cluttered
         self.wary = cluttered or capacity > 1  # one reading does not make a target
         self.tracks: list[_Track] = []
+        self.recent: list[Reading] = []
         self.unexplained: list[Reading] = []
         self.vague: Find | None = None  # where the readings so far leave a ring, a line or two mirror places
-        self.confirmed = 0
+        self.confirmed = self.untracked_periods = 0
 
     @property
     def idle(self) -> bool:
@@ -58,16 +60,19 @@ class Targets:
         period_s = self.scene.motion.period_s
         for track in self.tracks:
             track.filter.predict()
-        self.unexplained = [r for r in self.unexplained if r.time_s > now_s - max(_GATHER_S, period_s) + 0.01]
+        since_s = now_s - max(_GATHER_S, period_s) + 0.01
+        self.recent = [r for r in self.recent if r.time_s > since_s] + readings
+        self.unexplained = [r for r in self.unexplained if r.time_s > since_s]
         shares, strays = self._associate(readings, now_s)
         for track, own in zip(self.tracks, shares, strict=True):
             strays += self._update(track, own, now_s)
         self.tracks = [track for track in self.tracks if self._alive(track)]
         self.unexplained += strays
         if strays:
-            self._find_new(now_s)
+            (self._find_new if self.wary else self._find_lone)(now_s)
         self._merge_twins()
         self._confirm()
+        self.untracked_periods = 0 if self.tracks or self.idle else self.untracked_periods + 1
         return self._rows()
 
     def _associate(self, readings: list[Reading], now_s: float) -> tuple[list[list[Reading]], list[Reading]]:
@@ -125,34 +130,38 @@ class Targets:
             patience = _GATHER_S / period_s - 1
         return track.misses <= max(patience, 0) and track.filter.variance_m2 < self.scene.reach_m**2
 
+    def _find_lone(self, now_s: float) -> None:
+        """Start the track, or move it to a place that explains clearly more of the recent readings."""
+        explained = len(self.recent) - len(self.unexplained) if self.tracks else 0
+        if len(self.unexplained) < explained / 3:
+            return
+        find, track, used = self._propose(*self._busiest(self.recent, now_s), now_s)
+        self.vague = None if find.sharp else find
+        if find.sharp and len(used) > explained + bool(self.tracks):
+            self.tracks = [track]
+            self.unexplained = [r for r in self.recent if r not in used]
+
     def _find_new(self, now_s: float) -> None:
-        self.vague = None
         seeds, failures = list(self.unexplained), 0
-        while seeds and failures < _FAILED_SEARCHES:
-            if self.tracks and not self.wary and len(seeds) <= self.tracks[0].support / 2:
-                return
+        while seeds and failures < _FAILED_SEARCHES and len(self.tracks) < 2 * self.capacity + 2:
             seed, near = self._busiest(seeds, now_s)
-            evidence = Evidence(near, now_s)
-            scene = self.scene
-            find = search(
-                evidence, near.index(seed), scene.listeners, scene.motion.max_speed_m_s, not self.wary
-            )
-            track = _Track(Filter(scene.motion, find.place, 4 * find.spread_m2))
-            if not find.sharp and not self.wary:
-                self.vague = find
-                return
-            gated = [
-                r
-                for r, distance in zip(near, track.filter.distances(evidence), strict=True)
-                if distance < GATE
-            ]
-            used = set(gated) - set(self._update(track, gated, now_s))
-            if track.hits and self._admit(track):
+            _, track, used = self._propose(seed, near, now_s)
+            if track.hits and not any(_same(track, other) for other in self.tracks):
+                self.tracks.append(track)
                 self.unexplained = [r for r in self.unexplained if r not in used]
                 seeds = [r for r in seeds if r not in used]
             else:
                 failures += 1
                 seeds = [r for r in seeds if math.hypot(r.x - seed.x, r.y - seed.y) > seed.reach_m]
+
+    def _propose(self, seed: Reading, near: list[Reading], now_s: float) -> tuple[Find, _Track, set[Reading]]:
+        """A track at the likeliest place round the seed, and the readings that it explains."""
+        scene = self.scene
+        evidence = Evidence(near, now_s)
+        find = search(evidence, near.index(seed), scene.listeners, scene.motion.max_speed_m_s, not self.wary)
+        track = _Track(Filter(scene.motion, find.place, 4 * find.spread_m2))
+        gated = list(compress(near, track.filter.distances(evidence) < GATE))
+        return find, track, set(gated) - set(self._update(track, gated, now_s))
 
     def _busiest(self, seeds: list[Reading], now_s: float) -> tuple[Reading, list[Reading]]:
         """The reading with most others about it, and those that could be of the same target."""
@@ -162,19 +171,6 @@ class Targets:
         seed = evidence.readings[best]
         nearest = np.argsort(apart[best], kind="stable")[:_MAX_SEARCHED]
         return seed, [seed, *(evidence.readings[i] for i in nearest if i != best and apart[best, i] < 2)]
-
-    def _admit(self, new: _Track) -> bool:
-        """Keep a new track unless it repeats one in hand. A lone target's track moves to the better place."""
-        if not self.wary:
-            if self.tracks and new.support <= self.tracks[0].support / 2 + 1:
-                return False
-            new.target = self.tracks[0].target if self.tracks else None
-            self.tracks = [new]
-            return True
-        if len(self.tracks) >= 2 * self.capacity + 2 or any(_same(new, track) for track in self.tracks):
-            return False
-        self.tracks.append(new)
-        return True
 
     def _merge_twins(self) -> None:
         """Two near tracks with no node in common are one target, as after a turn. The elder's id stays."""
@@ -208,7 +204,7 @@ class Targets:
                 (sxx, sxy), (_, syy) = track.filter.covariance[:2, :2].tolist()
                 x, y, vx, vy = track.filter.state.tolist()
                 rows.append(Row(track.target, x, y, vx, vy, sxx, sxy, syy))
-        if not rows and self.vague and self.unexplained:
+        if self.vague and self.untracked_periods > _VAGUE_AFTER:
             (sxx, sxy), (_, syy) = self.vague.spread_m2.tolist()
             rows.append(Row(self.tag or 1, self.vague.place.real, self.vague.place.imag, 0, 0, sxx, sxy, syy))
         return rows
