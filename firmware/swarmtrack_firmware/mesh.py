@@ -79,7 +79,7 @@ class Mesh:
 
     def _seek_again(self) -> None:
         node = self.node
-        wait_ms = max(node.settings.period_ms, 256 * node.settings.slot_ms) << self._seeks + 1
+        wait_ms = max(2 * node.settings.period_ms, node.settings.spread_ms) << self._seeks
         node.board.set_timer(SEEK_TIMER, wait_ms + node.random.below(wait_ms))
 
     def _ask(self, reach: int, to: int) -> None:
@@ -92,7 +92,7 @@ class Mesh:
         if not self._beacon_due:
             self._beacon_due = True
             node = self.node
-            node.board.set_timer(BEACON_TIMER, node.random.below(200 * node.settings.slot_ms))
+            node.board.set_timer(BEACON_TIMER, node.random.below(node.settings.spread_ms))
 
     def beacon(self) -> None:
         table = self.node.neighbours.nearest_first
@@ -157,7 +157,7 @@ class Mesh:
         elif not (clock.known and epoch == clock.epoch and node.link.is_fresh(packet, period)):
             if self._wants_time(epoch, period, cost):
                 if not self._informant:
-                    node.board.set_timer(SEEK_TIMER, node.random.below(100 * node.settings.slot_ms))
+                    node.board.set_timer(SEEK_TIMER, node.random.below(node.settings.spread_ms >> 1))
                 if not self._informant or distance < self._informant[1]:
                     self._informant = (sender, distance)
             return

@@ -1,4 +1,4 @@
-"""What follows from how a node is mounted: its height, its field of view, and the places that it must ignore."""
+"""What follows from how a node is mounted: its bias, its height, its field of view, and the places that it must ignore."""
 
 from swarmtrack_protocol.bits import signed, width
 from swarmtrack_protocol.native import const
@@ -21,6 +21,7 @@ class Mount:
         sensor = self._sensor
         if sensor.bearing_sigma and abs(signed(bearing, 16)) > mount["half_view"]:
             return -1
+        level = max(0, level - mount["bias"])
         distance = sensor.distance(level)
         height = mount["height"]
         if height and sensor.form and distance < 16384:

@@ -78,7 +78,7 @@ class Root(Tree):
             node.clock.known = True
             self._on_wave(0, b"")
             return node.on_joined()
-        return node.board.set_timer(SEEK_TIMER, 250 * node.settings.slot_ms)
+        return node.board.set_timer(SEEK_TIMER, node.settings.spread_ms + 10 * node.settings.slot_ms)
 
     def _wants_time(self, epoch: int, period: int, cost: int) -> bool:
         return not self.node.clock.known

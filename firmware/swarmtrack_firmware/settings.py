@@ -26,6 +26,7 @@ class Settings:
         sensors = []  # type: list[dict[str, Any]]  # see `Sensor`
         tuning = {}  # type: dict[str, int]  # the scheme's own constants; `swarmtrack set` changes them in place
         field = []  # type: list[int]  # least x, least y, greatest x, greatest y that a target may reach
+        area = []  # type: list[int]  # the same for the nodes themselves, or for the field where the site gives one
         node_count = 0
         id_bits = 0  # enough for every node
         position_bits = 0
@@ -37,6 +38,7 @@ class Settings:
         period_ms = 0
         guard_ms = 0  # the clocks' tolerance
         slot_ms = 0  # time for a short packet to be sent, heard and acted on
+        spread_ms = 0  # beacons that one event sets off are spread over this long
         packet_us = 0  # airtime is packet_us + byte_us * size
         byte_us = 0
         range = 0  # of the radio

@@ -19,10 +19,9 @@ if TYPE_CHECKING:
     from .node import Node
 
 RETRY_TIMER = const(2)
-_MAX_QUEUED = const(16)
-_MAX_QUEUED_BYTES = const(1024)
+_MAX_QUEUED_BYTES = const(1280)  # with 48 for the keeping of each
 _MAX_TRIES = const(14)
-_REMEMBERED = const(12)
+_REMEMBERED = const(60)
 _OVERHEAD_BYTES = const(11)
 _UNACKNOWLEDGED = const(127)  # in place of a route check
 
@@ -34,7 +33,7 @@ class Tree(Mesh):
         self.awaited = EVERYONE  # the id of the next hop, while its answer is due
         self._next_hop = None  # type: Neighbour | None
         self._tries = self._carried_period = 0
-        self._carried = []  # type: list[bytes]
+        self._carried = []  # type: list[int]  # digests
 
     def report(self, kind: int, payload: bytes, careful: bool = True) -> None:
         """Send to the sink. Where the queue is full the report is dropped and counted.
@@ -49,15 +48,14 @@ class Tree(Mesh):
         if period - self._carried_period > 2:
             del self._carried[:]
         self._carried_period = period
-        if payload in self._carried:
+        digest = 0
+        for byte in payload:
+            digest = (digest * 257 + byte + 1) % 4177897
+        if digest in self._carried:
             return False
-        self._carried.append(payload)
+        self._carried.append(digest)
         del self._carried[:-_REMEMBERED]
         return True
-
-    def _is_full(self) -> bool:
-        queue = self.queue
-        return len(queue) >= _MAX_QUEUED or sum([len(entry[1]) for entry in queue]) > _MAX_QUEUED_BYTES
 
     def _pass_on(self, kind: int, payload: bytes, careful: bool, echo_reach: int) -> None:
         parent = self.parent
@@ -68,17 +66,18 @@ class Tree(Mesh):
         elif not self.queue:
             self.queue.append((kind, payload))
             self._send(echo_reach)
-        elif self._is_full():
+        elif sum([len(entry[1]) + 48 for entry in self.queue]) > _MAX_QUEUED_BYTES:
             self.node.link.dropped += 1
         else:
             self.queue.append((kind, payload))
 
     def _choose_next_hop(self) -> "Neighbour | None":
         best = self.parent
-        if best and best.misses:
+        if best and best.misses > 2:
             least = NO_ROUTE
             for neighbour in self.node.neighbours.nearest_first:
-                cost = neighbour.cost + neighbour.link_cost * (2 + neighbour.misses * neighbour.misses) // 2
+                # Turning to another too soon forks a report whose acknowledgement alone was lost.
+                cost = neighbour.cost + (neighbour.link_cost << max(0, neighbour.misses - 2))
                 if cost < least and neighbour.cost < self.cost and neighbour.misses < GONE:
                     least = cost
                     best = neighbour
@@ -133,7 +132,7 @@ class Tree(Mesh):
         reach = node.link.reach(code)
         if header.route_check(packet) != self.cost % 126 + 1:
             self.beacon_soon(reach)
-        if self.cost == NO_ROUTE or (self.queue and self._is_full()):
+        if self.cost == NO_ROUTE:
             return
         is_new = self._is_new(payload)
         hop = self._choose_next_hop()

@@ -15,6 +15,7 @@ from .units import TURN, Units, angle
 
 NEARBY_NODES = 18
 SHORT_PACKET_BYTES = 24
+MAX_HOPS = 127
 REACH_CODES = 32
 LEAST_LINK_COST = 8
 MAX_LINK_COST = 8000
@@ -43,8 +44,12 @@ def node_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
 def setup_s(site: Site, layout: Layout) -> float:
     """How long the emulator lets the network form before time 0: a whole number of periods."""
     farthest_m = np.hypot(*(layout.xy_m - layout.xy_m[0]).T).max()
-    hops = 2 * farthest_m / _nearby_m(site, layout)
-    return site.period_s * max(120, math.ceil((hops + 4) * 0.5 * slot_ms(site) / site.period_s))
+    hops = min(2 * farthest_m / _nearby_m(site, layout), len(layout.ids), MAX_HOPS)
+    return site.period_s * max(120, math.ceil(2.5 * (hops + 4) * _spread_ms(site, layout) / site.period_ms))
+
+
+def _spread_ms(site: Site, layout: Layout) -> int:
+    return slot_ms(site) * min(200, 8 * len(layout.ids))
 
 
 def slot_ms(site: Site) -> int:
@@ -74,6 +79,7 @@ def _site_constants(site: Site, layout: Layout, units: Units) -> dict[str, Any]:
         "sensors": [_sensor(sensor, units) for sensor in site.sensor_table],
         "tuning": scheme.tuning(site, units) | {"stream": int(site.tracking.stream)},
         "field": [*units.point(x0 - margin_m, y0 - margin_m), *units.point(x1 + margin_m, y1 + margin_m)],
+        "area": [*units.point(x0, y0), *units.point(x1, y1)],
         "node_count": len(layout.ids) - 1,
         "id_bits": int(layout.ids.max()).bit_length(),
         "position_bits": units.position_bits,
@@ -84,6 +90,7 @@ def _site_constants(site: Site, layout: Layout, units: Units) -> dict[str, Any]:
         "period_ms": period_ms,
         "guard_ms": guard_ms(site),
         "slot_ms": slot,
+        "spread_ms": _spread_ms(site, layout),
         "packet_us": round(1e6 * (profile.airtime_s(20) - 20 * byte_s + profile.turnaround_s / 2)),
         "byte_us": round(1e6 * byte_s),
         "range": range_units,
@@ -139,10 +146,11 @@ def _mount(site: Site, layout: Layout, units: Units, index: int) -> dict[str, An
         and math.hypot(*(offset_m := (mask.centre_m - layout.xy_m[index]).tolist()))
         < sensor.reach_m + mask.radius_m
     ]
-    if not (height or masks or sensor.field_of_view_deg < 360):
+    bias = round(float(layout.bias[index]) * units.level_scale(sensor)[0])
+    if not (height or masks or bias or sensor.field_of_view_deg < 360):
         return {}
     half_view_deg = sensor.field_of_view_deg / 2 + 3 * (sensor.bearing_sigma_deg or 0)
-    return {"height": height, "half_view": round(half_view_deg * TURN / 360), "masks": masks}
+    return {"bias": bias, "height": height, "half_view": round(half_view_deg * TURN / 360), "masks": masks}
 
 
 def _density_per_m2(layout: Layout) -> float:

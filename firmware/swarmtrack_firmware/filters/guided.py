@@ -5,6 +5,8 @@ leaves out: the readings' true curves, and silence. Where the prediction cannot 
 samples search for a place that can. Lengths are in 16ths of a position unit. An update allocates nothing.
 """
 
+from array import array
+
 from swarmtrack_protocol.native import const, micropython, ptr32
 
 from ..intmath import hypot, isqrt, log2, muldiv, sine
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 _OUTLIER = const(230)
 _TURN = const(240)
 _SILENCE = const(96)
+_OUTSIDE = const(16)
+_SHADOWING = const(22)  # 16ths: walls shade a node alike for many readings, so each counts for less
 _MAX_SPREAD = const(400000)
 
 
@@ -39,6 +43,17 @@ def _unweigh_line(cloud: ptr32, pairs: ptr32, count: int, residual: int, by_u: i
 def _weigh_silence(cloud: ptr32, count: int, x: int, y: int, reach: int, cost: int) -> object:
     for i in range(count):
         if int(hypot(cloud[i] - x, cloud[count + i] - y)) < reach:
+            cloud[2 * count + i] += cost
+    return None
+
+
+@micropython.viper
+def _weigh_area(cloud: ptr32, count: int, area: ptr32, cost: int) -> object:
+    """Targets are mostly among the nodes, which settles what weak or mirrored readings leave open."""
+    for i in range(count):
+        x = cloud[i] >> 4
+        y = cloud[count + i] >> 4
+        if x < area[0] or y < area[1] or x > area[2] or y > area[3]:
             cloud[2 * count + i] += cost
     return None
 
@@ -74,9 +89,12 @@ class Reading:
 class GuidedFilter:
     def __init__(self, settings: "Settings") -> None:
         self._settings = settings
+        self._area = array("i", settings.area)
         self._prior = Gaussian()
         self._rival = Gaussian()
-        self._x = self._y = self._cos = self._sin = self._residual = self._sigma = self._slack = self._blur = 0
+        self._x = self._y = self._cos = self._sin = self._residual = self._sigma = self._slack = (
+            self._blur
+        ) = 0
         # Rings of four at even quantiles, so that the pairs have exactly the right mean and covariance.
         rings = settings.samples >> 2
         self.samples = Samples(4 * rings)
@@ -148,7 +166,7 @@ class GuidedFilter:
             offset = reading.distance
             if sensor.form == LOG_RANGE:
                 offset = distance + muldiv(distance, log2(offset) - log2(distance), 369)
-                sigma = sensor.sigma(hypot(distance, blur) >> FINE_BITS) << FINE_BITS
+                sigma = sensor.sigma(hypot(distance, blur) >> FINE_BITS) * _SHADOWING
             else:
                 sigma = sensor.sigma(offset >> FINE_BITS) << FINE_BITS
         self._cos = cos
@@ -213,7 +231,6 @@ class GuidedFilter:
         samples = self.samples
         cloud = samples.cloud
         count = samples.count
-        field = self._settings.field
         mean = self._prior.mean
         self._x = mean[0]
         self._y = mean[1]
@@ -221,10 +238,7 @@ class GuidedFilter:
         while size > spread >> 5:
             samples.place(self._x, self._y, size, 0, size)
             weigh_range(cloud, count, mean[0], mean[1], 0, spread)
-            for i in range(2 * count):
-                axis = i // count
-                if not field[axis] <= cloud[i] >> FINE_BITS <= field[axis + 2]:
-                    cloud[2 * count + i % count] += _SILENCE
+            _weigh_area(cloud, count, self._area, _SILENCE)
             best = _tally(cloud, count, 0, 1 << 20)
             for reading in readings:
                 self._add_cost(reading, 0, size >> 1)
@@ -255,10 +269,13 @@ class GuidedFilter:
                     residual = muldiv(self._residual, 256, sigma)
                     by_u = muldiv(first[4], 256, sigma)
                     by_v = muldiv(second[4], 256, sigma)
-                    _unweigh_line(cloud, samples.pairs, count, residual, by_u, by_v)
-                    self._add_cost(reading, part, 0)
+                    # The sharp peak of signal strength at a node is the model's least true part, so it stays out.
+                    if reading.sensor.form != LOG_RANGE:
+                        _unweigh_line(cloud, samples.pairs, count, residual, by_u, by_v)
+                        self._add_cost(reading, part, 0)
                     reading.residual += residual >> 4
                     reading.fit += max(0, 256 - (by_u * by_u + by_v * by_v >> 8))
+        _weigh_area(cloud, count, self._area, _OUTSIDE)
         total = to_weights(cloud, count)
         # Weight on a few samples says more about the draw than about the target, so it is tempered.
         while total < FULL_WEIGHT * count >> 2:

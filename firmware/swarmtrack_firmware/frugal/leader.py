@@ -13,7 +13,7 @@ from ..intmath import hypot, sine
 from ..neighbours import FULL_TRUST, Neighbour
 from .choice import choose
 from .handover import LOW_BATTERY, choose_heir, get_belief, put_belief
-from .track import CONFIRMED, Track
+from .track import CONFIRMED, MATURE, Track
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -98,7 +98,9 @@ class Leader:
         elif self._hand_over(reporting):
             wait_ms = (6 + node.random.below(6)) * settings.slot_ms
         elif self.tracks:
-            wait_ms = clock.until(min([track.period for track in self.tracks]) + 1, ask_ms)
+            wait_ms = clock.until(
+                clock.period + (min([track.period for track in self.tracks]) >= clock.period), ask_ms
+            )
         else:
             return
         node.board.set_timer(LEAD_TIMER, wait_ms)
@@ -123,8 +125,8 @@ class Leader:
             x = mean[0] >> FINE_BITS
             y = mean[1] >> FINE_BITS
             track.remote = max(0, min(4, 6 * hypot(x - me.x, y - me.y) // me.distance) - 1)
-            if track.score < CONFIRMED and not node.sensor.bearing_sigma:
-                track.remote = min(3, 6 * (track.belief.columns[0][0] >> FINE_BITS) // me.distance)
+            if track.score < MATURE:
+                track.remote = 2
             own = self._scheme.own_reading(node.id, track.name, track.remote, x, y)
             self._note(track, me, *own)
         for neighbour in track.asked:
@@ -136,7 +138,7 @@ class Leader:
             return False
         if track.taken > (track.name < 0) and track.score < CONFIRMED:
             return False
-        sure = track.score == CONFIRMED and not track.doubt
+        sure = track.score >= CONFIRMED and not track.doubt
         for reading in track.readings:
             sure = sure and (reading.used or reading.distance < 0)
         track.asked = choose(node, me, track, node.settings.tuning["least_heard"] + (0 if sure else 2))
@@ -149,8 +151,6 @@ class Leader:
         members = []
         reach = 0
         for track in self._asking:
-            reach = max(reach, track.owed_reach)
-            track.owed_reach = 0
             if not track.rounds:
                 if track.deputy:
                     reach = max(reach, track.deputy.distance)
@@ -221,7 +221,7 @@ class Leader:
             belief.mean[axis] = max(0, min(belief.mean[axis], (16 << settings.position_bits) - 1024))
             belief.mean[axis + 2] = max(-limit, min(belief.mean[axis + 2], limit))
         track.learn()
-        was_confirmed = track.score == CONFIRMED
+        was_confirmed = track.score >= CONFIRMED
         lives = track.judge(self._me, settings)
         track.begin()
         track.rounds = _DONE
@@ -239,7 +239,7 @@ class Leader:
             if was_confirmed and not track.echoes:
                 scheme.codec.put_end(scheme.writer, track.name, track.period)
                 return True
-        elif track.score == CONFIRMED and track.is_news(settings):
+        elif track.score >= CONFIRMED and track.is_news(settings):
             first, second = belief.columns[:2]
             speed_sigma = belief.spread(2) * 181 >> 8
             wide = track.widening()
@@ -253,7 +253,7 @@ class Leader:
         node = self._node
         if not self._offer and not self._offers:
             for track in self.tracks:
-                heir = choose_heir(node, track.belief) if track.score == CONFIRMED else None
+                heir = choose_heir(node, track.belief) if track.score == MATURE else None
                 if heir:
                     self._offer = (track, heir)
         if not self._offer or reporting:
@@ -269,15 +269,13 @@ class Leader:
         writer.reset()
         writer.put(heir.id, scheme.id_bits)
         scheme.codec.put_name(writer, track.name)
-        deputy = track.deputy or heir
         writer.put(track.period, 2)
-        writer.put(node.link.reach_code(hypot(deputy.x - heir.x, deputy.y - heir.y)), 5)
         writer.put(min(track.idle, 31), 5)
         writer.put(track.careful, 4)
         writer.put(min(track.noise >> 2, 255), 8)
         writer.put(max(0, min(track.repeat >> 2, 255)), 8)
         put_belief(writer, track.belief, node.settings.position_bits)
-        node.link.send(HANDOVER, writer.finish(), heir.distance)
+        node.link.send(HANDOVER, writer.finish(), max(heir.distance, (track.deputy or heir).distance))
         return True
 
     def on_accept(self, sender: int) -> None:
@@ -286,23 +284,20 @@ class Leader:
             self._offer = None
             self._offers = 0
 
-    def on_handover(self, sender: int, reader: "Reader") -> None:
+    def on_handover(self, sender: int, name: int, reader: "Reader") -> None:
         node = self._node
-        scheme = self._scheme
         if node.board.battery() < LOW_BATTERY:
             return
-        name = scheme.codec.get_name(reader)
         track = self._add(name)
         if track:
             track.period -= track.period - reader.get(2) + 1 & 3
             track.period += 1
-            track.owed_reach = node.link.reach(reader.get(5))
             track.idle = reader.get(5)
             track.careful = reader.get(4)
             track.noise = reader.get(8) << 2
             track.repeat = reader.get(8) << 2
             get_belief(reader, track.belief, node.settings.position_bits)
-            track.score = CONFIRMED
+            track.score = MATURE
             track.rounds = _DONE
         if name in [track.name for track in self.tracks]:
             old = node.neighbours.find(sender)

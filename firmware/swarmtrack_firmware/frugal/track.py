@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ..settings import Settings
 
 CONFIRMED = const(6)
+MATURE = const(10)
 
 
 class Track:
@@ -19,7 +20,7 @@ class Track:
         self.name = name
         self.period = period
         self.belief = Gaussian()
-        self.score = 0  # evidence that the target is real, up to CONFIRMED
+        self.score = 0  # evidence that the target is real, up to CONFIRMED; then its age, up to MATURE
         self.doubt = 0  # periods running in which the readings did not fit
         self.idle = 0  # periods running in which none did
         self.echoes = 0  # periods running in which its readings were another leader's too
@@ -27,7 +28,6 @@ class Track:
         self.repeat = 0  # mean product of a node's successive residuals, alike
         self.careful = 0  # periods for which its reports ask for acknowledgements, since answers went missing
         self.deputy = None  # type: Neighbour | None
-        self.owed_reach = 0  # the next question must carry this far, to release the last deputy
         self.told = [0, 0, 0, 0, 255]  # what the gateway now predicts, and the periods since it was told
         self.begin()
 
@@ -71,7 +71,7 @@ class Track:
         self.doubt = min(3, self.doubt + 1) if 3 * hits < 2 * heard else 0
         self.idle = 0 if hits else self.idle + 1
         self.echoes = self.echoes + 1 if self.taken > (heard >> 1 if self.name < 0 else 0) else 0
-        if self.echoes > (2 if self.score == CONFIRMED and self.name < 0 else 0):
+        if self.echoes > (2 if self.score == MATURE and self.name < 0 else 0):
             return False
         if self.score < CONFIRMED:
             # One sensor alone is believed only of a tag, or where no other could have seen the target.
@@ -79,6 +79,7 @@ class Track:
             gain = 0 if self.doubt else 2 * others + 2 * hits * alone
             self.score = min(CONFIRMED, self.score + (gain or -2))
             return self.score > 0
+        self.score = min(MATURE, self.score + 1)
         if self.remote == 3 and hits < 2 and silent:
             return False
         if silent > 2 * heard + 2 and self.idle > 1:
@@ -94,7 +95,7 @@ class Track:
         told[0] += told[2]
         told[1] += told[3]
         told[4] += 1
-        tolerance = max(self.belief.spread() >> 1, settings.tuning["accuracy"] << FINE_BITS)
+        tolerance = max(self.belief.spread() // 3, settings.tuning["accuracy"] << FINE_BITS)
         if told[4] < settings.tuning["heartbeat"] and hypot(mean[0] - told[0], mean[1] - told[1]) < tolerance:
             return False
         for index in range(4):

@@ -41,7 +41,7 @@ class Frugal(Scheme):
         self.id_bits = settings.id_bits
         self.writer = Writer()
         # Leaders ask within this long of the guard time; new tracks start once they are done.
-        self.window_ms = min(settings.period_ms // 5, 100 * settings.slot_ms)
+        self.window_ms = min(settings.period_ms // 3, settings.spread_ms)
         self._leader = None  # type: Leader | None
         self.on_joined()
 
@@ -67,7 +67,7 @@ class Frugal(Scheme):
     def _await_claim(self, period: int) -> None:
         node = self.node
         self._claim_period = period
-        claim_ms = node.settings.guard_ms + (384 + (node.id * 157 & 255)) * self.window_ms // 256
+        claim_ms = node.settings.guard_ms + (288 + (node.id * 157 & 127)) * self.window_ms // 256
         node.board.set_timer(_CLAIM_TIMER, node.clock.until(period, claim_ms))
 
     def on_timer(self, timer: int) -> None:
@@ -109,15 +109,21 @@ class Frugal(Scheme):
             nearer = min(8, (distance << 2) // node.settings.nearby) ** 2
             for neighbour in node.neighbours.nearest_first:
                 nearer += neighbour.distance < distance
-        return max(6, 512 // (node.settings.node_count + 4), 32768 // (352 + nearer * nearer * nearer))
+        return max(6, 512 // (node.settings.node_count + 4), 32768 // (232 + nearer * nearer * nearer))
 
     def on_message(self, kind: int, sender: int, to: int, payload: bytes) -> None:
         node = self.node
         reader = Reader(payload)
         if kind == ASK:
             self._on_ask(sender, reader)
-        elif kind == HANDOVER and reader.get(self.id_bits) == node.id:
-            self.leader().on_handover(sender, reader)
+        elif kind == HANDOVER:
+            heir = reader.get(self.id_bits)
+            name = self.codec.get_name(reader)
+            for sighting in self._sightings.table:
+                if sighting.leader == name << 14 | sender:
+                    sighting.is_deputy = False
+            if heir == node.id:
+                self.leader().on_handover(sender, name, reader)
         elif kind == ANSWER and self._leader and reader.get(3) == node.id & 7:
             self._leader.on_answer(sender, reader)
         elif kind == ACCEPT and self._leader and payload[0] == node.id & 255:

@@ -51,6 +51,10 @@ def smooth(states: list[State], noise: float) -> State:
 
 def _smooth_step(state: State, later: State, noise: float) -> State:
     """Along each axis of the position's ellipse the problem is one of a position and a speed."""
+    # A change of speed that the model cannot explain was a turn, which says little of the time before it.
+    noise = max(
+        noise, ((later.vx - state.vx) ** 2 + (later.vy - state.vy) ** 2) / 4 - 2 * state.speed_variance
+    )
     angle = math.atan2(2 * state.sxy, state.sxx - state.syy) / 2
     x, y, vx, vy, sxx, sxy, syy = state.x, state.y, state.vx, state.vy, 0.0, 0.0, 0.0
     for cos, sin in ((math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))):
