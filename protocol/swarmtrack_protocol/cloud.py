@@ -9,6 +9,7 @@ from .fixed_point import DIGITS, POINT_BITS, WORD_BITS, find_point, from_fixed, 
 from .native import const
 
 FULL_CORRELATION = const(128)
+_CORNERS = (0, 2, 6, 8)
 _DIRECTIONS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
 
 
@@ -44,15 +45,15 @@ def contour(points: "list[tuple[int, int]]") -> "list[tuple[int, int]]":
 
 
 def encode_shape(points: "list[tuple[int, int]]", bound_x: int, bound_y: int, correlation: int) -> bytes:
-    """Points are given from the mean. Where too few lie in corner regions, the contour is left out."""
+    """Points are given from the mean. Unless three corner regions hold some, the contour takes in all."""
     counts = [0] * 9
     outer = []
     for point in points:
         index = region(point, bound_x, bound_y)
         counts[index] += 1
-        if index in (0, 2, 6, 8):
+        if index in _CORNERS:
             outer.append(point)
-    corners = contour(outer) if outer else []
+    corners = contour(outer if len([index for index in _CORNERS if counts[index]]) > 2 else points)
     values = [value for corner in corners for value in corner] if len(corners) > 2 else []
     writer = Writer()
     writer.put(correlation, 8)

@@ -109,7 +109,7 @@ class FloatTeam:
 
 
 def rmse_m(site, seeds, repeats=1):
-    """Pooled over the seeds' worlds, each run `repeats` times with other draws: the firmware's, the twin's."""
+    """Pooled over the seeds' worlds, each run `repeats` times with other draws: firmware's, twin's."""
     misses_m = []
     for seed in seeds:
         layout = load_layout(site, seed)

@@ -76,7 +76,12 @@ def test_a_shape_comes_back():
     assert (correlation, counts, corners) == (-77, [1, 0, 1, 0, 15, 0, 1, 1, 2], points[:4])
 
 
-def test_too_few_corner_samples_make_no_contour():
+def test_a_contour_surrounds_the_mean_where_the_corner_samples_would_not():
+    points = [(90, 50), (90, 90), (50, 90), (-99, 0), (0, -99)]
+    assert sorted(cloud.decode_shape(cloud.encode_shape(points, 40, 40, 0))[2]) == sorted(points)
+
+
+def test_samples_in_a_line_make_no_contour():
     assert cloud.decode_shape(cloud.encode_shape([(50, 50), (-50, -50), (0, 0)], 40, 40, 0))[2] == []
 
 

@@ -1,7 +1,7 @@
 """Figures 12 and 14-27 of the CTCI paper, and its claims.
 
-The paper's plots are of mean error, data size and energy against one setting at a time, the others being those of
-its Table 2. Data size counts every bit of the scheme's messages on every hop, headers included.
+The paper's plots are of mean error, data size and energy against one setting at a time, the others being
+those of its Table 2. Data size counts every bit of the scheme's messages on every hop, headers included.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""The Cramér-Rao bound of one reading of one sensor (CTCI, eq. 9). A filter, or a second sensor, can beat it."""
+"""The Cramér-Rao bound of one reading of one sensor (CTCI, eq. 9). A filter can beat it."""
 
 import numpy as np
 from numpy.typing import NDArray

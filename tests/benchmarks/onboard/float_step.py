@@ -17,7 +17,8 @@ class FloatStep:
         self.range_sigma = range_sigma
         self.bearing_sigma = bearing_sigma
 
-    def step(self, to_x, to_y, noise, sensor_x, sensor_y, distance, bearing, area, bound, position_bits):
+    def step(self, to_x, to_y, noise, reading, area, bound, position_bits):
+        sensor_x, sensor_y, distance, bearing = reading
         xs, ys = self.xs, self.ys
         count = len(xs)
         shift_x, shift_y = to_x - self.mean_x, to_y - self.mean_y
@@ -63,7 +64,7 @@ def encode(axes, bound, position_bits):
         put(round(mean), position_bits)
         put(to_word(round(sigma), DIGITS), WORD_BITS)
         runs.append((differences, sigma * bound))
-    point = find_point(int(max([max(max(differences), -min(differences)) for differences, _ in runs])))
+    point = find_point(int(max([max(map(abs, differences)) for differences, _ in runs])))
     put(point, POINT_BITS)
     scale = 1 / (1 << point)
     for differences, limit in runs:

@@ -5,7 +5,7 @@ from array import array
 from swarmtrack_firmware.filters.sir import Sir
 from swarmtrack_firmware.models.range import Model
 from swarmtrack_firmware.random import Random
-from swarmtrack_protocol.cloud_encoder import new_buffer, put_bitmap, put_moments
+from swarmtrack_protocol import cloud_encoder
 
 SAMPLES = 20
 POSITION_BITS = 17
@@ -23,7 +23,7 @@ class IntegerStep:
         values = {"reach": 7680, "level_sigma": RANGE_SIGMA, "bearing_sigma": BEARING_SIGMA, "detection": 0}
         self.filter = Sir(SAMPLES, Model(values), Random(1))
         self.area = array("i", AREA)
-        self.buffer = new_buffer(2 * SAMPLES)
+        self.buffer = cloud_encoder.new_buffer(2 * SAMPLES)
         self.filter.restart(SENSOR_X, SENSOR_Y, DISTANCE, BEARING, self.area)
 
     def run(self, steps):
@@ -31,5 +31,5 @@ class IntegerStep:
         for _ in range(steps):
             sir.predict(TARGET_X, TARGET_Y, NOISE)
             sir.update(SENSOR_X, SENSOR_Y, DISTANCE, BEARING, area)
-            start = put_moments(buffer, sir.moments, POSITION_BITS)
-            put_bitmap(buffer, start, sir.cloud, SAMPLES, 2, sir.moments, BOUND)
+            start = cloud_encoder.put_moments(buffer, sir.moments, POSITION_BITS)
+            cloud_encoder.put_bitmap(buffer, start, sir.cloud, SAMPLES, 2, sir.moments, BOUND)

@@ -1,6 +1,6 @@
 """Runs ctci's filter step and its encoding with the heap locked, at the extremes of a site.
 
-Arguments: the sensor's reach, its range deviation (0 for bearings alone) and the position bits, in node units.
+Arguments, in node units: the sensor's reach, its range deviation (0 for bearings alone), position bits.
 """
 
 import sys
