@@ -1,8 +1,11 @@
 # Needs only Python 3.11 or later. All that it installs goes into .venv/ and .tools/.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 BENCHMARKS ?= $(patsubst tests/benchmarks/bench_%.py,%,$(wildcard tests/benchmarks/bench_*.py))
+
+# Tests and benchmarks start many processes, and each would otherwise compile the sources anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint format bench soak clean
 

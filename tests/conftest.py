@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 # Compiled kernels give the same bytes, but take seconds to load and hide an array's overflow.
 os.environ.setdefault("SWARMTRACK_NUMBA", "0")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -52,6 +53,6 @@ def swarmtrack(tmp_path):
 
     def run(*arguments, **options):
         command = [sys.executable, "-m", "swarmtrack", *map(str, arguments)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, **options)
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False, **options)
 
     return run

@@ -1,6 +1,7 @@
 """The `swarmtrack` command. Each module in `commands` is one subcommand."""
 
 import importlib
+import os
 import pkgutil
 import sys
 from typing import Annotated
@@ -38,6 +39,8 @@ def create_app(only: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
+    # Our matrices are tiny, and a thread for each core only costs start-up time and address space.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         create_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="swarmtrack")
     except InputError as error:

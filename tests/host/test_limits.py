@@ -19,7 +19,7 @@ SITES = {
 }
 NODE_LISTS = {
     "lists 10,001 nodes": nodes(limits.MAX_NODES + 1),
-    "limit of 50,000 lines": nodes(1) + "\r" * 60_000,
+    "limit of 25,000 lines": nodes(1) + "\r" * 60_000,
     "over 100 characters": "node,x,y\n" + "n" * 101 + ",0,0",
     "found no header": "title\n" * limits.MAX_TITLE_LINES + nodes(1),
 }

@@ -178,7 +178,7 @@ def test_a_mixed_site_is_written_as_it_was_read_and_names_stay_text(load, tmp_pa
 )
 def test_a_damaged_file_is_read_or_refused_by_name(load, name, at, lost, noise):
     try:
-        site, layout, recorded = load(**{name: FILES[name][:at] + noise + FILES[name][at + lost :]})
+        _, layout, recorded = load(**{name: FILES[name][:at] + noise + FILES[name][at + lost :]})
     except InputError as error:
         message = str(error)
     else:

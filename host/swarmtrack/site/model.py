@@ -69,6 +69,8 @@ class Sensor(Section):
     def _has_its_keys(self) -> Self:
         if missing := [key for key in SENSOR_KEYS[self.kind] if getattr(self, key) is None]:
             raise ValueError(f"kind {self.kind!r} also needs {' and '.join(missing)}")
+        if "range" in self.kind and (self.range_sigma_m or 0) > self.reach_m:
+            raise ValueError("range_sigma_m is larger than reach_m; are both in metres?")
         if self.driver is not None:
             self.driver.check(self.kind)
         return self

@@ -66,17 +66,19 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
     table = read_table(site.recording.readings, ["time", "node"], ["tag", *_columns(site)], *limits)
     known = site.recording.truth and read_table(site.recording.truth, ["time", "x", "y"], ["target"], *limits)
 
+    origin = _origin(table)
+    time_s = _times_s(table, origin)
+    for row in np.flatnonzero(time_s < 0)[:1]:
+        raise table.error(row, "time is negative; a recording starts at 0")
+
     tags, targets = table.names("tag"), known.names("target") if known else []
-    numbers = number_labels(filter(None, tags + targets), MAX_TAG)
+    in_time = [tag for _, tag in sorted(zip(time_s.tolist(), tags, strict=True))] if any(tags) else []
+    numbers = number_labels(filter(None, in_time + sorted(set(targets))), MAX_TAG)
     if len(numbers) > MAX_TAG:
         raise InputError(f"{table.path}: has more than the limit of {MAX_TAG:,} tags")
     tag_names = {number: label for label, number in numbers.items() if label != str(number)}
     numbers[""] = 0
 
-    origin = _origin(table)
-    time_s = _times_s(table, origin)
-    for row in np.flatnonzero(time_s < 0)[:1]:
-        raise table.error(row, "time is negative; a recording starts at 0")
     node = _node_indices(table, layout)
     tag = np.array([numbers[label] for label in tags], np.int64)
     readings = Readings(time_s, node, tag, *_measurements(site, table, layout.sensor[node])).ordered()

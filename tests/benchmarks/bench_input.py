@@ -1,0 +1,105 @@
+"""How reading scales with a file's size, and how quickly oversized input is refused under a 1 GiB cap."""
+
+import resource
+import subprocess
+import tempfile
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+from swarmtrack import limits
+from swarmtrack.site import load_layout, load_recording, load_site
+from tests.benchmarks.bench_startup import SWARMTRACK
+from tests.benchmarks.harness import alternate, ratios, show, timed
+
+
+def nodes(count):
+    return "node,x,y\n" + "".join(f"{node},{node % 100}.25,{node // 100}.5\n" for node in range(1, count + 1))
+
+
+def readings(count):
+    rows = (f"{row / 20},{row % 200 + 1},{row % 15}.125,{row % 360}.25\n" for row in range(count))
+    return "time,node,range,bearing\n" + "".join(rows)
+
+
+def read(key, path):
+    site = load_site("walk", {key: path})
+    layout = load_layout(site)
+    return site.recording and load_recording(site, layout)
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def scaling(folder, key, make, usual):
+    works = {}
+    for count in (usual, 10 * usual):
+        (path := folder / f"{count}.csv").write_text(make(count))
+        works[count] = partial(read, key, path)
+    seconds = alternate({count: timed(work) for count, work in works.items()}, 3)
+    small, large = map(peak_bytes, works.values())
+    show(f"reading {usual:,} {make.__name__}", seconds[usual], " s", f"{small / 1e6:.1f} MB")
+    show(
+        "ten times as many",
+        ratios(seconds[10 * usual], seconds[usual]),
+        "×",
+        f"{large / small:.1f}× the memory",
+    )
+
+
+def refused(folder, *arguments):
+    done = subprocess.run(
+        [SWARMTRACK, *arguments, "--out", "out"],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)),
+    )
+    assert done.returncode == 1 and done.stderr.startswith("Error: "), done.stderr
+
+
+def refusals(folder):
+    with (folder / "huge").open("wb") as file:
+        file.truncate(8 << 30)
+    (folder / "long").write_text(
+        "time,node,range,bearing\n" + "0,1,2,3\n" * 4 * limits.MAX_RECORDING_FILE_LINES
+    )
+    (folder / "wide").write_text("a," * 50_000_000)
+    (folder / "many").write_text(nodes(limits.MAX_NODE_FILE_LINES - 1))
+    (folder / "deep").write_text("a = " + "[\n" * 40_000)
+    cases = {
+        "a site file of 8 GiB": ["emulate", "huge"],
+        "a site file nested 40,000 deep": ["emulate", "deep"],
+        "readings of 8 GiB": ["emulate", "walk", "--set", "recording.readings=huge"],
+        "20 million readings": ["emulate", "walk", "--set", "recording.readings=long"],
+        "a line of 100 MB": ["emulate", "walk", "--set", "recording.readings=wide"],
+        "a list of 25,000 nodes": ["emulate", "walk", "--set", "nodes.file=many"],
+        "a billion nodes": ["emulate", "walk", "--set", "nodes.count=1000000000"],
+        "1,000 targets for a month": [
+            "emulate",
+            "walk",
+            "--set=target.count=1000",
+            "--set=target.duration_s=2e6",
+        ],
+        "a sweep of a billion seeds": ["sweep", "walk", "--seeds", "1000000000"],
+    }
+    measures = {name: timed(partial(refused, folder, *arguments)) for name, arguments in cases.items()}
+    for name, seconds in alternate(measures, 3, warm_up=False).items():
+        show(f"refusing {name}", seconds, " s")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        scaling(Path(name), "nodes.file", nodes, 1000)
+        scaling(Path(name), "recording.readings", readings, 50_000)
+        refusals(Path(name))
+
+
+if __name__ == "__main__":
+    main()
