@@ -148,7 +148,7 @@ class Node:
         elif routed:
             self.tree.on_report(packet, payload)
         elif kind == READINGS:  # unrouted, it is a tag's call
-            if self.board.signal():
+            if self.id != SINK and self.board.signal():
                 self.on_reading(sender, self.board.signal(), 0)
         else:
             self.scheme.on_message(kind, sender, to, payload)
