@@ -1,31 +1,29 @@
 """Fits sensor parameters, headings and biases to a recorded walk."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..driver_settings import sensor_keys
 from ..errors import InputError
-from ..site import Layout, Site, dump_site, write_nodes
+from ..site import Layout, Site
 from ..site.model import Sensor
-from ..site.recording import RecordedRun, write_recording
+from ..site.recording import RecordedRun
 from .fit import Fit, fit_walk
 from .walk import Flags, Floats, Indices, Walk, along_truth, cross_checked, guess_places, wrap
 
 SUSPECT_BEARING_DEG = 5  # noise above which mirrored bearings are tried too
 MAX_BEARING_DEG = 25
 MAX_RANGE_SHARE = 0.3  # of the reach
-LEAST_PATH_EXPONENT = 0.3
-FILES = ("site.toml", "nodes.csv", "readings.csv", "truth.csv")
+LEAST_CORRELATION = 0.2
 
 
 @dataclass(frozen=True)
 class Calibration:
     changes: dict[str, Any]  # new values, by their keys in the site file
+    stated: dict[str, Any]  # the values that they replace
     layout: Layout  # with the fitted headings and biases
     recorded: RecordedRun  # with the bearings that nodes so corrected would have given
     readings_used: Indices  # by node
@@ -45,12 +43,14 @@ def calibrate(site: Site, layout: Layout, recorded: RecordedRun) -> Calibration:
 
     used = np.bincount(walk.node, minlength=len(layout.ids))
     changes: dict[str, Any] = {}
+    stated: dict[str, Any] = {}
     bias = layout.bias.copy()
     mirrored = []
     for index in np.unique(layout.sensor[walk.node]):
         sensor, table = site.sensor_table[index], sensor_keys(site)[index]
         _check_agreement(sensor, table, fit, index)
-        changes |= {f"{table}.{key}": value for key, value in _parameters(sensor, fit, index)}
+        for key, value in _parameters(sensor, fit, index):
+            stated[f"{table}.{key}"], changes[f"{table}.{key}"] = getattr(sensor, key), value
         seen = (layout.sensor == index) & (used > 0)
         if sensor.kind != "bearing":
             # The site file has no key for the background that microphones share.
@@ -69,6 +69,7 @@ def calibrate(site: Site, layout: Layout, recorded: RecordedRun) -> Calibration:
     readings = replace(recorded.readings, bearing_deg=((own_deg + heading_deg[node]) % 360).round(4))
     return Calibration(
         changes,
+        stated,
         replace(layout, heading_deg=heading_deg, bias=bias),
         replace(recorded, readings=readings),
         used,
@@ -77,21 +78,6 @@ def calibrate(site: Site, layout: Layout, recorded: RecordedRun) -> Calibration:
         fit.outlier_share,
         mirrored,
     )
-
-
-def write_calibration(site: Site, calibration: Calibration, folder: Path) -> None:
-    """Write the calibrated site, which also replays the walk. The key file stays where it is."""
-    has_truth = calibration.recorded.truth is not None
-    files = {
-        "nodes.file": "nodes.csv",
-        "recording": {"readings": "readings.csv"} | ({"truth": "truth.csv"} if has_truth else {}),
-        "hardware.key_file": os.path.relpath(site.hardware.key_file.resolve(), folder.resolve()),
-        "tracking.stream": None,
-    }
-    folder.mkdir(parents=True, exist_ok=True)
-    write_nodes(site, calibration.layout, folder / "nodes.csv")
-    write_recording(site, calibration.layout, calibration.recorded, folder)
-    (folder / "site.toml").write_text(dump_site(site, calibration.changes | files), encoding="utf-8")
 
 
 def _fit_either_way(site: Site, layout: Layout, walk: Walk, truth_m: Floats | None) -> tuple[Fit, Flags]:
@@ -121,7 +107,9 @@ def _check_agreement(sensor: Sensor, table: str, fit: Fit, index: int) -> None:
         problem = f"bearings stay {bearing_deg:.0f}° from the path"
     elif "range" in sensor.kind and not level_sigma < MAX_RANGE_SHARE * sensor.reach_m:
         problem = f"ranges stay {level_sigma:.2g} m from the path"
-    elif not fit.gain[index] > (LEAST_PATH_EXPONENT if sensor.kind == "rssi" else 0):
+    elif sensor.kind in ("rssi", "acoustic") and not (
+        fit.gain[index] > 0 and fit.falling[index] > LEAST_CORRELATION
+    ):
         problem = "levels do not fall with distance"
     else:
         return

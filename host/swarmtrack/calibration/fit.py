@@ -22,7 +22,7 @@ SETTLING_ROUNDS = 6  # in which a guessed path finds its place, before the prior
 PROBES = 24  # random right-hand sides, from which leverages and standard errors are estimated
 OUTLIER_SIGMAS = 4.0
 NEAREST_M = 0.05
-ENERGY_SHARE = 0.05  # a loud reading is no surer than this share of itself, as the path is not exact
+LOUD_PERCENTILE = 80  # louder readings count less, since near a microphone a small error of the path is large
 LEAST_SIGMA = 1e-4
 
 
@@ -38,6 +38,7 @@ class Fit:
     bearing_sigma: Floats
     turn_error: Floats
     bias_error: Floats
+    falling: Floats  # from 1, where each node's level always falls with distance, to -1
     outlier_share: float = 0.0
 
 
@@ -75,6 +76,7 @@ def fit_walk(site: Site, layout: Layout, walk: Walk, place_m: Floats, is_truth: 
     for round_ in range(ROUNDS):
         if problem.improve(settled=round_ >= SETTLING_ROUNDS) < 0.02 and round_ > 2 * SETTLING_ROUNDS:
             break
+    problem.fit.falling = problem.falling()
     return problem.fit
 
 
@@ -99,7 +101,7 @@ class _Problem:
         offset[:], gain[:], level_sigma = np.array([level_model(each) for each in site.sensor_table]).T
         self.reach_m = np.array([sensor.reach_m for sensor in site.sensor_table])
         bearing_sigma = np.radians([sensor.bearing_sigma_deg or 1 for sensor in site.sensor_table])
-        self.fit = Fit(turn, bias, offset, gain, level_sigma, bearing_sigma, 0 * turn, 0 * bias)
+        self.fit = Fit(turn, bias, offset, gain, level_sigma, bearing_sigma, 0 * turn, 0 * bias, 0 * gain)
 
         if is_truth:
             dx, dy = (place_m - layout.xy_m[walk.node]).T
@@ -144,6 +146,21 @@ class _Problem:
         moved = np.abs(step / (errors + 1e-12))[self.at_turn :].max() / 10
         return float(max(moved, np.abs(np.log(after / before)).max()))
 
+    def falling(self) -> Floats:
+        """For each table, the rank correlation of level with nearness within its nodes."""
+        walk = self.walk
+        place_m = self.path.places_m() if self.path else self.place_m
+        counts = np.bincount(walk.node)
+        middle = (np.cumsum(counts) - (counts + 1) / 2)[walk.node]
+        level, distance = (
+            np.lexsort((values, walk.node)).argsort() - middle
+            for values in (walk.value, np.hypot(*(place_m - self.layout.xy_m[walk.node]).T))
+        )
+        tables = len(self.kind)
+        return -np.bincount(self.table, level * distance, tables) / (
+            np.bincount(self.table, level**2, tables) + 1
+        )
+
     def _readings(self) -> tuple[_Rows, _Rows]:
         """The equations of the levels and of the bearings."""
         fit, walk, table = self.fit, self.walk, self.table
@@ -155,10 +172,14 @@ class _Problem:
         is_rssi, is_acoustic = (self.kind == "rssi")[table], (self.kind == "acoustic")[table]
         shape = np.select([is_rssi, is_acoustic], [-10 * np.log10(distance_m), distance_m**-2], distance_m)
         slope = np.select([is_rssi, is_acoustic], [-10 / np.log(10) / distance_m, -2 * distance_m**-3], 1)
-        loudness = is_acoustic * ENERGY_SHARE * np.maximum(np.abs(walk.value), fit.gain[table] * shape)
+        doubt = np.ones(len(walk))
+        if is_acoustic.any():
+            for loudness in (np.abs(walk.value[is_acoustic]), shape[is_acoustic]):
+                excess = loudness / (np.percentile(loudness, LOUD_PERCENTILE) + 1e-30)
+                doubt[is_acoustic] = np.maximum(doubt[is_acoustic], excess)
         levels = _Rows.of(
             walk.value - fit.offset[table] - fit.gain[table] * shape - fit.bias[walk.node],
-            np.hypot(fit.level_sigma[table], loudness),
+            fit.level_sigma[table] * doubt,
             (self.at_offset + table, 1),
             (self.at_gain + table, shape * (is_rssi | is_acoustic)),
             (self.at_bias + walk.node, 1),

@@ -92,8 +92,8 @@ def cross_checked(site: Site, layout: Layout, walk: Walk) -> Walk:
     checked = walk.take(measured[moment] > 2)
     if len(checked) < LEAST_READINGS:
         raise InputError(
-            "these readings cannot check each other, so give the true path with --truth. Without it two nodes "
-            "with range and bearing, or three with either, must see the walker at the same time"
+            "these readings cannot check each other, so give the true path with --truth. Without it two "
+            "nodes with range and bearing, or three with either, must see the walker at the same time"
         )
     return checked
 

@@ -106,6 +106,7 @@ class Recorder:
         changes = {
             "nodes.file": "nodes.csv",
             "recording": {"readings": "readings.csv"},
+            "hardware.key_file": str(self._site.hardware.key_file),
             "tracking.stream": None,
             "faults": None,
         }

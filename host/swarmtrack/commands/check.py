@@ -1,0 +1,47 @@
+"""`swarmtrack check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def command(
+    source: Annotated[str, typer.Argument(metavar="SITE", help="A site file, or a built-in scenario.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")] = Path(
+        "check.png"
+    ),
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting; repeatable."),
+    ] = None,
+) -> None:
+    """Draw a site's coverage, expected error and radio links, and name what is wrong with it.
+
+    Exits with 1 if a node is unreachable, the period is too short for the radio, or no place can be fixed.
+    """
+    from ..planning.picture import draw_survey
+    from ..planning.survey import Survey
+    from ..site import load_layout, load_site
+
+    if out.suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(f"--out {out}: name a picture that ends in {', '.join(PICTURE_SUFFIXES)}")
+    site = load_site(source, overrides or ())
+    if site.map.plan and site.map.plan.resolve() == out.resolve():
+        raise InputError(f"--out {out}: that is the site's floor plan; name another file")
+    survey = Survey.of(site, load_layout(site))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    draw_survey(survey, source, out)
+    faults = survey.faults()
+    for label, fact in zip(("Coverage", "Error", "Links", "Period"), survey.facts(), strict=True):
+        typer.echo(f"{label:<10}{fact}")
+    typer.echo(f"{'Picture':<10}{out}")
+    for warning in survey.warnings():
+        typer.secho(f"{'Warning':<10}{warning}", fg="yellow")
+    for fault in faults:
+        typer.secho(f"{'Fault':<10}{fault}", fg="red")
+    raise typer.Exit(1 if faults else 0)

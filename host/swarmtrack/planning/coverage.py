@@ -1,0 +1,135 @@
+"""Which places the sensors see, and how well a target could be placed there."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from ..run.sensor_models import site_sensors
+from ..site import Layout, Site
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+LEAST_CELLS, MOST_CELLS = 120**2, 400**2
+CELLS_PER_REACH = 8
+CHUNK_PAIRS = 1 << 21  # of a cell and a node, held in memory at once
+SMALLEST_PATCH_SHARE = 0.001
+
+
+class Patch(NamedTuple):
+    place_m: tuple[float, float]  # its innermost point
+    area_m2: float
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Arrays have a row of cells for each y."""
+
+    field_m: tuple[float, float, float, float]
+    in_view: NDArray[np.int64]  # how many nodes see the cell
+    error_m: Floats  # NaN where the readings fix no position
+    masked: Flags
+    idle_nodes: NDArray[np.int64]  # indices of those that see no part of the field
+
+    @property
+    def typical_view(self) -> int:
+        """The median number of nodes that see a place, where any does."""
+        return int(np.median(self.in_view[self.in_view > 0])) if self.in_view.any() else 0
+
+    @property
+    def blind(self) -> Flags:
+        return np.asarray((self.in_view == 0) & ~self.masked)
+
+    @property
+    def unfixed(self) -> Flags:
+        """Seen, but with too few measurements for a position."""
+        return np.asarray((self.in_view > 0) & np.isnan(self.error_m))
+
+    def patches(self, cells: Flags) -> list[Patch]:
+        """The connected parts, largest first, leaving out slivers unless there is nothing else."""
+        x0, y0, x1, y1 = self.field_m
+        width_m, height_m = (x1 - x0) / cells.shape[1], (y1 - y0) / cells.shape[0]
+        labels, count = ndimage.label(cells)
+        sizes = np.bincount(labels.ravel(), minlength=count + 1)[1:]
+        order = np.argsort(-sizes, kind="stable")
+        order = order[: max(1, (sizes >= SMALLEST_PATCH_SHARE * cells.size).sum())]
+        depth = ndimage.distance_transform_edt(np.pad(cells, 1))[1:-1, 1:-1]
+        innermost = ndimage.maximum_position(depth, labels, order + 1) if count else []
+        return [
+            Patch((x0 + (column + 0.5) * width_m, y0 + (row + 0.5) * height_m), size * width_m * height_m)
+            for (row, column), size in zip(innermost, sizes[order].tolist(), strict=True)
+        ]
+
+
+def survey_coverage(site: Site, layout: Layout) -> Coverage:
+    field_m = _field_m(site, layout)
+    points_m, shape = _cells(field_m, min(sensor.reach_m for sensor in site.sensor_table))
+    masked = np.zeros(len(points_m), bool)
+    for mask in site.masks:
+        masked |= np.hypot(*(points_m - mask.centre_m).T) < mask.radius_m
+
+    in_view = np.zeros(len(points_m), np.int64)
+    information = np.zeros((len(points_m), 2, 2))
+    has_bearing = np.zeros(len(points_m), bool)
+    sees = np.zeros(len(layout.ids), bool)
+    step = CHUNK_PAIRS // len(layout.ids)
+    for sensor, group in zip(site.sensor_table, site_sensors(site, layout), strict=True):
+        # Only a range with a bearing tells a node that a reading is from a masked place.
+        cells = np.flatnonzero(~masked | (sensor.kind != "range-bearing"))
+        for start in range(0, len(cells) if len(group.nodes) else 0, step):
+            chunk = cells[start : start + step]
+            sightings = group.sight(points_m[chunk])
+            sees[sightings.node] = True
+            in_view[chunk] += np.bincount(sightings.point, minlength=len(chunk))
+            has_bearing[chunk[sightings.point]] |= "bearing" in sensor.kind
+            np.add.at(information, chunk[sightings.point], group.information(sightings))
+    error_m = settled_error_m(information, site.motion.noise_m2_s3, site.period_s)
+    error_m[~has_bearing & (in_view < 3)] = np.nan  # two distances leave a mirror image
+    return Coverage(
+        field_m,
+        in_view.reshape(shape),
+        error_m.reshape(shape),
+        (masked & (in_view == 0)).reshape(shape),
+        1 + np.flatnonzero(~sees[1:]),
+    )
+
+
+def settled_error_m(information: Floats, noise_m2_s3: float, period_s: float) -> Floats:
+    """The RMS error of the best filter for a target that stays near each place; NaN where it has no bound.
+
+    The motion model is the same in all directions, so each principal axis of the information is a filter of
+    its own, and its steady state has a closed form.
+    """
+    strength = np.linalg.eigvalsh(information)
+    is_fixed = strength[:, 0] > 1e-9 * strength[:, 1]
+    variance_m2 = 1 / strength[is_fixed]
+    ratio = 16 * variance_m2 / (noise_m2_s3 * period_s**3)
+    gain = 2 / (1 + np.sqrt(1 + ratio / (4 / 3 + 2 * np.sqrt(ratio + 1 / 3))))
+    error_m = np.full(len(information), np.nan)
+    error_m[is_fixed] = np.sqrt((gain * variance_m2).sum(axis=1))
+    return error_m
+
+
+def _field_m(site: Site, layout: Layout) -> tuple[float, float, float, float]:
+    """`nodes.field_m`, or else the box around the nodes, widened where they stand in a line."""
+    if site.nodes.field_m:
+        return (0, 0, *site.nodes.field_m)
+    least, most = layout.xy_m[1:].min(axis=0), layout.xy_m[1:].max(axis=0)
+    reach_m = min(sensor.reach_m for sensor in site.sensor_table)
+    margin_m = np.where(most - least <= min(reach_m, (most - least).max()) / 10, reach_m / 2, 0)
+    (x0, y0), (x1, y1) = (least - margin_m).tolist(), (most + margin_m).tolist()
+    return x0, y0, x1, y1
+
+
+def _cells(field_m: tuple[float, float, float, float], reach_m: float) -> tuple[Floats, tuple[int, int]]:
+    x0, y0, x1, y1 = field_m
+    area_m2 = (x1 - x0) * (y1 - y0)
+    count = np.clip(area_m2 * (CELLS_PER_REACH / reach_m) ** 2, LEAST_CELLS, MOST_CELLS)
+    columns = int(np.clip((x1 - x0) / np.sqrt(area_m2 / count), 1, count))
+    rows = max(1, int(count / columns))
+    x_m = x0 + (x1 - x0) * (np.arange(columns) + 0.5) / columns
+    y_m = y0 + (y1 - y0) * (np.arange(rows) + 0.5) / rows
+    return np.stack(np.meshgrid(x_m, y_m), axis=2).reshape(-1, 2), (rows, columns)

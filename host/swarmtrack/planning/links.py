@@ -1,0 +1,77 @@
+"""Whether every node reaches the sink, and whether the radio can carry a period's packets in a period."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from ..node_settings import SHORT_PACKET_BYTES, slot_ms
+from ..radio_profile import radio_profile
+from ..schemes import find_scheme
+from ..site import Layout, Site
+
+MAX_HOPS = 64
+ASKED_NODES = 3  # the answers that a leader needs in a period
+STREAMING = "swarmtrack_firmware.schemes.stream"
+
+
+@dataclass(frozen=True)
+class Routes:
+    """Those with the fewest hops. The nodes choose their own, by energy, and may take more."""
+
+    hops: NDArray[np.int64]  # -1 where there is no route
+    parent: NDArray[np.int64]  # an index into the layout; without a route, the nearest node that has one
+    link_m: NDArray[np.float64]  # the distance to it
+
+    @property
+    def unreachable(self) -> NDArray[np.int64]:
+        return np.flatnonzero(self.hops < 0)
+
+
+class Pace(NamedTuple):
+    least_period_s: float
+    cause: str
+
+
+def find_routes(site: Site, layout: Layout) -> Routes:
+    xy_m = layout.xy_m
+    hops, parent = np.full(len(xy_m), -1), np.zeros(len(xy_m), np.int64)
+    link_m = np.full(len(xy_m), np.inf)
+    hops[0] = link_m[0] = 0
+    newest = np.array([0])
+    for hop in range(1, MAX_HOPS + 2):
+        waiting = np.flatnonzero(hops < 0)
+        if not len(newest) or not len(waiting):
+            break
+        distance_m, nearest = KDTree(xy_m[newest]).query(xy_m[waiting])
+        nearer = distance_m < link_m[waiting]
+        link_m[waiting[nearer]], parent[waiting[nearer]] = distance_m[nearer], newest[nearest[nearer]]
+        newest = waiting[(distance_m <= site.radio.range_m) & (hop <= MAX_HOPS)]
+        hops[newest] = hop
+    return Routes(hops, parent, link_m)
+
+
+def find_pace(site: Site, routes: Routes, in_view: int) -> Pace:
+    """The shortest period for one target that `in_view` nodes see, by counting its packets."""
+    hops = max(1, int(routes.hops.max()))
+    tags = len({tag for sensor in site.sensor_table if sensor.driver for tag in sensor.driver.tags})
+    targets = max(tags, 1)
+    if site.tracking.stream or find_scheme(site).firmware == STREAMING:
+        # Each hop is a report and its acknowledgement, and the hops near the sink share the channel.
+        packets = tags + 2 * (in_view * min(hops, 3) + max(hops - 3, 0))
+        busiest = 2 * in_view if hops > 1 else in_view
+    else:
+        packets = tags + targets * (1 + min(in_view, ASKED_NODES) + 2 * hops)
+        busiest = 2 * targets
+    # Senders that contend at random can fill about half of the channel's time.
+    channel_s = 2 * packets * slot_ms(site) / 1000
+    duty_s = busiest * radio_profile(site).price_s(SHORT_PACKET_BYTES)
+    if duty_s > channel_s:
+        share = f"{site.radio.duty_cycle:.1%}"
+        cause = f"the busiest board sends {busiest} packets a period at a duty cycle of {share}"
+    else:
+        cause = f"{packets} packets a period share the channel, at {slot_ms(site)} ms each"
+    return Pace(math.ceil(100 * max(channel_s, duty_s)) / 100, cause)

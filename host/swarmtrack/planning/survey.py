@@ -1,0 +1,100 @@
+"""What `check` finds out about a site, and how it says so."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..site import Layout, Site
+from .coverage import Coverage, Flags, survey_coverage
+from .links import MAX_HOPS, Pace, Routes, find_pace, find_routes
+
+MAX_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Survey:
+    site: Site
+    layout: Layout
+    coverage: Coverage
+    routes: Routes
+    pace: Pace
+
+    @classmethod
+    def of(cls, site: Site, layout: Layout) -> Self:
+        coverage, routes = survey_coverage(site, layout), find_routes(site, layout)
+        return cls(site, layout, coverage, routes, find_pace(site, routes, coverage.typical_view))
+
+    def facts(self) -> list[str]:
+        """One line each on coverage, error, links and period."""
+        coverage, hops = self.coverage, self.routes.hops[1:]
+        error_m = coverage.error_m[np.isfinite(coverage.error_m)]
+        error = "no place can be fixed"
+        if len(error_m):
+            median_m, high_m = np.percentile(error_m, [50, 95])
+            error = f"at best {median_m:.2g} m at the median place, under {high_m:.2g} m at 95% of places"
+        typical, deepest = _count(coverage.typical_view, "node"), _count(hops.max(initial=0), "hop")
+        return [
+            f"{_share(coverage.in_view > 0)} of the field is seen, typically by {typical}",
+            error,
+            f"{(hops > 0).sum():,} of {len(hops):,} nodes reach the sink, in at most {deepest}",
+            f"{self.site.period_s:g} s; the radio needs about {self.pace.least_period_s:g} s",
+        ]
+
+    def faults(self) -> list[str]:
+        """What keeps the site from working."""
+        routes, site = self.routes, self.site
+        found = []
+        lost = routes.unreachable[np.argsort(routes.link_m[routes.unreachable], kind="stable")]
+        for node in lost[:MAX_NAMED]:
+            if routes.link_m[node] <= site.radio.range_m:
+                cause = f"it is more than {MAX_HOPS} hops from the sink"
+            else:
+                cause = (
+                    f"the nearest board with a route is {self._name(routes.parent[node])}, "
+                    f"{routes.link_m[node]:.4g} m away, and radio.range_m is {site.radio.range_m:g}"
+                )
+            found.append(f"{self._name(node)} is unreachable: {cause}")
+        if len(lost) > MAX_NAMED:
+            found.append(f"{_count(len(lost) - MAX_NAMED, 'more node')} cannot reach the sink")
+        if site.period_s < self.pace.least_period_s:
+            found.append(
+                f"the radio cannot sustain a period of {site.period_s:g} s: {self.pace.cause}. "
+                f"Set period_s to at least {self.pace.least_period_s:g}"
+            )
+        if np.isnan(self.coverage.error_m).all():
+            found.append("the sensors fix a position nowhere in the field; check reach_m, z and heading_deg")
+        return found
+
+    def warnings(self) -> list[str]:
+        coverage = self.coverage
+        found = self._places(coverage.blind, "blind spot", "no sensor sees")
+        found += self._places(coverage.unfixed, "weak spot", "too few sensors to fix a position in")
+        if len(idle := coverage.idle_nodes):
+            names = ", ".join(self._name(node) for node in idle[:MAX_NAMED])
+            more = f" and {len(idle) - MAX_NAMED:,} more" if len(idle) > MAX_NAMED else ""
+            found.append(f"no part of the field is seen by {names}{more}; check heading_deg and z")
+        return found
+
+    def _places(self, cells: Flags, title: str, problem: str) -> list[str]:
+        patches = self.coverage.patches(cells)
+        found = [
+            f"{title}: {problem} {float(f'{area_m2:.2g}'):,g} m² around ({x_m:.1f}, {y_m:.1f})"
+            for (x_m, y_m), area_m2 in patches[:MAX_NAMED]
+        ]
+        if len(patches) > MAX_NAMED:
+            found.append(_count(len(patches) - MAX_NAMED, f"smaller {title}"))
+        return found
+
+    def _name(self, index: int) -> str:
+        node, name = self.layout.ids[index], self.layout.names[index]
+        return "the sink" if index == 0 else f"node {node}" + ("" if name == str(node) else f" ({name})")
+
+
+def _share(cells: Flags) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{1000 * int(cells.sum()) // cells.size / 10:g}%"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * int(number != 1)}"

@@ -1,0 +1,101 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.linalg import solve_discrete_are
+from scipy.sparse.csgraph import shortest_path
+from scipy.spatial.distance import cdist
+
+from swarmtrack.planning.coverage import settled_error_m
+from swarmtrack.planning.links import find_routes
+from swarmtrack.planning.picture import draw_survey
+from swarmtrack.planning.survey import Survey
+from swarmtrack.site import load_layout, load_site
+
+
+@pytest.fixture
+def survey(small_site):
+    def of(*rows, **changes):
+        changes = {key.replace("__", "."): value for key, value in changes.items()}
+        if rows:
+            changes["nodes.file"] = str(small_site.with_name("nodes.csv"))
+            small_site.with_name("nodes.csv").write_text("\n".join(["node,x,y,z,heading_deg,name", *rows]))
+        site = load_site(small_site, changes)
+        return Survey.of(site, load_layout(site))
+
+    return of
+
+
+def test_expected_error_solves_the_riccati_equation():
+    noise, period = 0.09, 0.7
+    step = np.kron([[1, period], [0, 1]], np.eye(2))
+    pushes = noise * np.kron([[period**3 / 3, period**2 / 2], [period**2 / 2, period]], np.eye(2))
+    for root in np.random.default_rng(0).normal(size=(5, 2, 2)) * np.logspace(-1, 2, 5)[:, None, None]:
+        information = root @ root.T
+        predicted = solve_discrete_are(step.T, np.eye(4, 2), pushes, np.linalg.inv(information))
+        filtered = np.linalg.inv(np.linalg.inv(predicted[:2, :2]) + information)
+        assert settled_error_m(information[None], noise, period) == pytest.approx(math.sqrt(filtered.trace()))
+
+
+def test_coverage_follows_height_heading_and_field_of_view(survey):
+    # 5 m of reach from 3 m up is 4 m on the ground, and a quarter of that disc is in view.
+    coverage = survey("1,10,10,3,45,", sensor__reach_m=5, sensor__field_of_view_deg=90).coverage
+    [seen] = coverage.patches(coverage.in_view > 0)
+    assert seen.area_m2 == pytest.approx(math.pi * 4**2 / 4, rel=0.03)
+    assert min(seen.place_m) > 11
+
+
+def test_a_blind_spot_is_named_but_a_mask_is_not(survey):
+    corners = [f"{n},{x},{y},0,0," for n, (x, y) in enumerate([(0, 0), (20, 0), (0, 20), (20, 20)], 1)]
+    masks = [{"centre_m": [3, 3], "radius_m": 1}]
+    [warning] = survey(*corners, sensor__reach_m=12, masks=masks).warnings()
+    assert warning.startswith("blind spot: no sensor sees 20 m² around (")
+    assert np.hypot(*np.subtract(named_place(warning), 10)) < 0.3
+
+
+def named_place(text):
+    return [float(number) for number in text.rpartition("(")[2].rstrip(")").split(",")]
+
+
+def test_too_few_sensors_and_a_node_facing_away(survey):
+    two_ranges = survey("1,0,0,0,0,", "2,20,0,0,0,", sensor__kind="range", sensor__reach_m=40)
+    assert "weak spot" in two_ranges.warnings()[0] and "fix a position nowhere" in two_ranges.faults()[0]
+    turned = survey("1,0,0,0,45,", "2,0,9,0,180,door", sensor__reach_m=40, sensor__field_of_view_deg=120)
+    assert turned.warnings() == ["no part of the field is seen by node 2 (door); check heading_deg and z"]
+
+
+def test_hops_agree_with_scipy():
+    site = load_site("walk", {"radio.range_m": 10})
+    layout = load_layout(site)
+    hops = shortest_path(cdist(layout.xy_m, layout.xy_m) <= 10, unweighted=True, indices=0)
+    assert np.isinf(hops).any()
+    assert find_routes(site, layout).hops.tolist() == np.where(np.isinf(hops), -1, hops).tolist()
+
+
+def test_unreachable_nodes_are_named(survey):
+    [fault] = survey("1,10,25,0,0,", "2,10,50,0,0,shed").faults()
+    assert fault.startswith(
+        "node 2 (shed) is unreachable: the nearest board with a route is node 1, 25 m away"
+    )
+    chain = [f"{n},{10 + 15 * n},10,0,0," for n in range(1, 66)]
+    assert survey(*chain).faults() == ["node 65 is unreachable: it is more than 64 hops from the sink"]
+
+
+def test_a_period_that_the_radio_cannot_sustain(survey):
+    assert survey(radio__profile="espnow").faults() == []
+    slow = survey(radio__profile="lora")
+    assert "cannot sustain a period of 1 s" in slow.faults()[0] and "duty cycle of 1.0%" in slow.faults()[0]
+    assert survey(radio__profile="lora", period_s=slow.pace.least_period_s).faults() == []
+    assert "share the channel" in survey(radio__profile="lora", radio__duty_cycle=1, period_s=0.2).faults()[0]
+
+
+def test_a_site_that_sees_nothing_is_still_drawn(survey, tmp_path):
+    draw_survey(survey("1,500,0,30,0,$x^$"), "$^$", tmp_path / "nothing.png")
+    assert (tmp_path / "nothing.png").read_bytes()[1:4] == b"PNG"
+
+
+def test_the_command_draws_and_fails_on_a_fault(swarmtrack, small_site, tmp_path):
+    done = swarmtrack("check", small_site, "--set", "radio.range_m=3")
+    assert done.returncode == 1 and "is unreachable" in done.stdout
+    assert (tmp_path / "check.png").stat().st_size > 20_000
+    assert "ends in .png" in swarmtrack("check", small_site, "--out", small_site).stderr
