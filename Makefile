@@ -19,7 +19,7 @@ test: lint
 lint: .venv/test-installed .tools/stubs/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/lint-imports --cache-dir .tools/import-linter
+	$(BIN)/lint-imports --no-logo --cache-dir .tools/import-linter
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file tests/micropython-mypy.ini
 

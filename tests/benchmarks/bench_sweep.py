@@ -51,7 +51,8 @@ def million_runs():
     print(f"Client and scheduler spend {1000 * dispatch_s:.1f} ms a run, and keep {len(text):,} bytes of it.")
     print(
         f"A million runs: {np.median(run_s) * MILLION / 3600:.0f} core-hours and "
-        f"{len(text) * MILLION / 1e9:.1f} GB; one scheduler feeds {np.median(run_s) / dispatch_s:.0f} workers, "
+        f"{len(text) * MILLION / 1e9:.1f} GB; "
+        f"one scheduler feeds {np.median(run_s) / dispatch_s:.0f} workers, "
         f"which take {dispatch_s * MILLION / 3600:.1f} hours."
     )
 

@@ -1,11 +1,13 @@
 import csv
 import os
+import re
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -167,3 +169,11 @@ def test_intervals_agree_with_scipy():
     assert ratio_interval(above, below) == pytest.approx((above.mean() / below.mean(), *expected), rel=0.005)
     assert pooled_rmse([1, 3, np.nan], [30, 10, 0]).value == pytest.approx(3**0.5)
     assert np.isnan(mean_interval([4.0])).tolist() == [False, True, True]
+
+
+def test_the_example_in_the_docs_runs(small_site, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "studies.md").read_text(encoding="utf-8")
+    example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    exec(example.replace('"walk"', repr(str(small_site))).replace("range(10)", "range(2), jobs=1"), {})
+    printed = capsys.readouterr().out
+    assert "Interval(value=" in printed and "nan" not in printed

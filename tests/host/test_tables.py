@@ -14,7 +14,7 @@ from swarmtrack.site import load_layout, load_recording, load_site, write_nodes,
 
 FILES = {
     "nodes": "node,x,y,heading_deg\n1,0.5,-2.25,90\n2,12.125,7,180\n3,4,1.5,0\n",
-    "readings": "time,node,range,bearing\n0.25,1,2.048,54.1\n0.25,3,1.5,-20\n0.25,3,3.5,12\n1.5,2,3.505,347\n",
+    "readings": "time,node,range,bearing\n0.25,1,2.048,54.1\n0.25,3,1.5,-20\n0.25,3,3.5,2\n1.5,2,3.505,347\n",
     "truth": "time,x,y\n0,1.5,2\n1,1.75,2.5\n2,2,3\n",
 }
 START = datetime(2026, 3, 29, 0, 59, 59, tzinfo=UTC)
@@ -158,7 +158,7 @@ def test_numbers_stay_and_names_take_the_free_ones(load):
 
 def test_a_mixed_site_is_written_as_it_was_read_and_names_stay_text(load, tmp_path):
     nodes = "node,x,y,z,bias,name,sensor\n1,0.1,0.2,2,0.3,=1+1,\n2,1,1,,,,Ear\n"
-    readings = "time,node,tag,range,bearing,energy\n0,1,4,0.30000000000000004,9,\n1,2,,,,17\n"
+    readings = "time,node,tag,range,bearing,energy\n0,1,ann,0.30000000000000004,9,\n1,2,,,,17\n"
     site, layout, recorded = first = load({"sensors.ear": EAR}, nodes=nodes, readings=readings)
     (folder := tmp_path / "saved").mkdir()
     write_nodes(site, layout, folder / "nodes.csv")
@@ -166,6 +166,7 @@ def test_a_mixed_site_is_written_as_it_was_read_and_names_stay_text(load, tmp_pa
     again = load({"sensors.ear": EAR}, **{name: (folder / f"{name}.csv").read_text() for name in FILES})
     np.testing.assert_equal(numbers(*again), numbers(*first))
     assert recorded.readings.value.tolist() == [0.1 + 0.2, 17]
+    assert again[2].tag_names == {1: "ann"}
     assert again[1].names[1] == "=1+1" and ",'=1+1," in (folder / "nodes.csv").read_text()
 
 

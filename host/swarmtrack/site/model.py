@@ -157,7 +157,7 @@ class Site(Section):
     def plugin_files(self) -> list[Path]:
         targets = filter(None, [self.target, *self.targets])
         named = [self.scheme, *(each.model for each in self.sensor_table), *(each.model for each in targets)]
-        return [Path(name) for name in named if is_plugin(str(name))]
+        return [Path(name) for name in named if name and is_plugin(str(name))]
 
     @property
     def period_ms(self) -> int:

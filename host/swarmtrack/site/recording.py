@@ -19,7 +19,7 @@ from ..limits import (
 from .layout import Layout
 from .model import Sensor, Site
 from .numbering import number_labels
-from .table import Table, read_table, write_table
+from .table import Table, as_text, read_table, write_table
 
 LEVEL_COLUMNS = {"range-bearing": "range", "range": "range", "acoustic": "energy", "rssi": "rssi"}
 
@@ -91,9 +91,10 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
 def write_recording(site: Site, layout: Layout, recorded: RecordedRun, folder: Path) -> None:
     """Write the readings.csv and, given truth, the truth.csv that `load_recording` reads back exactly."""
     readings, truth = recorded.readings, recorded.truth
+    names = {tag: as_text(name) for tag, name in recorded.tag_names.items()}
     columns = {"time": readings.time_s.tolist(), "node": layout.ids[readings.node].tolist()}
     if readings.tag.any():
-        columns["tag"] = [tag or None for tag in readings.tag.tolist()]
+        columns["tag"] = [names.get(tag, tag or None) for tag in readings.tag.tolist()]
     for column in _columns(site):
         given = np.array([column in _own_columns(sensor) for sensor in site.sensor_table])
         cells = (readings.bearing_deg if column == "bearing" else readings.value).astype(object)
@@ -104,7 +105,7 @@ def write_recording(site: Site, layout: Layout, recorded: RecordedRun, folder: P
         x, y = truth.xy_m.T.tolist()
         columns = {"time": truth.time_s.tolist(), "x": x, "y": y}
         if truth.target.any():
-            columns["target"] = truth.target.tolist()
+            columns["target"] = [names.get(target, target) for target in truth.target.tolist()]
         write_table(folder / "truth.csv", columns, zip(*columns.values(), strict=True))
 
 

@@ -19,7 +19,7 @@ from ..errors import InputError
 from ..limits import MAX_NAME_CHARACTERS, MAX_TITLE_LINES
 from .text import read_lines
 
-Texts = np.ndarray[tuple[int], np.dtypes.StringDType]
+Texts = NDArray[Any]  # of numpy's variable-width strings
 
 # What may follow each numeric column's name, as in "x (m)" or "time_s". Other columns hold names.
 _METRES = ("m", "metres", "meters")

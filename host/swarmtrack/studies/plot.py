@@ -30,8 +30,8 @@ def plot_sweep(results: "Results", names: Sequence[str], path: Path) -> None:
     lines = defaultdict(list)
     for index in np.argsort(xs, kind="stable"):
         case = results.cases[index]
-        label = [results.schemes[index], *(f"{key}={case.settings.get(key)}" for key in varied[1:])]
-        lines[", ".join([*label, str(case.scenario)] if len(scenarios) > 1 else label)].append(index)
+        parts = [results.schemes[index], *(f"{key}={case.settings.get(key)}" for key in varied[1:])]
+        lines[", ".join([*parts, str(case.scenario)] if len(scenarios) > 1 else parts)].append(index)
 
     columns = max(1, min(len(names), _PANELS_A_ROW))
     rows = max(1, -(-len(names) // columns))
