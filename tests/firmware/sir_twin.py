@@ -44,7 +44,8 @@ class IntegerTeam:
     def _enlist(self, node):
         settings = Settings(self.settings[node])
         random = Random(1_000_003 * self.seed + 7919 * node)
-        member = Ctci(SimpleNamespace(settings=settings, sensor=Model(settings.sensors[0]), random=random))
+        sensor = Model(settings.sensors[0])
+        member = Ctci(SimpleNamespace(settings=settings, sensor=sensor, sensors=[sensor], random=random))
         member.course = self.course
         self.members[node] = member
         return member

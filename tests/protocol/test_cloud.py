@@ -77,7 +77,7 @@ def test_a_shape_comes_back():
 
 
 def test_a_contour_surrounds_the_mean_where_the_corner_samples_would_not():
-    points = [(90, 50), (90, 90), (50, 90), (-99, 0), (0, -99)]
+    points = [(99, 50), (90, 90), (50, 99), (-99, 0), (0, -99)]
     assert sorted(cloud.decode_shape(cloud.encode_shape(points, 40, 40, 0))[2]) == sorted(points)
 
 

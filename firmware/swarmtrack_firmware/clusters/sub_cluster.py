@@ -57,6 +57,7 @@ class SubCluster(Clustered):
         self.area = Area(node)
         # Nodes this near the target all hear each other, so at most one of them wins a timer.
         self._near = min(settings.range, node.sensor.reach) + 1 >> 1
+        self._earshot = min(settings.range, 2 * max([sensor.reach for sensor in node.sensors]))
         self._forget()
 
     def encode(self) -> bytes:
@@ -70,7 +71,6 @@ class SubCluster(Clustered):
     def _forget(self) -> None:
         self._leader = self._leader_distance = self._invited = 0
         self._led_period = self._heard_period = self._quiet_since = self._filtered_period = 0
-        self._news = None  # type: tuple[int, Reader] | None  # a course heard, and its period, not yet read
         self._answers = []  # type: list[bytes]
         self.course.fixes = 0
 
@@ -87,17 +87,10 @@ class SubCluster(Clustered):
         self._answers = []
         self.show_role()
 
-    def _refresh_course(self, period: int) -> None:
-        news = self._news
-        self._news = None
-        if news:
-            self.course.read(news[1], news[0])
-        self.course.expire(period)
-
     def _target_distance(self, reading: "Reading") -> int:
         """By the course where there is one, which errs less than a reading and serves bearings too."""
         period = reading[0]
-        self._refresh_course(period)
+        self.course.expire(period)
         course = self.course
         settings = self.node.settings
         if course.fixes < 2:
@@ -118,7 +111,7 @@ class SubCluster(Clustered):
             is_fit = reading and reading[1] == self.followed_tag and node.board.battery() > _LOW_BATTERY
             if is_fit and reading and self._target_distance(reading) <= self._near:
                 return self._lead(reading)
-            self._refresh_course(period)
+            self.course.expire(period)
             self._call(HANDOFF, period)
             self._follow(0)
             self._invited = period
@@ -145,7 +138,7 @@ class SubCluster(Clustered):
     def _lead(self, reading: "Reading") -> None:
         node = self.node
         period = self._led_period = self._heard_period = reading[0]
-        self._refresh_course(period)
+        self.course.expire(period)
         if reading[1] != self.followed_tag:
             self.followed_tag = reading[1]
             self.course.fixes = 0
@@ -162,7 +155,7 @@ class SubCluster(Clustered):
         put_optional(writer, self.followed_tag, 16)
         put_optional(writer, self.clusters.cluster if self.own_cluster_only else 0, 14)
         self.course.write(writer, period)
-        self.node.link.send(kind, writer.finish(), self.node.settings.range)
+        self.node.link.send(kind, writer.finish(), self._earshot)
 
     def on_round_message(self, kind: int, sender: int, payload: bytes) -> None:
         node = self.node
@@ -179,11 +172,14 @@ class SubCluster(Clustered):
         elif kind == FULL:
             if sender == self._leader:
                 node.board.cancel_timer(_ANSWER_TIMER)
-        elif kind == ANSWER and self._leader == node.id and self.course.period != period:
-            self._answers.append(payload)
-            if len(self._answers) + 1 >= node.settings.tuning["sub_cluster_size"]:
-                node.link.send(FULL, b"", node.settings.range)
+        elif kind == ANSWER and self._leader == node.id:
+            wanted = node.settings.tuning["sub_cluster_size"] - 1 - len(self._answers)
+            if wanted > 0:
+                self._answers.append(payload)
+            if wanted == 1:
                 node.board.set_timer(_FUSE_TIMER, 2 * node.settings.slot_ms)
+            if wanted <= 1:  # again for each answer too many, since its sender has missed it
+                node.link.send(FULL, b"", self._earshot)
 
     def _on_call(self, kind: int, sender: int, reader: Reader, period: int) -> None:
         node = self.node
@@ -198,7 +194,7 @@ class SubCluster(Clustered):
         if tag != self.followed_tag:
             self.followed_tag = tag
             self.course.fixes = 0
-        self._news = (period, reader)
+        self.course.read(reader, period)
         self._follow(sender if kind == LEAD else 0)
         reading = self.reading(period)
         if kind == LEAD:
@@ -211,6 +207,8 @@ class SubCluster(Clustered):
             if distance < 3 * self._near >> 1:
                 self._invited = period
             return
+        if self._leader_distance > reach + node.sensor.reach + self._near:
+            return  # the two cannot be sensing the same thing
         self.area.clear()
         self.area.narrow(x, y, reach)
         if cluster in (0, self.clusters.cluster):
@@ -279,7 +277,6 @@ class SubCluster(Clustered):
         except IndexError:
             node.malformed += 1
             moments, shape = self.fuse([own])
-        self._answers = []
         self.course.absorb(period, moments)
         node.tree.report(
             FIX, encode_fix(period, self.followed_tag, moments, shape, node.settings.position_bits)

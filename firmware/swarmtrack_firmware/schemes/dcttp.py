@@ -26,9 +26,14 @@ _SENDS_IN_DOUBT = const(6)
 class Dcttp(Clustered):
     def __init__(self, node: "Node") -> None:
         super().__init__(node)
-        self._unconfirmed = 0
+        self._unconfirmed = self._period = 0
         self._nodes = []  # type: list[int]
         self._distances = []  # type: list[int]
+
+    def on_joined(self) -> None:
+        super().on_joined()
+        self._nodes = []
+        self._distances = []
 
     def on_round(self, period: int) -> None:
         self.node.board.set_timer(_SEND_TIMER, self.node.random.below(2 * self.window_ms))
