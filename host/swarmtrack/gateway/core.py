@@ -54,6 +54,7 @@ class Gateway:
     def __init__(self, site: Site, layout: Layout) -> None:
         self.site = site
         self.layout = layout
+        self.period_ms = site.period_ms
         self.stream = Stream(fingerprint(site, layout), site.period_s)
         self.tracker = self._new_tracker()
         latency_s = site.tracking.latency_s or site.period_s
@@ -76,7 +77,7 @@ class Gateway:
         return -math.inf if self.period is None else self.time_of(self.final_period)
 
     def time_of(self, period: int) -> float:
-        return round((period - self.origin_period) * self.site.period_s, 6)
+        return (period - self.origin_period) * self.period_ms / 1000
 
     def time_at(self, utc_s: float) -> float:
         """Track time by the wall clock, and later than any seen. A site's very first is 0."""
@@ -141,8 +142,12 @@ class Gateway:
         return find_scheme(self.site).tracker(self.site, self.layout, Units.of(self.site, self.layout))
 
     def _advance(self, frame: Frame, update: Update) -> None:
-        period, before_s = frame.period, self.time_s
-        follows = period - 1 == self.period
+        period = frame.period
+        if period - 1 == self.period:
+            self.period, self.period_utc_s = period, frame.utc_s
+            self._finalise(period - self.latency_periods, update)
+            return
+        before_s = self.time_s
         if self.period is None:
             self.final_period = period - self.latency_periods
         elif period < self.period:
@@ -152,8 +157,7 @@ class Gateway:
         elif period > self.period + MAX_GAP_PERIODS + self.latency_periods:
             self._start_over(frame, self.period, update)
         self.period, self.period_utc_s = period, frame.utc_s
-        if not follows:
-            update.outages_s.append((before_s, self.time_s))
+        update.outages_s.append((before_s, self.time_s))
         self._finalise(period - self.latency_periods, update)
 
     def _start_over(self, frame: Frame, last_period: int, update: Update) -> None:
@@ -180,4 +184,4 @@ class Gateway:
     def _final(self, period: int, rows: list[Row]) -> Final:
         assert self.period is not None
         utc_s = self.period_utc_s and self.period_utc_s - (self.period - period) * self.site.period_s
-        return Final(self.time_of(period), rows, utc_s)
+        return Final(self.time_of(period), [row for row in rows if math.isfinite(sum(row[1:8]))], utc_s)

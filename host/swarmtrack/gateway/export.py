@@ -84,7 +84,7 @@ def _parse_end(option: str, text: str | None) -> Span:
 def export(
     database: Database, format_name: str, table: str, spans: tuple[Span, Span], site_map: Map | None = None
 ) -> Iterator[str]:
-    """The file's text, in pieces. The default `site_map` is the one that the gateway last ran with."""
+    """The file's text, in pieces. The default `site_map` is the one last run with."""
     if format_name in ("csv", "jsonl"):
         return (_csv if format_name == "csv" else _json_lines)(database.rows(table, *spans))
     facts = site_map.model_dump() if site_map else database.meta("map")

@@ -167,9 +167,12 @@ class Service:
             return
         self.sink = sink
         self._record_readings(update)
-        events = [*self._logged(update.notices), *self.watch.observe(update)]
-        rows = sum([len(final.rows) for final in update.track])
-        self.rows += rows
+        events = self.watch.observe(update)
+        if update.notices:
+            events = self._logged(update.notices) + events
+        rows_before = self.rows
+        for final in update.track:
+            self.rows += len(final.rows)
         if self._listeners:
             changed = {health.node for health in update.health} | {event.node for event in events}
             nodes = [self.watch.nodes[node] for node in changed if node in self.watch.nodes]
@@ -178,12 +181,14 @@ class Service:
                 listener.tell(news)
         self.store.add(update, events)
         self._pending_frames += len(update.frames)
-        urgent = rows or events or update.health
-        self._commit_within_s = min(self._commit_within_s, COMMIT_ROWS_S if urgent else COMMIT_TICKS_S)
+        if self.rows > rows_before or events or update.health:
+            self._commit_within_s = COMMIT_ROWS_S
+        elif self._commit_within_s > COMMIT_TICKS_S:
+            self._commit_within_s = COMMIT_TICKS_S
 
     def _news(self, track: list[Final], events: list[Event], nodes: list[NodeState]) -> News:
         zones = {number: list(target.zones) for number, target in self.watch.targets.items()}
-        counts = replace(self.gateway.stream.counts)
+        counts = replace(self.gateway.stream.counts, overflow=getattr(self.gateway.tracker, "overflow", 0))
         return News(self._time_s(), self.gateway.period_utc_s, self.sink, counts, track, events, nodes, zones)
 
     def _logged(self, notices: list[Notice]) -> list[Event]:
@@ -214,15 +219,15 @@ class Service:
 
     def _exchange_settings(self, update: Update, now_s: float) -> bytes:
         request = self._request
-        if request and update.settings and update.settings[0] == request.number:
-            _, accepted, version = update.settings
+        if request and update.settings and update.settings[1] == request.number:
+            boot, _, accepted, version = update.settings
             overrides = request.overrides if accepted else self.settings.overrides
             text = (
                 f"version {version}: {', '.join(overrides) or 'as flashed'}"
                 if accepted
                 else "refused by the sink"
             )
-            self._change_settings(InForce(overrides, version, request.number, bool(accepted)), text)
+            self._change_settings(InForce(overrides, version, request.number, bool(accepted), boot), text)
             request.withdraw(self.folder)
             self._request = None
         elif self.settings.version and self._was_flashed(update):
@@ -244,7 +249,7 @@ class Service:
     def _change_settings(self, settings: InForce, text: str) -> None:
         """Trackers depend on the settings too, so the gateway starts again from its stored frames."""
         stream = self.gateway.stream
-        self.settings = replace(settings, boot=stream.boot)
+        self.settings = settings
         self.store.put_meta("settings", asdict(self.settings))
         self.note("settings", f"settings {text}")
         self.commit()

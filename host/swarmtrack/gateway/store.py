@@ -8,7 +8,7 @@ import itertools
 import json
 import math
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ import filelock
 
 from ..errors import InputError
 from . import track_csv
-from .core import Final, Update
+from .core import Final, Health, Update
 from .database import FILE_NAME, SCHEMA, Database, explained
 from .stream import Frame
 from .watch import Event
@@ -47,7 +47,11 @@ class Store(Database):
             self.connection.execute("PRAGMA journal_size_limit = 16000000")
             self.last_frame_id: int = self.value("SELECT max(id) FROM frames") or 0
             self.set_aside: list[Path] = []
-            self._tables = [_Table(self, "track", always=True), _Table(self, "smoothed", always=False)]
+            self._frames: list[Frame] = []
+            self._health: list[Health] = []
+            self._events: list[Event] = []
+            self._track = _Table(self, "track", always=True)
+            self._smoothed = _Table(self, "smoothed", always=False)
             self.commit()
             self._opened = opened.pop_all()
 
@@ -56,19 +60,16 @@ class Store(Database):
         self._opened.close()
 
     def add(self, update: Update, events: list[Event]) -> None:
-        with explained(self.path):
-            insert = self.connection.executemany
-            if update.frames:
-                insert("INSERT INTO frames VALUES (NULL, ?, ?)", [frame[-2:] for frame in update.frames])
-                self.last_frame_id += len(update.frames)
-            if update.health:
-                insert("INSERT INTO health VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", update.health)
-                insert("REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", update.health)
-            if events:
-                insert("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", events)
-            for table, finals in zip(self._tables, (update.track, update.smoothed), strict=True):
-                if finals:
-                    table.add(finals)
+        self._frames += update.frames
+        self.last_frame_id += len(update.frames)
+        self._health += update.health
+        self._events += events
+        self._track.finals += update.track
+        self._smoothed.finals += update.smoothed
+
+    def insert(self, table: str, rows: Sequence[Sequence[Any]], verb: str = "INSERT") -> None:
+        if rows:
+            self.connection.executemany(f"{verb} INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
 
     def put_meta(self, key: str, value: Any) -> None:
         with explained(self.path):
@@ -91,11 +92,16 @@ class Store(Database):
 
     def commit(self) -> None:
         with explained(self.path):
-            for table in self._tables:
-                table.prepare()
+            self.insert("frames (cbor, utc)", [frame[-2:] for frame in self._frames])
+            self.insert("health", self._health)
+            self.insert("nodes", self._health, "REPLACE")
+            self.insert("events", self._events)
+            self._track.prepare()
+            self._smoothed.prepare()
             self.connection.commit()
-            for table in self._tables:
-                table.write_file()
+            self._frames, self._health, self._events = [], [], []
+            self._track.write_file()
+            self._smoothed.write_file()
 
 
 class _Table:
@@ -108,35 +114,29 @@ class _Table:
         self.row_count: int = store.value(f"SELECT max(rowid) FROM {name}") or 0
         last_s = store.value(f"SELECT max(time) FROM {name}")
         self.last_s: float = -math.inf if last_s is None else last_s
-        self.unwritten: list[str] = []
+        self.finals: list[Final] = []
+        self.unwritten = ""
         self.size = 0
         if always or self.row_count:
             self._mend_file()
 
-    def add(self, finals: list[Final]) -> None:
-        rows = [
-            (time_s, *row[:8], utc_s)
-            for time_s, rows, utc_s in finals
-            if time_s > self.last_s
-            for row in rows
-        ]
-        if rows:
-            self.store.connection.executemany(f"INSERT INTO {self.name} VALUES (?,?,?,?,?,?,?,?,?,?)", rows)
-            self.unwritten += [track_csv.line(row[:9]) + "\n" for row in rows]
-            self.last_s = rows[-1][0]
-
     def prepare(self) -> None:
-        if self.unwritten:
+        # A restart with a longer latency or lag gives some periods a second time.
+        finals, self.finals = [final for final in self.finals if final.time_s > self.last_s], []
+        rows = [(time_s, *row[:8], utc_s) for time_s, rows, utc_s in finals for row in rows]
+        if rows:
             if not self.size or self._size_on_disk() != self.size:
                 self._mend_file()
-            size_after = self.size + sum(map(len, self.unwritten))
-            self.store.put_meta(self.path.name, [self.row_count, self.size, size_after])
+            self.store.insert(self.name, rows)
+            self.unwritten = track_csv.lines(finals)
+            self.store.put_meta(self.path.name, [self.row_count, self.size, self.size + len(self.unwritten)])
+            self.row_count += len(rows)
+            self.last_s = rows[-1][0]
 
     def write_file(self) -> None:
         if self.unwritten:
-            self.size = self._append(self.unwritten)
-            self.row_count += len(self.unwritten)
-            self.unwritten.clear()
+            self.size = self._append([self.unwritten])
+            self.unwritten = ""
 
     def _size_on_disk(self) -> int:
         return self.path.stat().st_size if self.path.exists() else 0

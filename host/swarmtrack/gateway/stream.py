@@ -21,13 +21,7 @@ MAX_HELD_FRAMES = 20_000
 REMEMBERED_BOOTS = 1000
 CONFIRM_EVERY_FRAMES = 16
 
-_FIELD_TYPES = {
-    frames.HELLO: (int,) * 4,
-    TICK: (int,) * 8,
-    REPORT: (int,) * 7 + (bytes,),
-    frames.SETTINGS: (int,) * 7,
-    frames.RESUME: (int,) * 5,
-}
+_FIELD_COUNTS = {frames.HELLO: 4, TICK: 8, REPORT: 8, frames.SETTINGS: 7, frames.RESUME: 5}
 
 
 class Frame(NamedTuple):
@@ -61,7 +55,7 @@ class Received:
     frames: list[Frame] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     hello: bool = False  # the sink asks for the time
-    settings: tuple[int, int, int] | None = None  # its answer to a change: request, accepted, version
+    settings: list[int] | None = None  # its answer to a change: boot, request, accepted, version
     reply: bytes = b""  # to be written to the sink
 
 
@@ -73,6 +67,7 @@ class Counts:
     repeated: int = 0
     lost: int = 0
     foreign: int = 0
+    overflow: int = 0  # targets turned away by a full table of tracks, where the tracker counts them
 
 
 def checksum(data: bytes) -> bytes:
@@ -144,11 +139,11 @@ class Stream:
         else:
             self.mismatch = None
             if fields[1] in (TICK, REPORT):
-                self._place(Frame._make((*fields, item, None)), out, utc_s)
+                self._place(fields, item, out, utc_s)
             elif fields[1] == frames.HELLO:
                 out.hello = True
             elif fields[1] == frames.SETTINGS:
-                out.settings = (fields[4], fields[5], fields[6])
+                out.settings = fields[3:]
             elif fields[3] == self.boot:
                 self._skip_gaps(out, until=fields[4])
 
@@ -159,23 +154,25 @@ class Stream:
             self.mismatch = text
             out.notices.append(Notice("wrong sink", text))
 
-    def _place(self, frame: Frame, out: Received, utc_s: float | None) -> None:
-        if frame.boot != self.boot:
+    def _place(self, fields: list[Any], item: bytes, out: Received, utc_s: float | None) -> None:
+        _, frame_type, _, boot, sequence, period, _, _ = fields
+        if boot != self.boot:
             self._skip_gaps(out)
-            if self.boot is not None and frame.boot not in self.earlier_boots:
+            if self.boot is not None and boot not in self.earlier_boots:
                 out.notices.append(Notice("sink restarted", "the sink has restarted"))
-            self._change_boot(frame.boot)
-        ahead = (frame.sequence - self.expected) & MAX_COUNT
+            self._change_boot(boot)
+        ahead = (sequence - self.expected) & MAX_COUNT
         if ahead > MAX_COUNT // 2 and self.counts.frames:
             self.counts.repeated += 1
             return
         # A frame that fills a gap is old, so its arrival says nothing of the time.
-        is_fresh_tick = frame.type == TICK and not self.held
-        if utc_s is not None and (is_fresh_tick or self.utc_at_period_0_s is None):
-            self.utc_at_period_0_s = utc_s - frame.period * self.period_s
+        zero_s = self.utc_at_period_0_s
+        if utc_s is not None and ((frame_type == TICK and not self.held) or zero_s is None):
+            zero_s = self.utc_at_period_0_s = utc_s - period * self.period_s
+        frame = tuple.__new__(Frame, (*fields, item, zero_s and zero_s + period * self.period_s))
         if ahead:
-            self.held_ticks += frame.type == TICK
-            self.held[frame.sequence] = frame
+            self.held_ticks += frame_type == TICK
+            self.held[sequence] = frame
         else:
             self._release(frame, out)
             self.held_ticks = 0
@@ -193,11 +190,8 @@ class Stream:
 
     def _release(self, first: Frame, out: Received) -> None:
         """Release a frame and the held ones that follow it without a gap."""
-        self.held.pop(first.sequence, None)
         frame: Frame | None = first
         while frame:
-            if self.utc_at_period_0_s is not None:
-                frame = Frame._make((*frame[:-1], self.utc_at_period_0_s + frame.period * self.period_s))
             out.frames.append(frame)
             self.counts.frames += 1
             self.expected = frame.sequence + 1 & MAX_COUNT
@@ -236,7 +230,7 @@ class Stream:
                 lost += (sequence - self.expected) & MAX_COUNT
             self.expected = sequence
             if sequence in self.held:
-                self._release(self.held[sequence], out)
+                self._release(self.held.pop(sequence), out)
         self.held_ticks = 0
         self.waiting_since_s = None
         if lost:
@@ -250,14 +244,17 @@ def _decode(item: bytes) -> list[Any] | None:
         fields = cbor2.loads(item)
     except cbor2.CBORDecodeError:
         return None
-    if type(fields) is not list or len(fields) < 2 or type(fields[0]) is not int:
+    if type(fields) is not list or not fields or type(fields[0]) is not int:
         return None
     if fields[0] != VERSION:
         return fields if 0 <= fields[0] <= MAX_COUNT else None
-    if type(fields[1]) is not int or tuple(map(type, fields)) != _FIELD_TYPES.get(fields[1]):
+    counts = fields[:-1] if len(fields) == 8 and fields[1] == REPORT else fields
+    for count in counts:
+        if type(count) is not int or not 0 <= count <= MAX_COUNT:
+            return None
+    if len(fields) < 4 or len(fields) != _FIELD_COUNTS.get(fields[1]):
         return None
-    counts = fields[:-1] if type(fields[-1]) is bytes else fields
-    return fields if min(counts) >= 0 and max(counts) <= MAX_COUNT else None
+    return fields if counts is fields or type(fields[7]) is bytes else None
 
 
 def _note_console(text: bytes, out: Received) -> None:

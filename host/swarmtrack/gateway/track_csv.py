@@ -18,7 +18,8 @@ def line(values: Sequence[Any]) -> str:
 
 
 def lines(track: "Iterable[Final]") -> str:
-    return "".join(line((final.time_s, *row[:8])) + "\n" for final in track for row in final.rows)
+    template = _LINE + "\n"
+    return "".join([template % (final.time_s, *row[:8]) for final in track for row in final.rows])
 
 
 def write_track(path: Path, track: "Iterable[Final]") -> None:

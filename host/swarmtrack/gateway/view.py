@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -28,11 +28,6 @@ def site_message(site: Site, layout: Layout) -> Message:
     }
 
 
-def row_values(rows: Iterable[Sequence[Any]]) -> list[Sequence[Any]]:
-    """Rows that start with the columns of `track.csv`. JSON has no word for a number that is not finite."""
-    return [row for row in rows if None not in row[:9] and math.isfinite(sum(row[:9]))]
-
-
 def news_message(news: News) -> Message:
     message: Message = {
         "time_s": news.time_s,
@@ -42,9 +37,7 @@ def news_message(news: News) -> Message:
         "zones": news.zones,
         "nodes": [_node(state) for state in news.nodes],
         "events": [event._asdict() for event in news.events[-RECENT_EVENTS:]],
-        "rows": row_values(
-            (final.time_s, *row[:8]) for final in news.track[-TRAIL_PERIODS:] for row in final.rows
-        ),
+        "rows": [(final.time_s, *row[:8]) for final in news.track[-TRAIL_PERIODS:] for row in final.rows],
     }
     if news.track:
         newest = news.track[-1]

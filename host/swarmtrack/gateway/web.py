@@ -4,6 +4,7 @@ import asyncio
 import json
 import math
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,11 +16,12 @@ from ..errors import InputError
 from .database import Database
 from .guard import Address, guard
 from .service import LISTENING, RECENT_EVENTS, News, Service
-from .view import TRAIL_PERIODS, Message, View, news_message, row_values, site_message
+from .view import TRAIL_PERIODS, Message, View, news_message, site_message
 
 PAGE = Path(__file__).with_name("page")
 # A viewer this far behind is cut off. Its page connects again and gets the present state.
 MAX_WAITING_MESSAGES = 500
+STUCK_AFTER_S = 10
 _PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -41,14 +43,14 @@ class WebServer:
             raise InputError(f"map.plan: there is no file {self._plan}")
         self._site = site_message(service.site, service.layout) | {"emulated": on_command is not None}
         self._trail_s = TRAIL_PERIODS * service.site.period_s
+        self._period_s = service.site.period_s
         self._on_command = on_command
         self._viewers: dict[asyncio.Queue[str], asyncio.Transport] = {}
         self._view = View(self._trail_s)
+        service.commit()
         events = [event._asdict() for event in service.store.latest_events(RECENT_EVENTS)]
         recent = service.store.rows(times_s=(service.gateway.final_s - self._trail_s, None))
-        self._view.add(
-            {"events": events, "rows": row_values(recent), "first_s": service.store.first_time_s()}
-        )
+        self._view.add({"events": events, "rows": list(recent), "first_s": service.store.first_time_s()})
         if service.gateway.period is not None:
             self._view.add({"final_s": service.gateway.final_s})
 
@@ -83,6 +85,7 @@ class WebServer:
         self._loop.close()
 
     def tell(self, news: News) -> None:
+        self._told_s = time.monotonic()
         self.send(news_message(news))
 
     def send(self, message: Message) -> None:
@@ -135,13 +138,14 @@ class WebServer:
 
         def read() -> Message:
             with Database.reading(self._folder) as database:
-                return {"rows": row_values(database.rows(times_s=(time_s - self._trail_s, time_s + 1e-6)))}
+                return {"rows": list(database.rows(times_s=(time_s - self._trail_s, time_s + 1e-6)))}
 
         return web.json_response(await asyncio.to_thread(read))
 
     async def _health(self, _: web.Request) -> web.Response:
         latest, nodes = self._view.latest, self._view.nodes.values()
-        ok = latest["sink"] == LISTENING
+        # Each tick brings news, so without any the tracking thread is stuck, perhaps on its disk.
+        ok = latest["sink"] == LISTENING and time.monotonic() - self._told_s < self._period_s + STUCK_AFTER_S
         report = {name: latest[name] for name in ("sink", "time_s", "utc_s", "counts")} | {
             "ok": ok,
             "targets": len(latest["zones"]),

@@ -1,5 +1,6 @@
 """The real sink firmware on a bench: a clock that the test turns, recorded reports, and a pseudo-terminal."""
 
+import itertools
 import multiprocessing
 import os
 import random
@@ -234,3 +235,14 @@ def stalled_viewer(url: str) -> socket.socket:
     ]
     viewer.sendall("\r\n".join([*headers, "", ""]).encode())
     return viewer
+
+
+def repeated(recorded: Recorded, period_count: int):
+    """Each period's bytes, as the sink writes them but much sooner, for runs of millions of frames."""
+    stream = Gateway(recorded.site, recorded.layout).stream
+    sequence = itertools.count()
+    for period in range(kinds.ORIGIN_PERIOD, kinds.ORIGIN_PERIOD + period_count):
+        reports = recorded.reports.get(period % CYCLE_PERIODS, ())
+        yield stream.command(frames.TICK, 1, next(sequence), period, 0, 0) + b"".join(
+            stream.command(frames.REPORT, 1, next(sequence), period, *report) for report in reports
+        )

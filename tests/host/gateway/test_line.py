@@ -87,7 +87,7 @@ def test_every_byte_value_reaches_the_sink_through_a_console(recorded, cook):
         command = link.gateway.set_frame({0: value}, request=value << 8)
         assert not set(command) & {3, 6}
         link.bench.sink.on_serial(cook(command))
-        assert link.feed(link.bench.take()).settings[:2] == (value << 8, 1)
+        assert link.feed(link.bench.take()).settings[1:3] == [value << 8, 1]
         assert link.bench.sink.tree.changes[-1:] in (bytes([value]), b"")
 
 

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -87,9 +88,7 @@ def test_the_tracker_follows_the_settings_until_the_sink_is_flashed(recorded, ou
     bench, site_file = Bench(recorded), str(recorded.site_file)
 
     def serve():
-        return Service(
-            recorded.site, load_layout(recorded.site), out, lambda more: load_site(site_file, more)
-        )
+        return Service(recorded.site, load_layout(recorded.site), out, partial(load_site, site_file))
 
     with serve() as service:
         plan(site_file, [], ["tracking.accuracy_m=2"]).leave_in(out)

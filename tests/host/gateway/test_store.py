@@ -81,14 +81,14 @@ def test_a_full_disk_is_named_and_the_sink_still_has_the_rest(recorded, out):
         for _ in range(periods):
             bench.sink.on_serial(service.feed(bench.take(1), 1e9))
 
-    with (
-        pytest.raises(InputError, match=r"gateway\.sqlite: the disk is full"),
-        Service(recorded.site, recorded.layout, out) as service,
-    ):
-        service.store.connection.execute(
-            f"PRAGMA max_page_count = {service.store.value('PRAGMA page_count') + 9}"
-        )
-        stream(service, 2000)
+    def fill_disk():
+        with Service(recorded.site, recorded.layout, out) as service:
+            pages = service.store.value("PRAGMA page_count")
+            service.store.connection.execute(f"PRAGMA max_page_count = {pages + 9}")
+            stream(service, 2000)
+
+    with pytest.raises(InputError, match=r"gateway\.sqlite: the disk is full"):
+        fill_disk()
     assert stored(out, "PRAGMA integrity_check") == [("ok",)]
     with Service(recorded.site, recorded.layout, out) as service:
         stream(service, 5)

@@ -91,5 +91,5 @@ export function batteryClass(node) {
 }
 
 export function targetColour(target) {
-  return `hsl(${(220 + 137.5 * target) % 360} 75% 52%)`;
+  return `hsl(${(82.5 + 137.5 * target) % 360} 75% 48%)`;
 }

@@ -53,6 +53,7 @@ export function showHeader(tracks) {
     `${tracks.filter((track) => track.now).length} tracked`,
     `${model.nodes.size - 1} nodes`,
     silent && `${silent} silent`,
+    counts.overflow && `track table full ${counts.overflow} times`,
     counts.lost && `${counts.lost} frames lost`,
     counts.damaged && `${counts.damaged} frames damaged`,
   ];
@@ -113,8 +114,9 @@ export function showNodes(switchNode) {
     row.cells[2].className = batteryClass(node);
     row.cells[5].className = URGENCY.indexOf(state(node)) < URGENCY.indexOf("ok") ? "bad" : "";
     const power = row.cells[6].firstChild;
-    setText(power, isSwitchedOff(node) ? "on" : "off");
-    power.ariaLabel = `Switch ${node.name} ${power.textContent}`;
+    const other = isSwitchedOff(node) ? "on" : "off";
+    setText(power, `turn ${other}`);
+    power.ariaLabel = `Switch ${node.name} ${other}`;
   });
   const more = found.length - LISTED_NODES;
   setText(byId("more-nodes"), more > 0 ? `${more} more; those in trouble come first, and the search finds any.` : "");

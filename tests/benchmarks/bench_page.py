@@ -1,0 +1,114 @@
+"""From a byte on the serial port to the browser, with one stalled viewer attached, at 200 and 2,000 nodes.
+
+These are wall-clock times, so the computer should be otherwise idle.
+"""
+
+import random
+import re
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from swarmtrack_protocol import bits, kinds
+from tests.browser import browser
+from tests.host.gateway.rig import CYCLE_PERIODS, Bench, Cable, record, stalled_viewer, start, stop, wait_for
+
+TICKS = 600
+TICK_S = 0.1
+
+# Notes when each period's rows arrive, and when the frame that draws them is done.
+PROBE = """
+window.arrived = {}; window.drawn = {};
+const Plain = WebSocket;
+window.WebSocket = class extends Plain {
+  set onmessage(take) {
+    super.onmessage = (event) => {
+      const now = Date.now(), final_s = JSON.parse(event.data).final_s;
+      take(event);
+      arrived[final_s] ??= now;
+      requestAnimationFrame(() => setTimeout(() => (drawn[final_s] ??= Date.now())));
+    };
+  }
+};
+"""
+# The time from an action to the end of the next frame.
+ACTION = """async (action) => {
+  const times = [];
+  for (let round = 0; round < 30; round++) {
+    const before = performance.now();
+    const [map, find] = ["map", "find"].map((id) => document.getElementById(id));
+    if (action === "pan") map.dispatchEvent(new KeyboardEvent("keydown", { key: round % 2 ? "ArrowLeft" : "ArrowRight" }));
+    else Object.assign(find, { value: `${round % 9 + 1}` }).dispatchEvent(new Event("input"));
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    times.push(performance.now() - before);
+  }
+  return times;
+}"""
+
+
+def show(label, times_ms):
+    median, high = np.percentile(times_ms, [50, 99])
+    print(f"  {label:32} median {median:5.1f} ms, 99th percentile {high:5.1f} ms", flush=True)
+    return high
+
+
+def health(layout, node):
+    """A report whose parent is the nearest node that is nearer the sink."""
+    from_sink_m = np.hypot(*(layout.xy_m - layout.xy_m[0]).T)
+    apart_m = np.hypot(*(layout.xy_m - layout.xy_m[node]).T)
+    parent = int(np.where(from_sink_m < from_sink_m[node], apart_m, np.inf).argmin())
+    return kinds.HEALTH, bits.pack(kinds.HEALTH_FIELDS, (node, parent, 5, random.randint(90, 255), 0, 0, 0))
+
+
+def measure(chromium, folder, count):
+    side_m = round(100 * (count / 200) ** 0.5)
+    overrides = {"nodes.count": count, "nodes.field_m": [side_m] * 2, "nodes.sink_m": [side_m / 2] * 2}
+    recorded = record(folder, "frugal", overrides | {"target.duration_s": CYCLE_PERIODS})
+    bench, cable, log = Bench(recorded), Cable(folder / "port"), folder / "log"
+    gateway = start(
+        "gateway", cable.path, "--site", recorded.site_file, "--out", folder / "out", "--http", 0, log=log
+    )
+    url = wait_for(lambda: re.search(r"http://\S+", log.read_text())).group()
+    for node in range(1, count + 1):
+        bench.sink.deliver(*health(recorded.layout, node))
+        if node % 20 == 0:
+            cable.exchange(bench, 0)
+            time.sleep(0.03)
+    page = chromium.new_page(viewport={"width": 1280, "height": 800})
+    page.add_init_script(PROBE)
+    before_s = time.time()
+    page.goto(url)
+    page.locator("#nodes tr").first.wait_for()
+    print(f"{count} nodes: the page loads in {time.time() - before_s:.2f} s")
+    written_ms = {}
+    with stalled_viewer(url):
+        for _ in range(TICKS):
+            time.sleep(TICK_S)
+            bench.step()
+            bench.sink.deliver(*health(recorded.layout, random.randint(1, count)))
+            written_ms[str(bench.sink.clock.period - kinds.ORIGIN_PERIOD - 1)] = 1000 * time.time()
+            cable.exchange(bench, 0)
+        time.sleep(1)
+    highs = []
+    for name in ("arrived", "drawn"):
+        times_ms = page.evaluate(name)
+        delays_ms = [times_ms[final] - at_ms for final, at_ms in written_ms.items() if final in times_ms]
+        assert len(delays_ms) > 0.99 * TICKS
+        highs.append(show(f"serial byte to {name}", delays_ms))
+    for action in ("pan", "search"):
+        show(action, page.evaluate(ACTION, action))
+    page.close()
+    stop(gateway)
+    cable.unplug()
+    return highs[0]
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name, browser() as chromium:
+        assert max(measure(chromium, Path(name, str(count)), count) for count in (200, 2000)) < 100
+
+
+if __name__ == "__main__":
+    main()
