@@ -105,14 +105,14 @@ class GuidedFilter:
                 along = radius * sine((i >> 2) * 6258 + (i + axis << 14)) + 8192 >> 14
                 self.samples.pairs[axis * 4 * rings + i] = PAIR_ZERO + along
 
-    def update(self, belief: Gaussian, readings: "list[Reading]", doubt: int) -> None:
+    def update(self, belief: Gaussian, readings: "list[Reading]", doubt: int, crowded: bool) -> None:
         """Take the readings in, and mark those used. `doubt` counts the periods for which they have not fitted."""
         prior = self._prior
         prior.copy(belief)
         self._x = belief.mean[0]
         self._y = belief.mean[1]
         cost = self._propose(belief, readings, 1)
-        turn_cost = _TURN >> doubt
+        turn_cost = _TURN * (3 if crowded else 1) >> doubt
         if cost > turn_cost + 32 * len(readings) or doubt > 1:
             x = self._x
             y = self._y

@@ -25,13 +25,14 @@ def choose_heir(node: "Node", belief: "Gaussian") -> "Neighbour | None":
     spread = belief.spread()
     x = mean[0] + 2 * mean[2] >> FINE_BITS
     y = mean[1] + 2 * mean[3] >> FINE_BITS
-    least = (hypot(x - node.settings.x, y - node.settings.y) - (spread >> FINE_BITS)) * 3 >> 2
-    least -= node.settings.nearby >> 4
+    least = (
+        hypot(x - node.settings.x, y - node.settings.y) - (spread >> FINE_BITS) - node.settings.nearby // 7
+    )
     if node.board.battery() < LOW_BATTERY:
         least = node.sensor.reach
     heir = None
     for neighbour in node.neighbours.nearest_first:
-        if neighbour.id != SINK and neighbour.trust > 12 and spread < 32768:
+        if neighbour.id != SINK and neighbour.trust > 7 and spread < 32768:
             distance = hypot(x - neighbour.x, y - neighbour.y)
             if distance < least:
                 heir = neighbour

@@ -127,7 +127,7 @@ class Leader:
             track.remote = max(0, min(4, 6 * hypot(x - me.x, y - me.y) // me.distance) - 1)
             if track.score < MATURE:
                 track.remote = 2
-            own = self._scheme.own_reading(node.id, track.name, track.remote, x, y)
+            own = self._scheme.own_reading(node.id, track.name, track.remote, track.place())
             self._note(track, me, *own)
         for neighbour in track.asked:
             neighbour.trust -= neighbour.trust >> 2
@@ -141,7 +141,12 @@ class Leader:
         sure = track.score >= CONFIRMED and not track.doubt
         for reading in track.readings:
             sure = sure and (reading.used or reading.distance < 0)
-        track.asked = choose(node, me, track, node.settings.tuning["least_heard"] + (0 if sure else 2))
+        track.asked = choose(
+            node,
+            me,
+            track,
+            node.settings.tuning["least_heard"] + (0 if sure else 2) + min(track.crowded, 2) * 3,
+        )
         return len(track.asked) > 0
 
     def _ask(self) -> int:
@@ -166,8 +171,13 @@ class Leader:
         writer.put(node.link.reach_code(reach), 5)
         for track in self._asking:
             scheme.codec.put_name(writer, track.name)
-            for axis in range(2 if track.name < 0 else 0):
-                writer.put(track.belief.mean[axis] + 512 >> 10, node.settings.position_bits - 6)
+            if track.name < 0:
+                place = track.place()
+                for axis in range(2):
+                    writer.put(place[axis] + 16 >> 5, node.settings.position_bits - 5)
+                for axis in range(2, 4):
+                    writer.put((place[axis] * 48 // node.settings.max_speed + 1) >> 1, 6)
+                writer.put(place[4] - 6, 3)
             writer.put(track.remote, 2)
             writer.put(not track.rounds, 1)
             writer.put(len(track.asked) - 1, 3)
@@ -188,7 +198,7 @@ class Leader:
                 track.asked.remove(who)
                 self._note(track, who, *answer)
             elif who not in track.answered:
-                track.taken += answer[4]
+                track.taken += answer[4] & 1
         for track in self._asking:
             if track.asked:
                 return
@@ -199,8 +209,11 @@ class Leader:
     ) -> None:
         sensor = self._node.sensors[who.sensor]
         track.answered.append(who)
-        track.taken += taken
+        track.taken += taken & 1
+        track.crowded += taken >> 1
         who.trust = FULL_TRUST if distance >= 0 else who.trust + 1 >> 1
+        if taken & 1 and track.name < 0:
+            return
         if distance >= 0 or sensor.detection:
             reading = Reading(who, sensor, distance, bearing)
             reading.blur = track.blur() << blur
@@ -215,7 +228,7 @@ class Leader:
         scheme = self._scheme
         settings = self._node.settings
         belief = track.belief
-        self.filter.update(belief, track.readings, track.doubt)
+        self.filter.update(belief, track.readings, track.doubt, track.crowded > 1)
         limit = settings.max_speed * 20
         for axis in range(2):
             belief.mean[axis] = max(0, min(belief.mean[axis], (16 << settings.position_bits) - 1024))
@@ -236,7 +249,7 @@ class Leader:
             self._careful = True
         if not lives:
             self.tracks.remove(track)
-            if was_confirmed and not track.echoes:
+            if was_confirmed and (track.name < 0 or not track.echoes):
                 scheme.codec.put_end(scheme.writer, track.name, track.period)
                 return True
         elif track.score >= CONFIRMED and track.is_news(settings):
@@ -253,7 +266,7 @@ class Leader:
         node = self._node
         if not self._offer and not self._offers:
             for track in self.tracks:
-                heir = choose_heir(node, track.belief) if track.score == MATURE else None
+                heir = choose_heir(node, track.belief) if track.score >= CONFIRMED else None
                 if heir:
                     self._offer = (track, heir)
         if not self._offer or reporting:
@@ -272,6 +285,7 @@ class Leader:
         writer.put(track.period, 2)
         writer.put(min(track.idle, 31), 5)
         writer.put(track.careful, 4)
+        writer.put(track.score, 4)
         writer.put(min(track.noise >> 2, 255), 8)
         writer.put(max(0, min(track.repeat >> 2, 255)), 8)
         put_belief(writer, track.belief, node.settings.position_bits)
@@ -294,10 +308,10 @@ class Leader:
             track.period += 1
             track.idle = reader.get(5)
             track.careful = reader.get(4)
+            track.score = reader.get(4)
             track.noise = reader.get(8) << 2
             track.repeat = reader.get(8) << 2
             get_belief(reader, track.belief, node.settings.position_bits)
-            track.score = MATURE
             track.rounds = _DONE
         if name in [track.name for track in self.tracks]:
             old = node.neighbours.find(sender)

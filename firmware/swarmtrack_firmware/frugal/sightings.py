@@ -1,8 +1,10 @@
-"""What a node's own sensor has lately seen, target by target, and whether a leader accounts for it."""
+"""What a node's own sensor has lately seen, target by target, and whether a leader accounts for it.
+
+Here a target is known by its tag, and all anonymous readings are of one target: see also `association`.
+"""
 
 from swarmtrack_protocol.native import const
 
-from ..intmath import hypot, sine
 from ..sensor import LOG_RANGE
 
 TYPE_CHECKING = const(0)
@@ -10,6 +12,8 @@ if TYPE_CHECKING:
     from ..node import Node
 
 _CAPACITY = const(12)
+_KEPT_PERIODS = const(16)
+_HUSH = const(-384)
 
 
 class Sighting:
@@ -17,11 +21,11 @@ class Sighting:
         self.tag = tag
         # The two newest periods' readings: period, age in 16ths of it, distance, bearing, count.
         self.newest = self.older = (0, 0, 0, 0, 0)
-        self.taken_period = self.leader = self.remote = self.ousted = 0
-        self.is_taken = False
+        self.period = self.leader = self.remote = 0  # when it was last asked for, by whom, and from how far
+        self.ousted = 0  # a leader that has yet to hear that a nearer one has it
         self.urge = 0  # to start a track; at 256 it does
         self.claims = 0
-        self.is_deputy = False
+        self.deputy = None  # type: int | None  # the name of the track that it is to take up
 
     def of(self, period: int) -> "tuple[int, int, int, int, int] | None":
         return self.newest if self.newest[0] == period else self.older if self.older[0] == period else None
@@ -29,94 +33,71 @@ class Sighting:
 
 class Sightings:
     def __init__(self, node: "Node") -> None:
-        self._node = node
-        self._by_place = node.settings.tuning["name_bits"] > 0
+        self.node = node
         self.table = []  # type: list[Sighting]
+        self.flags = 0  # of the last `take`. Bit 0: another leader has the reading; bit 1: others are near it
 
     def add(self, tag: int, level: int, bearing: int) -> int:
         """Keep a reading, and return the period that it belongs to."""
-        node = self._node
+        node = self.node
         sensor = node.sensor
-        settings = node.settings
-        period = node.clock.period + (node.clock.phase_ms > settings.guard_ms)
-        age = (node.clock.until(period, 0) << 4) // settings.period_ms
+        period = node.clock.period + (node.clock.phase_ms > node.settings.guard_ms)
+        age = (node.clock.until(period, 0) << 4) // node.settings.period_ms
         distance = sensor.distance(level)
-        by_place = self._by_place and not tag
-        found = None
-        least = 3 * sensor.level_sigma + settings.max_speed
-        for sighting in self.table[:]:
-            last = sighting.newest
-            if period - last[0] > (3 if by_place else 16):
-                self.table.remove(sighting)
-            elif sighting.tag == tag and not by_place:
-                found = sighting
-            elif sighting.tag == tag and (last[0] != period or last[1] != age):
-                apart = hypot(
-                    distance - last[2], 2 * min(distance, last[2]) * sine(bearing - last[3] >> 1) >> 13
-                )
-                if apart < least:
-                    found = sighting
-                    least = apart
-        if not found:
+        self.table = [sighting for sighting in self.table if period - sighting.newest[0] <= _KEPT_PERIODS]
+        sighting = self.follow(tag, (period, age, distance, bearing))
+        if not sighting:
             if len(self.table) == _CAPACITY:
                 node.link.dropped += 1
                 return period
-            found = Sighting(tag)
-            self.table.append(found)
-        last = found.newest
+            sighting = Sighting(tag)
+            self.table.append(sighting)
+        last = sighting.newest
         count = 1
         if last[0] != period:
-            found.older = last
+            sighting.older = last
         elif sensor.form == LOG_RANGE:
             # Signal strength is so noisy that its mean beats its latest value.
-            count = last[4] + 1
-            level = sensor.level(last[2]) * (count - 1) + level
-            distance = sensor.distance(level // count)
-            age = (last[1] * (count - 1) + age) // count
-        found.newest = (period, min(age, 15), distance, bearing, count)
+            count += last[4]
+            distance = sensor.distance((sensor.level(last[2]) * last[4] + level) // count)
+            age = (last[1] * last[4] + age) // count
+        sighting.newest = (period, min(age, 15), distance, bearing, count)
         return period
 
-    def take(self, leader: int, remote: int, x: int, y: int) -> "Sighting | None":
-        """The sighting that goes with a leader's track, expected at (x, y). It now counts as tracked."""
-        period = self._node.clock.period
-        name = leader >> 14
-        best = None
-        least = 1024
+    def follow(self, tag: int, reading: "tuple[int, ...]") -> "Sighting | None":
+        """The sighting that a new reading continues."""
         for sighting in self.table:
-            if sighting.tag == max(name, 0):
-                cost = self._misfit(sighting, x, y) if self._by_place and name <= 0 else 0
-                if cost < least:
-                    best = sighting
-                    least = cost
-        if best:
-            best.is_taken = leader == best.ousted
-            if best.is_taken:
-                best.ousted = 0
-            elif best.taken_period != period or remote < best.remote:
-                if best.taken_period == period:
-                    best.ousted = best.leader
-                best.taken_period = period
-                best.leader = leader
-                best.remote = remote
-            else:
-                best.is_taken = leader != best.leader
-            best.urge = min(best.urge, -384)
-        return best
+            if sighting.tag == tag:
+                return sighting
+        return None
 
-    def _misfit(self, sighting: Sighting, x: int, y: int) -> int:
-        """256 for each deviation between a sighting and a place, and more if it is stale or taken."""
-        node = self._node
-        period = node.clock.period
-        reading = sighting.of(period) or sighting.newest
-        x = max(-16383, min(16383, x - node.settings.x))
-        y = max(-16383, min(16383, y - node.settings.y))
-        cos = sine(reading[3] + 16384)
-        sin = sine(reading[3])
-        slack = (node.settings.max_speed >> 3) + 64
-        along = ((x * cos + y * sin >> 14) - reading[2] << 8) // (node.sensor.level_sigma + slack)
-        across = (y * cos - x * sin >> 6) // ((reading[2] * node.sensor.bearing_sigma >> 14) + slack)
-        return (
-            hypot(along, across)
-            + (512 if reading[0] != period else 0)
-            + (256 if sighting.taken_period == period else 0)
-        )
+    def take(self, name: int, leader: int, remote: int, place: "list[int]") -> "Sighting | None":
+        """The sighting that goes with a leader's track. It now counts as tracked."""
+        return self.give(self.follow(name, ()), name << 14 | leader, remote)
+
+    def give(self, sighting: "Sighting | None", leader: int, remote: int) -> "Sighting | None":
+        """Of the leaders that ask for it in a period, the first has it, unless a later one is nearer."""
+        self.flags = 0
+        if sighting:
+            period = self.node.clock.period
+            sighting.urge = min(sighting.urge, _HUSH)
+            if leader == sighting.ousted:
+                sighting.ousted = 0
+                self.flags = 1
+            elif sighting.period != period or remote < sighting.remote:
+                if sighting.period == period:
+                    sighting.ousted = sighting.leader
+                sighting.period = period
+                sighting.leader = leader
+                sighting.remote = remote
+            elif leader != sighting.leader:
+                self.flags = 1
+        return sighting
+
+    def appoint(self, name: int, deputy: "Sighting | None") -> None:
+        """Note whether this node is to take a track up should its leader fall silent, and from which sighting."""
+        for sighting in self.table:
+            if sighting is deputy:
+                sighting.deputy = name
+            elif sighting.deputy == name:
+                sighting.deputy = None

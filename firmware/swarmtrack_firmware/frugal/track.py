@@ -1,5 +1,6 @@
 """One target's belief, and the judgement of whether it is real, still there, and worth a report."""
 
+from swarmtrack_protocol.bits import width
 from swarmtrack_protocol.native import const
 
 from ..filters.gaussian import FINE_BITS, Gaussian
@@ -35,7 +36,12 @@ class Track:
         self.readings = []  # type: list[Reading]
         self.answered = []  # type: list[Neighbour]
         self.asked = []  # type: list[Neighbour]
-        self.rounds = self.taken = self.remote = 0
+        self.rounds = self.taken = self.crowded = self.remote = 0
+
+    def place(self) -> "list[int]":
+        """The mean in whole units, and the bits in the deviation of one coordinate."""
+        bits = max(6, min(13, width(self.belief.spread() * 3 >> 6)))
+        return [value >> FINE_BITS for value in self.belief.mean] + [bits]
 
     def blur(self) -> int:
         """16ths by which to scale the sensors' deviations, where their noise is clearly not as stated."""
@@ -63,29 +69,32 @@ class Track:
     def judge(self, me: "Neighbour", settings: "Settings") -> bool:
         """Count the period's evidence; False if the track should end."""
         hits = others = heard = silent = 0
+        spread = self.belief.spread()
         for reading in self.readings:
             hits += reading.used
             others += reading.used and reading.who is not me
             heard += reading.distance >= 0
-            silent += reading.distance < 0
+            distance = hypot(reading.x - self.belief.mean[0], reading.y - self.belief.mean[1]) + spread
+            silent += reading.distance < 0 and distance >> FINE_BITS < reading.sensor.reach
         self.doubt = min(3, self.doubt + 1) if 3 * hits < 2 * heard else 0
         self.idle = 0 if hits else self.idle + 1
-        self.echoes = self.echoes + 1 if self.taken > (heard >> 1 if self.name < 0 else 0) else 0
-        if self.echoes > (2 if self.score == MATURE and self.name < 0 else 0):
+        self.echoes = self.echoes + 1 if self.taken > (heard * 3 >> 2 if self.name < 0 else 0) else 0
+        if self.echoes > (2 + (self.name & 1) if self.score == MATURE and self.name < 0 else 0):
             return False
         if self.score < CONFIRMED:
             # One sensor alone is believed only of a tag, or where no other could have seen the target.
             alone = self.name > 0 or not self.rounds
-            gain = 0 if self.doubt else 2 * others + 2 * hits * alone
+            gain = 0 if self.doubt else 2 * (others + hits * alone - silent)
             self.score = min(CONFIRMED, self.score + (gain or -2))
             return self.score > 0
-        self.score = min(MATURE, self.score + 1)
-        if self.remote == 3 and hits < 2 and silent:
-            return False
-        if silent > 2 * heard + 2 and self.idle > 1:
+        self.score = min(MATURE, self.score + (hits > 0))
+        # Where silence is evidence, it soon ends a track; so does straying out of the leader's earshot.
+        if settings.sensors[me.sensor]["detection"] and (
+            self.idle * (silent + 1) > 2 + 2 * heard or (self.remote == 3 and not hits)
+        ):
             return False
         return not self.idle or (
-            self.idle < settings.tuning["patience"] and self.belief.spread() < me.distance << FINE_BITS
+            self.idle < settings.tuning["patience"] and spread < me.distance << FINE_BITS
         )
 
     def is_news(self, settings: "Settings") -> bool:

@@ -50,7 +50,12 @@ class Frugal(Scheme):
         return "leader" if self._leader and self._leader.tracks else ""
 
     def on_joined(self) -> None:
-        self._sightings = Sightings(self.node)
+        if self.codec.name_bits:
+            from ..frugal.association import Association  # only these sites spend heap on it
+
+            self._sightings = Association(self.node)  # type: Sightings
+        else:
+            self._sightings = Sightings(self.node)
         self._leader = None
         self._claim_period = 0
         self._answer = None  # type: tuple[bytes, int] | None
@@ -86,16 +91,16 @@ class Frugal(Scheme):
             if sighting.newest[0] > period:
                 self._await_claim(period + 1)
             reading = sighting.of(period)
-            if not reading or sighting.taken_period == period:
+            if not reading or sighting.period == period:
                 continue
-            if sighting.is_deputy:
+            if sighting.deputy is not None:
                 sighting.urge = max(sighting.urge, 0) + 128
             else:
                 sighting.urge += self._eagerness(reading[2])
             if sighting.urge >= 256:
                 sighting.claims = min(sighting.claims + 1, 6)
                 sighting.urge = 256 - (128 << sighting.claims)
-                sighting.is_deputy = False
+                sighting.deputy = None
                 name = sighting.tag
                 if not name and self.codec.name_bits:
                     name = -1 - node.random.below((1 << self.codec.name_bits) - 1)
@@ -119,9 +124,7 @@ class Frugal(Scheme):
         elif kind == HANDOVER:
             heir = reader.get(self.id_bits)
             name = self.codec.get_name(reader)
-            for sighting in self._sightings.table:
-                if sighting.leader == name << 14 | sender:
-                    sighting.is_deputy = False
+            self._sightings.appoint(name, None)
             if heir == node.id:
                 self.leader().on_handover(sender, name, reader)
         elif kind == ANSWER and self._leader and reader.get(3) == node.id & 7:
@@ -130,16 +133,16 @@ class Frugal(Scheme):
             self._leader.on_accept(sender)
 
     def own_reading(
-        self, leader: int, name: int, remote: int, x: int, y: int
+        self, leader: int, name: int, remote: int, place: "list[int]"
     ) -> "tuple[int, int, int, int, int]":
         """This period's reading for a track: distance or -1, bearing, age, blur, and whether it is another's."""
         node = self.node
-        sighting = self.sighting = self._sightings.take(name << 14 | leader, remote, x, y)
+        sighting = self.sighting = self._sightings.take(name, leader, remote, place)
         reading = sighting and sighting.of(node.clock.period)
         if not sighting or not reading:
             return _NOTHING
         blur = node.mount.blur(reading[2]) if node.mount else 0
-        return reading[2], reading[3], reading[1], blur, sighting.is_taken
+        return reading[2], reading[3], reading[1], blur, self._sightings.flags
 
     def _on_ask(self, leader: int, reader: Reader) -> None:
         node = self.node
@@ -151,16 +154,18 @@ class Frugal(Scheme):
         index = 0
         while reader.left_bits > 7:
             name = self.codec.get_name(reader)
-            place_bits = node.settings.position_bits - 6 if name < 0 else 0
-            x = reader.get(place_bits) << 6
-            y = reader.get(place_bits) << 6
-            reading = self.own_reading(leader, name, reader.get(2), x, y)
+            place = []
+            if name < 0:
+                place = [reader.get(node.settings.position_bits - 5) << 5 for _ in range(2)]
+                place += [reader.get_signed(6) * node.settings.max_speed // 24 for _ in range(2)]
+                place.append(reader.get(3) + 6)
+            reading = self.own_reading(leader, name, reader.get(2), place)
             is_first = reader.get(1)
             asked = [reader.get(self.id_bits) for _ in range(reader.get(3) + 1)]
-            if self.sighting and is_first:
-                self.sighting.is_deputy = asked[0] == node.id
+            if is_first:
+                self._sightings.appoint(name, self.sighting if asked[0] == node.id else None)
             # The target's leader speaks up unasked, so that a second one stands down.
-            if reading[4] and self.sighting and self.sighting.leader & 16383 == node.id and name >= 0:
+            if reading[4] & 1 and self.sighting and self.sighting.leader & 16383 == node.id and name >= 0:
                 asked.append(node.id)
             members += [member for member in asked if member not in members]
             if node.id in asked:
@@ -182,7 +187,7 @@ class Frugal(Scheme):
         writer = self.writer
         writer.put(distance >= 0, 1)
         if distance >= 0:
-            writer.put(taken, 1)
+            writer.put(taken, 2 if self.codec.name_bits else 1)
             writer.put(16 | age if age else 0, 5 if age else 1)
             writer.put(blur, self.node.settings.tuning["blur_bits"])
             distance_shift, bearing_shift = _shifts(self.node.sensor)
@@ -194,7 +199,7 @@ class Frugal(Scheme):
     def get_reading(self, reader: Reader, sensor: "Sensor") -> "tuple[int, int, int, int, int]":
         if not reader.get(1):
             return _NOTHING
-        taken = reader.get(1)
+        taken = reader.get(2 if self.codec.name_bits else 1)
         age = reader.get(4 * reader.get(1))
         blur = reader.get(self.node.settings.tuning["blur_bits"])
         distance_shift, bearing_shift = _shifts(sensor)
