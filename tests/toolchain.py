@@ -38,7 +38,7 @@ def program(name: str) -> Path:
 
 def wasm() -> list[str]:
     """The command that runs `SCRIPT ARGUMENT...` on the 31-bit build, which obeys MICROPYPATH."""
-    node = Path(shutil.which("npm") and shutil.which("node") or program("node"))
+    node = Path((shutil.which("npm") and shutil.which("node")) or program("node"))
     prefix = TOOLS / "wasm"
     module = prefix / "node_modules" / WASM_PACKAGE / "micropython.mjs"
     with _lock("wasm"):
@@ -64,6 +64,7 @@ def run_micropython(
         capture_output=True,
         text=True,
         timeout=timeout_s,
+        check=False,
     )
     assert done.returncode == 0, f"{interpreter} failed:\n{done.stdout[-4000:]}{done.stderr[-4000:]}"
     return done.stdout
@@ -88,6 +89,8 @@ async def _install(spec: str, prefix: Path) -> None:
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        sys.exit(subprocess.run([*command(sys.argv[1]), *sys.argv[2:]], env=environment()).returncode)
+        sys.exit(
+            subprocess.run([*command(sys.argv[1]), *sys.argv[2:]], env=environment(), check=False).returncode
+        )
     for tool in ("micropython", "micropython-old", "wasm", "mosquitto"):
         command(tool)

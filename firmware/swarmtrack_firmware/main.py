@@ -1,4 +1,4 @@
-"""swarmtrack's main.py: runs the node under a watchdog, and restarts it after a crash. Ctrl-C gives the REPL."""
+"""swarmtrack's main.py: runs the node under a watchdog, and restarts it after a crash. Ctrl-C stops it."""
 
 import gc
 import sys
@@ -27,7 +27,7 @@ def run() -> None:
 
     board = assemble()
     # Pycom's own reset() goes by way of the watchdog, so there the cause tells nothing.
-    if sys.platform == "esp32" and machine.reset_cause() == machine.WDT_RESET:
+    if "Py" not in sys.platform and machine.reset_cause() == machine.WDT_RESET:
         record("restarted by the watchdog\n")
     try:
         board.start()
@@ -46,7 +46,7 @@ def main() -> None:
         # A watchdog cannot be stopped. This one also brings back a node that line noise interrupted.
         machine.WDT(timeout=600000)
         print("swarmtrack stopped; the board restarts in 10 minutes")
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         try:
             gc.collect()
             text = uio.StringIO()

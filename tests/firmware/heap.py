@@ -23,6 +23,8 @@ DRIVERS = {
     "acoustic": {"name": "inmp441"},
     "rssi": {"name": "beacon", "addresses": {"1": "C3:00:00:12:34:56"}},
 }
+# Few nodes, so that each is often the leader and a long run is quick.
+SMALL_SITE = {"nodes.count": 4, "nodes.field_m": [14, 14], "nodes.sink_m": [7, 7], "motion.max_speed_m_s": 2}
 
 
 @dataclass
@@ -33,6 +35,12 @@ class Heap:
     @property
     def peak(self) -> int:
         return max(self.samples)
+
+
+def growth(heap: Heap) -> int:
+    """From the peak of the run's second quarter, when all has been loaded, to that of its last."""
+    quarter = len(heap.samples) // 4
+    return max(heap.samples[-quarter:]) - max(heap.samples[quarter : 2 * quarter])
 
 
 def with_driver(scenario, overrides=(), scheme=None):

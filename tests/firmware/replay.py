@@ -129,8 +129,13 @@ def write_sources(modules, form: str, folder: Path) -> None:
         (folder / place).write_text(FORMS[form](source.read_text(encoding="utf-8"), place), encoding="utf-8")
 
 
-def replay(traces: list[Trace], interpreter: str = "micropython", form: str = "source") -> dict[str, str]:
-    """Fails at the first output that differs. Returns the values past 31 bits by place, if the form is checked."""
+def replay(
+    traces: list[Trace], interpreter: str = "micropython", form: str = "source", locked=()
+) -> dict[str, str]:
+    """Fails at the first output that differs. The checked form returns the values past 31 bits, by place.
+
+    The methods in `locked`, as module:Class.method, must be called, and run with the heap locked.
+    """
     modules = {module for trace in traces for module in role_modules(trace.role, trace.settings)}
     with tempfile.TemporaryDirectory() as temporary:
         code, path = Path(temporary, "code"), Path(temporary, "trace.jsonl")
@@ -138,9 +143,10 @@ def replay(traces: list[Trace], interpreter: str = "micropython", form: str = "s
         with path.open("w") as file:
             for trace in traces:
                 trace.write(file)
-        printed = run_micropython(interpreter, ONBOARD / "replay.py", path, path=[code, ONBOARD])
+        printed = run_micropython(interpreter, ONBOARD / "replay.py", path, *locked, path=[code, ONBOARD])
     result = json.loads(printed.splitlines()[-1])
     assert result["events"] == sum(len(trace.lines) for trace in traces)
+    assert all(result["locked"].values()), result["locked"]
     return result["too_wide"]
 
 

@@ -17,11 +17,10 @@ def assemble() -> "Any":
         config = json.load(file)
     if config["format"] != 1:
         raise ValueError("node.json is of another version: flash again")
-    settings = Settings(config["settings"])
     # The radio comes first, so that its driver gets its memory before the heap grows.
     radio = _part(config["radio"], config["radio_settings"])
-    board = _part(config["board"], radio, settings, config["board_settings"])
-    board.node = _part(config["role"], board, settings)
+    board = _part(config["board"], radio, config["board_settings"])
+    board.node = _part(config["role"], board, Settings(config["settings"]))
     if config["console"]:
         board.console = _part(config["console"])
     if config["driver"]:

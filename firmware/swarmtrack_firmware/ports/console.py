@@ -1,4 +1,4 @@
-"""The sink's serial line, which it shares with the REPL. A host that stops reading never holds up the radio."""
+"""The sink's serial line, shared with the REPL. A host that stops reading barely holds up the radio."""
 
 import sys
 from time import ticks_diff, ticks_ms
@@ -18,11 +18,12 @@ _REST_MS = const(10000)
 
 
 class Console:
-    def __init__(self, read: "Callable[[], bytes]", write: "Callable[[bytes], int | None]") -> None:
+    def __init__(self, read: "Callable[[], bytes | None]", write: "Callable[[bytes], int | None]") -> None:
         self.read = read
         self._write = write
         self._waiting = b""
-        self._written_ms = self._pause_ms = self.dropped = 0
+        self._written_ms = ticks_ms()
+        self._pause_ms = self.dropped = 0
 
     def write(self, data: bytes) -> None:
         if len(self._waiting) + len(data) <= _MAX_WAITING_BYTES:
@@ -66,5 +67,5 @@ def on_pycom_uart() -> Console:
     """Pycom has no `sys.stdout.buffer`, and its text stream would add carriage returns."""
     import machine
 
-    uart = machine.UART(0, 115200)  # type: Any
-    return Console(lambda: uart.read(uart.any()) if uart.any() else b"", uart.write)
+    uart = machine.UART(0, 115200)
+    return Console(lambda: uart.read(uart.any()) if uart.any() else None, uart.write)

@@ -1,4 +1,6 @@
-"""ESP32, S3 and C3 under MicroPython. Records go in ESP-IDF's NVS, which levels wear and survives power cuts."""
+"""ESP32, S3 and C3. Records go in ESP-IDF's NVS, which levels wear and survives power cuts."""
+
+import os
 
 import machine
 from cryptolib import aes
@@ -12,14 +14,12 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..settings import Settings
-
 _NOT_FOUND = const(-0x1102)
 
 
 class Board(Port):
-    def __init__(self, radio: "Any", settings: "Settings", config: "dict[str, Any]") -> None:
-        super().__init__(radio, settings, config, aes)
+    def __init__(self, radio: "Any", config: "dict[str, Any]") -> None:
+        super().__init__(radio, config, aes, os.urandom)
         self._nvs = NVS("swarmtrack")
 
     def load(self, name: str) -> "bytes | None":

@@ -1,7 +1,7 @@
 """What both LoRa radios share: back-off, and the duty cycle, which neither driver keeps by itself.
 
-A packet is paid for with waiting time, at prices that the host sets so that no hour holds more airtime than the
-band allows. Credit starts at nothing, so restarting a board earns it none.
+A packet is paid for with waiting time, at prices that the host sets so that no hour holds more airtime than
+the band allows. Credit starts at nothing, so restarting a board earns it none.
 """
 
 import os
@@ -19,9 +19,9 @@ _POLL_MS = const(5)
 class LoRaRadio:
     def __init__(self, config: "dict[str, Any]") -> None:
         self.config = config
-        self.rssi_dbm = self.heard_ms = self._credit_ms = 0
-        self._credited_ms = ticks_ms()
-        self._turn_ms = None  # type: int | None
+        self.rssi_dbm = self._credit_ms = 0
+        self.heard_ms = self._sent_ms = self._credited_ms = ticks_ms()
+        self._turn_ms = None  # type: Any
         self.restart()
 
     def send(self, packet: bytes) -> bool:

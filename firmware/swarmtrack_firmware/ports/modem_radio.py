@@ -22,7 +22,6 @@ class Radio(LoRaRadio):
         sck, mosi, miso, cs = config["spi"]
         self._spi = SPI(1, baudrate=2000000, sck=Pin(sck), mosi=Pin(mosi), miso=Pin(miso))
         self._cs = Pin(cs, Pin.OUT, value=1)
-        self._sent_ms = 0
         super().__init__(config)
 
     def restart(self) -> None:

@@ -1,10 +1,10 @@
 """What all real boards share: timers, the send queue, and a watch on the radio.
 
-A radio offers `restart()`, `switch(on)`, `send(packet)` (False: not now), `busy()` and `receive(wait_ms)`, after
-which `rssi_dbm` and `heard_ms` describe the packet. Any error that it raises, and any long silence, restarts it.
+A radio offers `restart()`, `switch(on)`, `send(packet)` (False: not now), `busy()` and `receive(wait_ms)`,
+after which `rssi_dbm` and `heard_ms` describe the packet. Any error that it raises restarts it, and so does
+a minute of silence.
 """
 
-import os
 from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
 
 from swarmtrack_protocol.native import const
@@ -15,8 +15,6 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..settings import Settings
-
 _DRIVER_TIMER = const(24)
 _CONSOLE_TIMER = const(25)
 _SILENCE_TIMER = const(26)
@@ -26,24 +24,25 @@ _MAX_QUEUED = const(8)
 
 
 class Port:
-    def __init__(self, radio: "Any", settings: "Settings", config: "dict[str, Any]", aes: "Any") -> None:
+    def __init__(self, radio: "Any", config: "dict[str, Any]", aes: "Any", noise: "Any") -> None:
+        """`noise(32)` gives at least four random bytes."""
         with open("site.key", "rb") as file:
             ccm = Ccm(aes, file.read())
         self.seal = ccm.seal
         self.unseal = ccm.unseal
+        self._noise = noise
         self.radio = radio
-        self.settings = settings
         self.config = config
         self.node = self.driver = self.console = None  # type: Any
         self.dropped = self._silences = 0
         self._now = ticks_ms()
-        self._timers = {}  # type: dict[int, int]
-        self._queue = []  # type: list[tuple[bytes, int]]  # each with its deadline
+        self._timers = {}  # type: dict[int, Any]
+        self._queue = []  # type: list[tuple[bytes, Any]]  # each with its deadline
         self._listening = self._powered = True
         self._heard = False
 
     def now_ms(self) -> int:
-        return self._now & 0x3FFFFFFF
+        return self._now & 0x3FFFFFFF  # type: ignore[operator, no-any-return]
 
     def set_timer(self, timer: int, delay_ms: int) -> None:
         self._timers[timer] = ticks_add(self._now, min(delay_ms, _MAX_DELAY_MS))
@@ -80,7 +79,8 @@ class Port:
         raise NotImplementedError
 
     def entropy(self) -> int:
-        return int.from_bytes(os.urandom(3), "big") << 6 | os.urandom(1)[0] >> 2
+        data = self._noise(32)  # type: bytes
+        return int.from_bytes(data[:3], "big") << 6 | data[3] >> 2
 
     def rest(self, wait_ms: int) -> None:
         """Wait with the radio off."""

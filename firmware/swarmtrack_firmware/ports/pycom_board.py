@@ -5,7 +5,7 @@ import binascii
 import machine
 import network
 import pycom
-from crypto import AES
+from crypto import AES, getrandbits
 
 from swarmtrack_protocol.native import const
 
@@ -15,14 +15,12 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..settings import Settings
-
 
 class Board(Port):
-    def __init__(self, radio: "Any", settings: "Settings", config: "dict[str, Any]") -> None:
-        super().__init__(radio, settings, config, AES)
+    def __init__(self, radio: "Any", config: "dict[str, Any]") -> None:
+        super().__init__(radio, config, AES, getrandbits)
         pycom.heartbeat(False)
-        # As sold, a board opens Wi-Fi with FTP and Telnet under published passwords, which would give the key away.
+        # As sold, it serves FTP and Telnet under published passwords, which would give the key away.
         network.Server().deinit()  # type: ignore[attr-defined]
         if pycom.wifi_on_boot():
             pycom.wifi_on_boot(False, True)
@@ -35,6 +33,5 @@ class Board(Port):
         pycom.nvs_set(name, binascii.hexlify(data))
 
     def pin_mv(self, pin: int) -> int:
-        adc = machine.ADC()  # type: Any
-        millivolts = adc.channel(pin="P" + str(pin), attn=adc.ATTN_11DB).voltage()  # type: int
-        return millivolts
+        adc = machine.ADC()  # type: ignore[call-arg]
+        return int(adc.channel(pin="P" + str(pin), attn=adc.ATTN_11DB).voltage())  # type: ignore[attr-defined]

@@ -12,7 +12,7 @@ from .lora_radio import LoRaRadio
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    pass
+    from typing import Any  # noqa: F401
 
 
 class Radio(LoRaRadio):
@@ -33,13 +33,13 @@ class Radio(LoRaRadio):
         )
         self._socket = socket.socket(socket.AF_LORA, socket.SOCK_RAW)  # type: ignore[attr-defined]
         self._socket.setblocking(False)
-        self._sent_ms = self._airtime_ms = 0
+        self._airtime_ms = 0
 
     def switch(self, on: bool) -> None:
         self._lora.power_mode(self._lora.ALWAYS_ON if on else self._lora.TX_ONLY)
 
     def busy(self) -> bool:
-        """Packets are handed over no faster than they leave, so that none grows stale in the driver's queue."""
+        """Packets are handed over no faster than they leave, so none grows stale in the driver's queue."""
         return 0 <= ticks_diff(ticks_ms(), self._sent_ms) < self._airtime_ms
 
     def transmit(self, packet: bytes) -> bool:

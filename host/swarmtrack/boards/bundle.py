@@ -12,34 +12,11 @@ from ..errors import InputError
 FIRMWARE = "swarmtrack_firmware"
 OWN_PACKAGES = frozenset({FIRMWARE, "swarmtrack_protocol"})
 # What MicroPython, Pycom's fork of it, or micropython-lib supplies.
-BOARD_MODULES = frozenset(
-    [
-        "array",
-        "binascii",
-        "bluetooth",
-        "crypto",
-        "cryptolib",
-        "errno",
-        "esp32",
-        "espnow",
-        "gc",
-        "io",
-        "json",
-        "lora",
-        "machine",
-        "math",
-        "micropython",
-        "network",
-        "os",
-        "pycom",
-        "select",
-        "socket",
-        "struct",
-        "sys",
-        "time",
-        "uio",
-    ]
-)
+BOARD_MODULES = frozenset({
+    "array", "binascii", "bluetooth", "crypto", "cryptolib", "errno", "esp32", "espnow", "gc", "json", "lora",
+    "machine", "math", "micropython", "network", "os", "pycom", "select", "socket", "struct", "sys", "time",
+    "uio",
+})  # fmt: skip
 
 
 def bundle(roots: Iterable[str]) -> dict[str, Path]:

@@ -1,5 +1,6 @@
 """Compiles firmware with the mpy-cross that suits an interpreter."""
 
+import ast
 import functools
 import os
 import subprocess
@@ -29,13 +30,23 @@ INTERPRETERS = {
 
 
 def compile_files(sources: dict[str, Path], interpreter: Interpreter) -> dict[str, bytes]:
-    """Each source's compiled form, by its path on the board."""
+    """Each source's compiled form, by its path on the board. A bare folder makes the cheapest package."""
     return {
         place.removesuffix(".py") + ".mpy": compile_source(
             source.read_text(encoding="utf-8"), _module_name(place), interpreter
         )
         for place, source in sources.items()
+        if not _is_empty_package(source)
     }
+
+
+def _is_empty_package(source: Path) -> bool:
+    if source.name != "__init__.py":
+        return False
+    return all(
+        isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        for statement in ast.parse(source.read_bytes()).body
+    )
 
 
 def _module_name(place: str) -> str:
@@ -63,7 +74,7 @@ def compile_source(source: str, name: str, interpreter: Interpreter) -> bytes:
         plain, compiled = Path(folder, f"{name}.py"), Path(folder, "out.mpy")
         plain.write_text(source, encoding="utf-8")
         command = [str(program), *options, "-s", name, "-o", compiled.name, plain.name]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode:
             raise InputError(f"mpy-cross cannot compile {name}:\n{done.stdout}{done.stderr}".strip())
         return compiled.read_bytes()

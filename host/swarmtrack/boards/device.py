@@ -108,7 +108,7 @@ def connect(port: str) -> Iterator[Device]:
         transport = SerialTransport(port, timeout=1)
     except (TransportError, ValueError):
         raise InputError(
-            f"{port}: cannot open it. Is the board plugged in, is the port yours to use, and is the gateway stopped?"
+            f"{port}: cannot open it. Is it plugged in, yours to use, and not held by a gateway?"
         ) from None
     try:
         _enter_repl(transport, port)

@@ -54,9 +54,7 @@ class Channel:
     duty_cycle: float
 
     def __str__(self) -> str:
-        return (
-            f"LoRa in {self.region} at {self.frequency_mhz:g} MHz, on air at most {100 * self.duty_cycle:g}%"
-        )
+        return f"LoRa in {self.region} at {self.frequency_mhz:g} MHz, duty cycle {100 * self.duty_cycle:g}%"
 
 
 def channel(site: Site) -> Channel:

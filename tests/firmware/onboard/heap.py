@@ -28,8 +28,7 @@ def make_node(role, settings, board):
 
     from swarmtrack_firmware.ports.assembly import assemble
 
-    global replayed
-    replayed = board
+    buffers.insert(0, board)
     buffers.append(bytearray(1470))  # `irecv` keeps one of these
     port = assemble()
     buffers.append(port)
@@ -39,7 +38,7 @@ def make_node(role, settings, board):
 def replayed_node(port, settings):
     from swarmtrack_firmware.node import Node
 
-    return Node(replayed, settings)
+    return Node(buffers[0], settings)
 
 
 def run():
@@ -63,7 +62,7 @@ def run():
 
 
 buffers = []
-for name in ("machine", "network", "espnow", "esp32", "cryptolib", "bluetooth"):
+for name in ("machine", "network", "espnow", "esp32", "cryptolib", "bluetooth", "os"):
     sys.modules[name] = Hardware()
 os.chdir(sys.argv[1])
 sys.path.insert(0, "")

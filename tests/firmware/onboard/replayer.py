@@ -1,7 +1,7 @@
 """Feeds recorded inputs to nodes under MicroPython, and compares every call that they make to their board.
 
-A trace has a JSON line for each boot, [role, settings, key], and for each event, [time, method, arguments, calls].
-A call is [name, arguments, result]. Bytes are hexadecimal text.
+A trace has a JSON line for each boot, [role, settings, key], and for each event,
+[time, method, arguments, calls]. A call is [name, arguments, result]. Bytes are hexadecimal text.
 """
 
 import binascii

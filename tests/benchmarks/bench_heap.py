@@ -1,0 +1,48 @@
+"""Each scheme's heap on the 31-bit build, and a `frugal` node's over 100,000 periods."""
+
+from swarmtrack.schemes import built_in_schemes
+from tests.firmware.heap import SMALL_SITE, growth, measure, with_driver
+from tests.firmware.replay import busiest, record
+
+PERIODS = 100_000
+HARDWARE = ("main", "swarmtrack_firmware.ports", "swarmtrack_firmware.drivers")
+
+
+def report(label, scenario, scheme, changes):
+    site = with_driver(scenario, changes, scheme)
+    [trace] = busiest(record(site), 1)
+    heap = measure(site, trace, by_module=True)
+    code = sum(heap.modules.values())
+    hardware = sum(size for name, size in heap.modules.items() if name.startswith(HARDWARE))
+    figures = (heap.peak, code - hardware, hardware, heap.peak - code)
+    print(f"{label:22}", *(f"{size / 1024:12.1f}" for size in figures), flush=True)
+
+
+def main():
+    print(f"{'KiB':22}", *(f"{title:>12}" for title in ("peak", "node code", "port, driver", "data")))
+    for spec in built_in_schemes():
+        report(spec.name, "walk" if "range-bearing" in spec.sensors else "csifp", spec.name, {})
+    report(
+        "frugal, several tracks",
+        "walk",
+        "frugal",
+        {
+            "target.count": 4,
+            "target.tag": 1,
+            "target.meet_within_m": 2,
+            "target.free_s": None,
+            "target.duration_s": 30,
+        },
+    )
+
+    site = with_driver("walk", SMALL_SITE | {"target": {"duration_s": PERIODS}}, "frugal")
+    [trace] = record(site, only={1})
+    heap = measure(site, trace, samples=4000)
+    tenth = len(heap.samples) // 10
+    peaks = [max(heap.samples[at * tenth : (at + 1) * tenth]) for at in range(10)]
+    print(f"{PERIODS} periods, {len(trace.lines)} events; peak bytes in each tenth:", *peaks)
+    assert growth(heap) < 1024
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+"""Ticks wrap at 2**30, ten seconds after the start."""
+
+import world
+
+_PERIOD = 1 << 30
+
+
+def ticks_ms():
+    world.now_us += 10  # so that a busy loop ends
+    return world.now_us // 1000 - 10000 & _PERIOD - 1
+
+
+def ticks_add(ticks, delta):
+    if not -_PERIOD // 2 < delta < _PERIOD // 2:
+        raise OverflowError("ticks interval overflow")
+    return ticks + delta & _PERIOD - 1
+
+
+def ticks_diff(end, start):
+    return (end - start + _PERIOD // 2 & _PERIOD - 1) - _PERIOD // 2
+
+
+def sleep_ms(milliseconds):
+    world.wait(1000 * max(0, milliseconds))

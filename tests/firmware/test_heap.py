@@ -1,0 +1,44 @@
+"""A whole node's heap on the 31-bit build. `make bench` measures every scheme, and 100,000 periods."""
+
+import functools
+
+import pytest
+
+from tests.firmware.heap import SMALL_SITE, growth, measure, with_driver
+from tests.firmware.replay import busiest, record
+
+KIB = 1024
+# Just above what each takes today, so that growth is noticed.
+CEILINGS_KIB = {"frugal": 80, "ctci": 80}
+
+
+@functools.cache
+def heap(scheme):
+    """On a site as dense as the paper's, so that the tables are full."""
+    changes = {
+        "nodes.count": 32,
+        "nodes.field_m": [35, 35],
+        "nodes.sink_m": [0, 0],
+        "target": {"duration_s": 20},
+    }
+    site = with_driver("walk", changes, scheme)
+    [trace] = busiest(record(site), 1)
+    return measure(site, trace, samples=60)
+
+
+@pytest.mark.parametrize("scheme", CEILINGS_KIB)
+def test_a_node_stays_under_its_ceiling(scheme, capsys):
+    with capsys.disabled():
+        print(f"\nheap of a {scheme} node: {heap(scheme).peak / KIB:.1f} KiB")
+    assert 20 * KIB < heap(scheme).peak <= CEILINGS_KIB[scheme] * KIB
+
+
+@pytest.mark.xfail(reason="code and names alone take more; see docs/boards.md", strict=True)
+def test_a_frugal_node_fits_in_48_kib():
+    assert heap("frugal").peak <= 48 * KIB
+
+
+def test_a_nodes_heap_stays_flat():
+    site = with_driver("walk", SMALL_SITE | {"target": {"duration_s": 400}}, "frugal")
+    [trace] = busiest(record(site), 1)
+    assert growth(measure(site, trace)) < 400  # a byte a period

@@ -1,0 +1,174 @@
+"""The ports and main.py, as built, on fakes that keep the real modules' limits and errors."""
+
+import json
+import shutil
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+
+from swarmtrack.boards.build import write_build
+from swarmtrack.boards.node_files import node_configs
+from swarmtrack.planning.starter import create_site
+from swarmtrack.site import load_layout, load_site
+from tests.firmware.air import ESP32, PYCOM, Air
+from tests.firmware.replay import ONBOARD
+
+LORA = {"period_s": 2, "radio.profile": "lora", "radio.duty_cycle": 0.1}
+RADIOS = {
+    "espnow": (ESP32, {}),
+    "sx1276": (ESP32, LORA),
+    "sx1262": (ESP32, LORA | {"hardware.modem": "sx1262"}),
+    "pycom": (PYCOM, LORA),
+}
+COMMON = {"nodes.health_s": 60, "hardware.battery_pin": 15, "hardware.light_sleep": True}
+
+
+def build(folder, radio, node=1, changes=None):
+    machine, settings = RADIOS[radio]
+    create_site(folder, "tag")
+    site = load_site(folder / "site.toml", COMMON | settings | (changes or {}))
+    configs = node_configs(site, load_layout(site), machine.board, node)
+    write_build(configs, bytes(range(16)), machine.interpreter, folder / "build")
+    return folder / "build" / f"node-{node}"
+
+
+def run(radio, folder, *arguments, faults=None):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    process = RADIOS[radio][0].start(folder, *map(str, arguments), faults=faults, **pipes)
+    printed, _ = process.communicate(timeout=300)
+    return process.returncode, printed
+
+
+def run_case(radio, folder, case):
+    status, printed = run(radio, folder, shutil.copy(ONBOARD / "port_cases.py", folder), case)
+    assert status == 0, printed[-3000:]
+    return printed
+
+
+EVERY_RADIO = (
+    "silent_receiver",
+    "packets_of_no_valid_size",
+    "power_saving",
+    "errors",
+    "peer_that_was_away",
+    "flood",
+    "busy_channel",
+    "timers",
+    "radio_off",
+    "storage_battery_and_entropy",
+)
+SOME_RADIOS = (
+    ("espnow", "receiver_that_restarts_do_not_cure"),
+    ("espnow", "leaking_driver"),
+    ("espnow", "burst_while_busy"),
+    ("sx1276", "send_that_never_ends"),
+    ("pycom", "hashing_left_to_others"),
+    ("pycom", "no_open_door"),
+)
+
+
+@pytest.mark.parametrize(
+    ("radio", "case"), [*((r, case) for r in RADIOS for case in EVERY_RADIO), *SOME_RADIOS]
+)
+def test_port(tmp_path, radio, case):
+    run_case(radio, build(tmp_path, radio), case)
+
+
+@pytest.mark.parametrize(
+    ("radio", "changes", "share"),
+    [
+        ("sx1262", {"radio.duty_cycle": None, "hardware.frequency_mhz": 864}, 0.001),
+        ("pycom", {"radio.duty_cycle": None}, 0.01),
+        ("sx1276", {"radio.spreading_factor": 12, "period_s": 10}, 0.1),
+    ],
+)
+def test_no_hour_holds_more_airtime_than_the_band_allows(tmp_path, radio, changes, share):
+    printed = run_case(radio, build(tmp_path, radio, changes=changes), "duty_cycle")
+    start_s, end_s = np.array(json.loads(printed.splitlines()[-1])).T / 1e6
+    busiest_s = max((np.minimum(end_s, at_s + 3600) - start_s.clip(at_s)).clip(0).sum() for at_s in start_s)
+    assert 0.75 * share <= busiest_s / 3600 <= share
+
+
+@pytest.mark.parametrize("radio", ["espnow", "pycom"])
+def test_a_crash_is_kept_once_and_the_board_resets(tmp_path, radio):
+    folder = build(tmp_path, radio)
+    (folder / "swarmtrack_firmware" / "tree.mpy").unlink()
+    status, printed = run(radio, folder, "main.py")
+    record = folder / "crash.txt"
+    assert status == 3 and printed.endswith("[reset]\n") and "ImportError" in record.read_text()
+    written_ns = record.stat().st_mtime_ns
+    assert run(radio, folder, "main.py") == (status, printed)
+    assert record.stat().st_mtime_ns == written_ns
+
+
+def test_the_watchdog_resets_a_board_that_hangs_and_this_is_kept(tmp_path):
+    folder = build(tmp_path, "espnow")
+    (folder / "hang.py").write_text(
+        "import time, main, swarmtrack_firmware.node as node\n"
+        "node.Node.on_timer = lambda *_: time.sleep_ms(30000)\n"
+        "main.main()\n"
+    )
+    assert run("espnow", folder, "hang.py") == (3, "\n[watchdog]\n")
+    assert not (folder / "crash.txt").exists()
+    run("espnow", folder, "hang.py", faults={"reset_cause": 3})
+    assert "watchdog" in (folder / "crash.txt").read_text()
+
+
+@pytest.mark.parametrize("radio", ["espnow", "pycom"])
+def test_ctrl_c_leads_back_to_the_repl(tmp_path, radio):
+    folder = build(tmp_path, radio, node=0)
+    (folder / "then.py").write_text(
+        "import time, main\nmain.main()\ntime.sleep_ms(500000)\nprint('still here')\n"
+    )
+    process = RADIOS[radio][0].start(folder, "then.py", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    process.stdout.readline()  # the sink's first frame
+    process.send_signal(signal.SIGINT)
+    assert process.stdout.read().endswith(b"still here\n")
+    process.communicate()
+    assert not (folder / "crash.txt").exists()
+
+
+def test_a_board_writes_its_flash_only_when_it_boots(tmp_path):
+    folder = build(tmp_path, "espnow")
+    air = Air(ESP32, lambda *_: -60, 500)
+    try:
+        for seconds in (5, 2000, 5):
+            air.power_on(1, folder)
+            air.run(seconds)
+            air.power_off(1)
+    finally:
+        air.close()
+    assert air.transmissions
+    assert json.loads((folder / "nvs.json").read_text())[1] == 3
+
+
+def test_a_host_that_stops_reading_costs_the_sink_little_time(tmp_path):
+    folder = build(tmp_path, "espnow", node=0)
+    (folder / "stall.py").write_text(
+        """
+import time, world
+from swarmtrack_firmware.ports.console import Console
+written = []
+console = Console(None, lambda piece: time.sleep_ms(500) if world.now_us < 100e6 else written.append(piece))
+stalled_us = 0
+while world.now_us < 120e6:
+    console.write(b"frame\\n")
+    before_us = world.now_us
+    wait_ms = console.drain()
+    stalled_us += world.now_us - before_us
+    time.sleep_ms(wait_ms)
+print(stalled_us / 1e6, console.dropped, set(b"".join(written).split()) == {b"frame"})
+"""
+    )
+    stalled_s, dropped, is_whole = run("espnow", folder, "stall.py")[1].split()
+    assert float(stalled_s) < 6 and int(dropped) > 0 and is_whole == "True"
+
+
+@pytest.mark.parametrize("radio", RADIOS)
+def test_the_self_test_passes_and_sends_nothing(tmp_path, radio):
+    code = (
+        "import world, swarmtrack_firmware.ports.selftest as test; print(test.run()['packets'], world.sent)"
+    )
+    assert run(radio, build(tmp_path, radio), "-c", code) == (0, "0 []\n")
