@@ -9,7 +9,7 @@ import sys
 from swarmtrack.run import Emulation
 from swarmtrack.schemes import built_in_schemes
 from swarmtrack.site import load_site
-from tests.benchmarks.harness import timed
+from tests.benchmarks.harness import cpu_s
 
 COUNTS = (200, 2000)
 DURATION_S = 60
@@ -32,11 +32,12 @@ def site_of(scheme, count):
 
 
 def measure(site):
-    emulations = []
-    setup_s = timed(lambda: (emulations.append(Emulation(site, 0)), emulations[0].advance(-0.001)))()
-    runs = []
-    tracking_s = timed(lambda: runs.append(emulations[0].finish()))()
-    return setup_s, tracking_s, runs[0].summary
+    start_s = cpu_s()
+    emulation = Emulation(site, 0)
+    emulation.advance(-0.001)
+    formed_s = cpu_s()
+    summary = emulation.finish().summary
+    return formed_s - start_s, cpu_s() - formed_s, summary
 
 
 def main():
@@ -44,7 +45,7 @@ def main():
     for scheme in built_in_schemes():
         if sys.argv[1:] and scheme.name not in sys.argv[1:]:
             continue
-        measure(site_of(scheme, 50)[1])  # imports and compiled kernels are paid for once
+        measure(site_of(scheme, COUNTS[0])[1])  # imports and compiled kernels are paid for once
         for count in COUNTS:
             scenario, site = site_of(scheme, count)
             setup_s, tracking_s, summary = measure(site)

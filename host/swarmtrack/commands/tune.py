@@ -46,7 +46,7 @@ def command(
     typer.echo(f"In {seeds} other worlds its RMSE is {check.rmse_m.value:.3g} m{over}.")
     typer.echo(f"\nFor the site file:\n[csifp]\ntheta1_m = {best.theta1_m:g}\ntheta2_m = {best.theta2_m:g}")
     changes = f"csifp.theta1_m={best.theta1_m:g} csifp.theta2_m={best.theta2_m:g}"
-    typer.echo(f"\nFor a running network:\nswarmtrack set SITE {changes}")
+    typer.echo(f"\nFor a running network:\nswarmtrack set SITE {changes} --out GATEWAY_FOLDER")
 
 
 def _show(trial: "Trial") -> None:
