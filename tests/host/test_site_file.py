@@ -27,7 +27,7 @@ DOCS = Path(__file__).parents[2] / "docs"
         ("[radio]", "", "line 9: nodes.range_m: unknown key; it belongs under [radio]"),
         ("range_m = 20", "", "line 8: radio.range_m: is missing"),
         ("range_m = 20", "range_m = nan", "line 9: radio.range_m: should be a finite number, not nan"),
-        ("range_m = 20", "range_m = -1", "line 9: radio.range_m: should be greater than 0, not -1"),
+        ("range_m = 20", "range_m = -1", "line 9: radio.range_m: should be greater than or equal to 0.1"),
         ("range_m = 20", "range_m = 2,5", "line 9: not valid TOML"),
         ("sink_m = [10, 10]", "sink_m = [10]", "line 6: nodes.sink_m: has too few numbers"),
         ("count = 9", "count = 10001", "line 4: nodes.count: should be less than or equal to 10000"),
@@ -145,5 +145,5 @@ def test_a_scheme_with_the_wrong_sensor_names_those_that_can_use_it():
 
 def test_every_key_is_in_the_docs():
     text = " ".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
-    words = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`]+`", text))))
+    words = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", text))))
     assert [".".join(path) for path in all_keys() if path[-1] not in words] == []

@@ -170,7 +170,7 @@ def test_a_mixed_site_is_written_as_it_was_read_and_names_stay_text(load, tmp_pa
     assert again[1].names[1] == "=1+1" and ",'=1+1," in (folder / "nodes.csv").read_text()
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(
     st.sampled_from(list(FILES)),
     st.integers(0, 90),

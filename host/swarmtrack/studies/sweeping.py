@@ -135,9 +135,13 @@ def _with_progress(outcomes: Iterable[Any], left: int, total: int) -> Iterator[A
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Running", total=total, completed=total - left)
-        for outcome in outcomes:
+        for done, outcome in enumerate(outcomes, total - left + 1):
             yield outcome
             bar.advance(task)
+            if (
+                bar.disable and 10 * done // total > 10 * (done - 1) // total
+            ):  # a log gets a line for each tenth
+                console.print(f"{done:,} of {total:,} runs", highlight=False)
 
 
 def _run(measure: Measure, task: _Task) -> str:
