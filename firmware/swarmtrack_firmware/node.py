@@ -61,7 +61,7 @@ class Node:
             self.scheme = Scheme(self)
             return
         self.tree = Tree(self)
-        self.sensors = [load(entry["model"], "Model")(entry) for entry in settings.sensors]  # type: list[Sensor]
+        self.sensors = [_load(entry["model"], "Model")(entry) for entry in settings.sensors]  # type: list[Sensor]
         self.sensor = self.sensors[settings.sensor]
         self.mount = _load("swarmtrack_firmware.mount", "Mount")(self) if settings.mount else None
         self._begin_scheme()
