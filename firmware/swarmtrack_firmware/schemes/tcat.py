@@ -21,7 +21,7 @@ class Tcat(SubCluster):
         # A cloud that has shrunk to one sample is not thereby certain.
         for member in members:
             for index in (1, 3):
-                member[index] = hypot(member[index], settings.tuning["drift"]) + 1
+                member[index] = hypot(member[index], 2 * settings.tuning["drift"]) + 1
         return intersect(members), b""
 
 

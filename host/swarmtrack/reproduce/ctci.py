@@ -27,6 +27,7 @@ _LABELS = {
     ENERGY: "Energy of a run (J)",
     "distortion_ratio": "Distortion ratio",
 }
+_SEEDS = 8  # for each point of a figure
 _SAME = 0.1  # a ratio this near what the paper says counts as agreeing with it
 
 
@@ -53,7 +54,7 @@ class Series:
         schemes: Sequence[str],
         at: Callable[[Any], Settings],
     ) -> "Series":
-        seeds, cases = study.seeds(full=10, quick=2), [TABLE_2 | dict(at(x)) for x in xs]
+        seeds, cases = study.seeds(full=_SEEDS, quick=2), [TABLE_2 | dict(at(x)) for x in xs]
         study.prefetch("ctci", schemes, seeds, cases, measure)
         runs = {name: [study.runs("ctci", name, seeds, case, measure) for case in cases] for name in schemes}
         return cls(study, label, xs, runs)
@@ -154,7 +155,7 @@ def _node_count(study: Study) -> None:
 
 
 def _range(study: Study) -> None:
-    ranges_m = (15, 30) if study.quick else (15, 20, 25, 30)
+    ranges_m = (15, 30) if study.quick else (15, 22, 30)
     series = Series.run(
         study,
         "Transmission range (m)",
@@ -207,7 +208,7 @@ def _compression(study: Study) -> None:
         ("ctci", "dcttp"),
         lambda bound: {"ctci.compression_bound": bound},
     )
-    seeds = study.seeds(full=10, quick=2)
+    seeds = study.seeds(full=_SEEDS, quick=2)
     series.runs["tcat"] = [study.runs("ctci", "tcat", seeds, TABLE_2, measure)] * len(
         bounds
     )  # it has no bound
