@@ -48,7 +48,7 @@ def stone_soup():
     return timed(work, PEER_STEPS)
 
 
-def gateway(recorded, pieces):
+def gateway(recorded, pieces, utc_s=None):
     def measure():
         with (
             tempfile.TemporaryDirectory() as folder,
@@ -56,7 +56,7 @@ def gateway(recorded, pieces):
         ):
             before_s = cpu_s()
             for piece in pieces:
-                service.feed(piece, 1.8e9)
+                service.feed(piece, utc_s)
             service.commit()
             return (cpu_s() - before_s) / service.rows
 
@@ -72,7 +72,7 @@ def main():
             data = b"".join(repeated(recorded, PERIODS if scenario == "walk" else PERIODS // 4))
             chunks = [data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES)]
             measures[f"{scenario}, from a capture"] = gateway(recorded, chunks)
-            measures[f"{scenario}, frame by frame"] = gateway(recorded, data.splitlines(keepends=True))
+            measures[f"{scenario}, frame by frame"] = gateway(recorded, data.splitlines(keepends=True), 1.8e9)
         results = alternate({"peer": stone_soup()} | measures)
     show("Stone Soup, one extended Kalman step", [1e6 * each for each in results["peer"]], " µs")
     for name in measures:

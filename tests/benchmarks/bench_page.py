@@ -39,7 +39,8 @@ ACTION = """async (action) => {
   for (let round = 0; round < 30; round++) {
     const before = performance.now();
     const [map, find] = ["map", "find"].map((id) => document.getElementById(id));
-    if (action === "pan") map.dispatchEvent(new KeyboardEvent("keydown", { key: round % 2 ? "ArrowLeft" : "ArrowRight" }));
+    const key = round % 2 ? "ArrowLeft" : "ArrowRight";
+    if (action === "pan") map.dispatchEvent(new KeyboardEvent("keydown", { key }));
     else Object.assign(find, { value: `${round % 9 + 1}` }).dispatchEvent(new Event("input"));
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     times.push(performance.now() - before);

@@ -11,7 +11,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         totals = fuzz(record(Path(folder), "frugal"), 1_000_000, seed=1)
     print(
-        f"{totals['to the gateway']:,} damaged frames to the gateway and {totals['to the sink']:,} to the sink: "
+        f"{totals['to the gateway']:,} damaged frames to the gateway, {totals['to the sink']:,} to the sink: "
         f"every sound frame was read, and all {totals['rows']:,} rows equal those of a clean line."
     )
 

@@ -57,11 +57,10 @@ def main(frame_count=10_000_000):
         small, large = Path(name, "small"), Path(name, "large")
         small_s, _ = fill(recorded, small, 2000)
         large_s, resident_mb = fill(recorded, large, frame_count)
-        print(
-            f"{frame_count:,} frames, {large_s / 86_400:.0f} days: {(large / FILE_NAME).stat().st_size / 1e6:.0f} MB of",
-            end=" ",
-        )
-        print(f"database and {sum(path.stat().st_size for path in large.glob('*.csv')) / 1e6:.0f} MB of CSV")
+        database_mb = (large / FILE_NAME).stat().st_size / 1e6
+        csv_mb = sum(path.stat().st_size for path in large.glob("*.csv")) / 1e6
+        print(f"{frame_count:,} frames in {large_s / 86_400:.0f} days")
+        print(f"{database_mb:.0f} MB of database, {csv_mb:.0f} MB of CSV")
         print("Resident MB after each tenth:", *(f"{each:.1f}" for each in resident_mb))
         assert max(resident_mb) - resident_mb[0] < 5
 

@@ -9,6 +9,7 @@ import re
 import sys
 import threading
 import zlib
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, Self
 
@@ -38,7 +39,8 @@ def slug(name: str) -> str:
 
 
 class Publisher:
-    def __init__(self, site: Site, layout: Layout) -> None:
+    def __init__(self, site: Site, layout: Layout, earlier_targets: Iterable[int] = ()) -> None:
+        """A broker may still place `earlier_targets` in a zone, so they are declared away until seen."""
         assert site.mqtt
         self._options = options = site.mqtt
         self._device = slug(options.topic)
@@ -47,7 +49,7 @@ class Publisher:
         self._names = dict(zip(layout.ids.tolist(), layout.names, strict=True))
         self._retained: dict[str, str] = {}  # the state, all of which goes to a broker on connecting
         self._lock = threading.Lock()
-        self._targets: dict[int, None] = {}  # announced; the last seen is last
+        self._targets = dict.fromkeys(earlier_targets)  # announced; the last seen is last
         self._present: dict[int, list[str]] | None = None
         self._health_due_s = float("-inf")
         self._trouble: str | None = None
@@ -127,7 +129,7 @@ class Publisher:
 
     def _tell_zones(self, present: dict[int, list[str]]) -> None:
         root = self._options.topic
-        for target in {*present, *(self._present or ())}:
+        for target in {*present, *(self._targets if self._present is None else self._present)}:
             zones = present.get(target)
             self._meet(target)
             zone = AWAY if zones is None else zones[-1] if zones else NO_ZONE

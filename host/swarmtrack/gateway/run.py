@@ -15,7 +15,7 @@ from ..site import Layout, Site, load_layout, load_site
 from .capture import Capture
 from .console import Console
 from .port import Port
-from .service import Service
+from .service import RECENT_EVENTS, Service
 
 if TYPE_CHECKING:
     from .guard import Address
@@ -68,7 +68,9 @@ def run_gateway(
         if site.mqtt and is_live:
             from .mqtt import Publisher
 
-            service.attach(running.enter_context(Publisher(site, layout)))
+            events = service.store.latest_events(RECENT_EVENTS)
+            targets = [event.target for event in events if event.target is not None]
+            service.attach(running.enter_context(Publisher(site, layout, targets)))
         reader.serve(service, stop)
         service.commit()
         print(_summary(service), flush=True)

@@ -209,8 +209,9 @@ class Service:
         for frame in update.frames:
             if frame.kind == kinds.READINGS and frame.type == frames.REPORT:
                 time_s = self.gateway.time_of(frame.period)
+                utc_s = None if self.gateway.stream.dated_s else frame.utc_s  # a capture's date is a guess
                 try:
-                    if scenario := self._recorder.on_report(frame.payload, frame.period, time_s, frame.utc_s):
+                    if scenario := self._recorder.on_report(frame.payload, frame.period, time_s, utc_s):
                         update.notices.append(
                             Notice("recording", f"raw readings are being saved for {scenario}")
                         )

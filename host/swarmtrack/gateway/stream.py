@@ -104,6 +104,15 @@ class Stream:
                 self._read(body, out, utc_s)
         if self.held:
             self._wait_for_gap(out, utc_s)
+        # Of periods that arrive together, only the newest is on time.
+        zero_s = self.utc_at_period_0_s
+        if utc_s is not None and zero_s and out.frames and out.frames[0].period != out.frames[-1].period:
+            out.frames = [
+                Frame._make((*frame[:-1], zero_s + frame.period * self.period_s))
+                if frame.boot == self.boot
+                else frame
+                for frame in out.frames
+            ]
 
     def finish(self, out: Received) -> None:
         """No more will come: release what waits behind gaps."""

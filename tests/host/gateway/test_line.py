@@ -10,7 +10,8 @@ import pytest
 from swarmtrack.gateway import track_csv
 from swarmtrack.gateway.core import Gateway
 from swarmtrack.gateway.stream import checksum
-from swarmtrack.site import load_site
+from swarmtrack.schemes import built_in_schemes
+from swarmtrack.site import load_layout, load_site
 from swarmtrack_protocol import frames, framing, kinds
 from tests.host.gateway import damage
 from tests.host.gateway.rig import Bench
@@ -187,3 +188,15 @@ def test_the_sink_ignores_a_gateway_of_another_site(recorded):
 
 def test_damaged_frames_change_nothing(recorded):
     assert damage.fuzz(recorded, 3000, seed=0)["rows"] > 50
+
+
+@pytest.mark.parametrize("spec", built_in_schemes(), ids=lambda spec: spec.name)
+def test_a_sound_frame_with_any_payload_cannot_stop_the_gateway(spec):
+    site = load_site("walk" if "range-bearing" in spec.sensors else "csifp", scheme=spec.name)
+    gateway, chance = Gateway(site, load_layout(site)), random.Random(0)
+    for sequence in range(1000):
+        payload = chance.choice([chance.randbytes, bytes, b"\xff".__mul__])(chance.randrange(30))
+        fields = (1, sequence, kinds.ORIGIN_PERIOD + sequence // 3, chance.randrange(3, 13), payload)
+        gateway.feed(gateway.stream.command(frames.REPORT, *fields))
+    assert gateway.stream.counts.frames == 1000
+    assert gateway.stream.counts.malformed > 0

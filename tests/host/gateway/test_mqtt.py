@@ -93,7 +93,7 @@ def service(recorded, site_file, out, broker):
     site = load_site(site_file)
     with ExitStack() as running:
         service = running.enter_context(Service(site, recorded.layout, out))
-        service.attach(running.enter_context(Publisher(site, recorded.layout)))
+        service.attach(running.enter_context(Publisher(site, recorded.layout, earlier_targets=[77])))
         wait_for(lambda: "swarmtrack/status" in broker.latest)
         yield service
 
@@ -114,7 +114,8 @@ def test_home_assistant_sees_zones_targets_and_batteries(service, broker, record
     entities = broker.entities()
     assert (entities[NAME], entities["Node 5 battery"]) == ("ON", "100")
     assert entities["Target 1 zone"] == service.watch.targets[1].zones[-1]
-    assert len(entities) == 200 + 2 + 1
+    assert entities["Target 77 zone"] == "away"
+    assert len(entities) == 200 + 2 + 2
     wait_for(
         lambda: any(
             json.loads(text)["zone"] == NAME for topic, text in broker.messages if topic.endswith("event")

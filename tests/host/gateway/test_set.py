@@ -63,7 +63,7 @@ def test_settings_reach_every_node_also_one_that_was_off(network, site_file, sta
 
     assert run_set("tracking.stream=true") == 0
     assert in_force(out).overrides == ["tracking.accuracy_m=2", "tracking.stream=true"]
-    wait_for(lambda: (out / "recordings" / "1" / "readings.csv").exists(), network.step)
+    wait_for((out / "recordings" / "1" / "readings.csv").exists, network.step)
 
     stop(gateway)
     assert run_set("--reset", "--port", out.parent / "port") == 0
