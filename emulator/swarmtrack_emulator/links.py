@@ -1,4 +1,4 @@
-"""Receptions that are lost for other reasons than a collision. The receiver has paid for them all the same."""
+"""Receptions lost for other reasons than a collision. The receiver has paid for them all the same."""
 
 import math
 from collections.abc import Sequence

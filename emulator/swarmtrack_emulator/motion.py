@@ -9,7 +9,7 @@ import numpy as np
 
 from .nearby import Floats
 
-STEP_S = 1.0  # between pushes
+STEP_S = 1.0  # between pushes, at most
 MAX_DRAWS = 2000
 
 Field = tuple[float, float, float, float]  # least x, least y, greatest x, greatest y
@@ -30,11 +30,12 @@ class Steps:
     xy_m: Floats
     velocity_m_s: Floats
     duration_s: float
+    step_s: float
 
     def at(self, times_s: Floats) -> Floats:
-        step = np.clip(times_s // STEP_S, 0, len(self.xy_m) - 2).astype(np.int64)
-        share = (times_s / STEP_S - step)[:, None]
-        coast_m = self.velocity_m_s[step] * STEP_S
+        step = np.clip(times_s // self.step_s, 0, len(self.xy_m) - 2).astype(np.int64)
+        share = (times_s / self.step_s - step)[:, None]
+        coast_m = self.velocity_m_s[step] * self.step_s
         push_m = self.xy_m[step + 1] - self.xy_m[step] - coast_m
         return np.asarray(self.xy_m[step] + coast_m * share + push_m * share**2)
 
@@ -42,7 +43,9 @@ class Steps:
 class Route:
     """Straight lines at one speed, with a wait at each waypoint."""
 
-    def __init__(self, waypoints_m: Sequence[Sequence[float]], speed_m_s: float, waits_s: Sequence[float]):
+    def __init__(
+        self, waypoints_m: Sequence[Sequence[float]], speed_m_s: float, waits_s: Sequence[float]
+    ) -> None:
         times_s, places_m, time_s = [], [], 0.0
         for number, place_m in enumerate(waypoints_m):
             time_s += math.dist(place_m, waypoints_m[max(number - 1, 0)]) / speed_m_s
@@ -90,16 +93,32 @@ class Wander:
     max_speed_m_s: float
     push_m_s2: float
     diagonal: bool = False  # position and velocity get separate draws, as in the CSIFP paper
+    step_s: float = STEP_S  # shorter steps have stronger pushes, which come to the same in a second
+
+    @property
+    def width_m(self) -> float:
+        return max(self.field_m[2] - self.field_m[0], self.field_m[3] - self.field_m[1], 1e-3)
+
+    @property
+    def step_push_m_s2(self) -> float:
+        return self.push_m_s2 * math.sqrt(STEP_S / self.step_s)
+
+    @property
+    def cruising_m_s(self) -> float:
+        """A speed to start at, from which pushes alone could turn it within the field."""
+        return min(
+            self.max_speed_m_s / 4, max(math.sqrt(self.push_m_s2 * self.width_m / 2), self.width_m / 100)
+        )
 
     def step_covariance(self) -> Floats:
         """Of one step's noise in position and velocity, along one axis."""
-        gain = np.array([STEP_S**2 / 2, STEP_S]) * self.push_m_s2
+        gain = np.array([self.step_s**2 / 2, self.step_s]) * self.step_push_m_s2
         return np.diag(gain**2) if self.diagonal else np.outer(gain, gain)
 
     def _pushes(self, duration_s: float, random: np.random.Generator) -> tuple[Floats, Floats]:
         """Each step's change of position, beyond coasting, and of velocity."""
-        draws = random.normal(0, self.push_m_s2, (math.ceil(duration_s / STEP_S), 2, 2))
-        return draws[:, int(self.diagonal)] * STEP_S**2 / 2, draws[:, 0] * STEP_S
+        draws = random.normal(0, self.step_push_m_s2, (math.ceil(duration_s / self.step_s), 2, 2))
+        return draws[:, int(self.diagonal)] * self.step_s**2 / 2, draws[:, 0] * self.step_s
 
     def free(
         self,
@@ -113,14 +132,14 @@ class Wander:
         for _ in range(MAX_DRAWS):
             shifts_m, kicks_m_s = self._pushes(duration_s, random)
             velocity = np.cumsum(np.vstack([velocity_m_s, kicks_m_s]), axis=0)
-            xy_m = np.cumsum(np.vstack([start_m, velocity[:-1] * STEP_S + shifts_m]), axis=0)
+            xy_m = np.cumsum(np.vstack([start_m, velocity[:-1] * self.step_s + shifts_m]), axis=0)
             if meet_m is not None:
                 middle = len(xy_m) // 2
-                aim_m_s = (meet_m - xy_m[middle]) / (middle * STEP_S)
+                aim_m_s = (meet_m - xy_m[middle]) / (middle * self.step_s)
                 velocity += aim_m_s
-                xy_m += np.arange(len(xy_m))[:, None] * STEP_S * aim_m_s
+                xy_m += np.arange(len(xy_m))[:, None] * self.step_s * aim_m_s
             if (xy_m >= self.field_m[:2]).all() and (xy_m <= self.field_m[2:]).all():
-                return Steps(xy_m, velocity, duration_s)
+                return Steps(xy_m, velocity, duration_s, self.step_s)
         return None
 
     def fenced(
@@ -128,34 +147,39 @@ class Wander:
     ) -> Steps:
         """A path that keeps under the top speed, and brakes in time to turn back at each edge."""
         lows_m, highs_m = self.field_m[:2], self.field_m[2:]
-        width_m = max(highs_m[0] - lows_m[0], highs_m[1] - lows_m[1], 1e-3)
-        brake_m_s = max(2 * self.push_m_s2, self.max_speed_m_s**2 / width_m) * STEP_S
+        brake_m_s2 = max(2 * self.push_m_s2, 4 * float(velocity_m_s @ velocity_m_s) / self.width_m, 1e-9)
+        top_m_s, brake_m_s = (
+            min(self.max_speed_m_s, math.sqrt(brake_m_s2 * self.width_m)),
+            brake_m_s2 * self.step_s,
+        )
+        velocity_m_s = velocity_m_s * min(1.0, top_m_s / (math.hypot(*velocity_m_s) or 1.0))
         place, velocity = start_m.tolist(), velocity_m_s.tolist()
         leaving = [0.0, 0.0]  # along each axis, the velocity at which a turn under way will end
         places, velocities = [place], [velocity]
         shifts_m, kicks_m_s = self._pushes(duration_s, random)
         for extra_m, kick in zip(
-            (shifts_m - kicks_m_s * STEP_S / 2).tolist(), kicks_m_s.tolist(), strict=True
+            (shifts_m - kicks_m_s * self.step_s / 2).tolist(), kicks_m_s.tolist(), strict=True
         ):
             new = [velocity[0] + kick[0], velocity[1] + kick[1]]
             for axis in (0, 1):
                 speed = new[axis]
                 room_m = highs_m[axis] - place[axis] if speed > 0 else place[axis] - lows_m[axis]
-                stopping_m = abs(speed) * STEP_S * (1.5 + abs(speed) / (2 * brake_m_s))
+                stopping_m = abs(speed) * self.step_s * (1.5 + abs(speed) / (2 * brake_m_s))
                 if not leaving[axis] and stopping_m > room_m:
                     leaving[axis] = -(velocity[axis] if velocity[axis] * speed > 0 else speed)
                 if leaving[axis]:
                     change = leaving[axis] - velocity[axis]
                     new[axis] = velocity[axis] + min(max(change, -brake_m_s), brake_m_s)
                     leaving[axis] *= abs(change) > brake_m_s
-            slowing = min(1.0, self.max_speed_m_s / (math.hypot(*new) or 1.0))
+            slowing = min(1.0, top_m_s / (math.hypot(*new) or 1.0))
             if slowing < 1:
                 new = [new[0] * slowing, new[1] * slowing]
                 leaving = [leaving[0] * slowing, leaving[1] * slowing]
             moved = [
-                place[axis] + (velocity[axis] + new[axis]) * STEP_S / 2 + extra_m[axis] for axis in (0, 1)
+                place[axis] + (velocity[axis] + new[axis]) * self.step_s / 2 + extra_m[axis]
+                for axis in (0, 1)
             ]
             place, velocity = [min(max(moved[axis], lows_m[axis]), highs_m[axis]) for axis in (0, 1)], new
             places.append(place)
             velocities.append(velocity)
-        return Steps(np.array(places), np.array(velocities), duration_s)
+        return Steps(np.array(places), np.array(velocities), duration_s, self.step_s)

@@ -98,7 +98,7 @@ class Network:
             sink.on_serial(data)
 
     def push_readings(self, readings: Iterator[Reading]) -> None:
-        """Hand each reading to its node at its time. They come in order of time, and replace any still due."""
+        """Hand each reading to its node at its time. They come in order, and replace any still due."""
         self._readings = readings
         if (first := next(readings, None)) is not None:
             self.loop.call_at(first[0], self._read, (first, readings))

@@ -116,7 +116,7 @@ class LoRa(Profile):
         self.sleep_w = _esp32_rest_w(light_sleep)
         self.spreading_factor = spreading_factor
         self.duty_cycle = duty_cycle
-        self.symbol_s = 2**spreading_factor / 125_000
+        self.symbol_s = (1 << spreading_factor) / 125_000
         self.detection_s = 2 * self.symbol_s
         self.backoff_s = 32 * self.symbol_s
 

@@ -51,7 +51,7 @@ class SensorModel:
     false_alarms: float = 0.0  # for each node and period
 
     def rounded(self, value: Floats, bearing_deg: Floats) -> tuple[Floats, Floats]:
-        """To a thousandth of the noise or finer, so that a reading is short in a file and exact when read back."""
+        """To a thousandth of the noise, so that a reading is short in a file and reads back exactly."""
         decimals = 3 - int(np.floor(np.log10(self.level_sigma or 1)))
         value = np.maximum(value, self.least_level).round(decimals)
         return value, ((bearing_deg + 180) % 360 - 180).round(4)

@@ -88,7 +88,8 @@ class Messages:
                 x, y, xx, yx, yy, _, vx, vy, *_ = values
                 x_m, y_m = self.units.point_m(x / 16, y / 16)
                 speed_m_s = math.hypot(vx, vy) * step_m / self.units.period_s
-                text += f" at ({x_m:.2f}, {y_m:.2f}) ±{math.hypot(xx, yx, yy) * step_m:.2f} m, {speed_m_s:.1f} m/s"
+                deviation_m = math.hypot(xx, yx, yy) * step_m
+                text += f" at ({x_m:.2f}, {y_m:.2f}) ±{deviation_m:.2f} m, {speed_m_s:.1f} m/s"
             texts.append(text if values else f"{text} has ended")
         return "; ".join(texts)
 

@@ -1,4 +1,4 @@
-"""Decides when compiling the firmware's kernels repays its start-up. The choice never changes a run's bytes."""
+"""Decides when compiling the firmware's kernels repays its start-up. It never changes a run's bytes."""
 
 import os
 import time

@@ -33,7 +33,7 @@ def position_information(sensors: Sequence[Sensors], points_m: Floats) -> Floats
 def position_variances(information: Floats, wander: Wander, period_s: float) -> Floats:
     """The least variance, x plus y, after each period's readings."""
     axis_noise = wander.step_covariance()
-    if period_s != STEP_S:  # the same pushes, as white noise
+    if period_s != wander.step_s:  # the same pushes, as white noise
         spread = np.array([[period_s**2 / 3, period_s / 2], [period_s / 2, 1]])
         axis_noise = wander.push_m_s2**2 * STEP_S * period_s * spread
     noise, step = np.kron(axis_noise, np.eye(2)), np.kron([[1, period_s], [0, 1]], np.eye(2))

@@ -7,7 +7,7 @@ from swarmtrack_emulator.loop import Loop
 
 
 class Deliveries:
-    """Counts the reports made from time 0 to the run's end. Equal reports under way are one, as on the air."""
+    """Counts the reports made from time 0 to the run's end. Equal ones under way are one, as on air."""
 
     def __init__(self, loop: Loop, until_s: float) -> None:
         self.loop = loop

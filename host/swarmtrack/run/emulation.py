@@ -12,6 +12,7 @@ from swarmtrack_firmware.sink import Sink
 from swarmtrack_protocol import frames
 
 from ..gateway.core import Final, Gateway, Update
+from ..gateway.stream import ASK_AGAIN_S
 from ..node_settings import node_settings, setup_s
 from ..radio_profile import radio_profile
 from ..schemes import find_scheme
@@ -77,8 +78,10 @@ class Emulation:
         network.medium.observers.append(self.air.record)
         self.deliveries = Deliveries(network.loop, self.world.duration_s)
         self.serial = bytearray()
+        self._asked_s = -math.inf
         self.track: list[Final] = []
         self.smoothed: list[Final] = []
+        self.joined = 0  # nodes, by time 0
         self.at_time_0: list[tuple[float, float]] = []  # each board's energy and radio-on time so far
         network.loop.call_at(0.0, self._note_time_0)
 
@@ -127,7 +130,11 @@ class Emulation:
         update = gateway.feed(data)
         self._keep(update)
         clock = gateway.clock_frame(self.now_s) if update.hello else b""
-        return bytes(update.reply + gateway.stream.confirmation() + clock)
+        # With no wall clock the gateway asks for a gap at every write, and each asking would bring more writes.
+        request = b""
+        if update.reply and self.now_s >= self._asked_s + ASK_AGAIN_S:
+            request, self._asked_s = update.reply, self.now_s
+        return bytes(request + gateway.stream.confirmation() + clock)
 
     def _keep(self, update: Update) -> None:
         self.track += [final for final in update.track if final.rows]
@@ -137,6 +144,8 @@ class Emulation:
                 self.deliveries.arrived(frame.payload)
 
     def _note_time_0(self, _: None) -> None:
+        clocks = [getattr(board.node, "clock", None) for board in self.network.boards[1:]]
+        self.joined = sum(bool(clock and clock.known) for clock in clocks)
         self.at_time_0 = [
             (self.network.medium.spent_j(board), board.radio_on_s()) for board in self.network.boards
         ]

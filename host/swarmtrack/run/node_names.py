@@ -5,7 +5,7 @@ from ..site import Layout
 
 
 def node_index(layout: Layout, node: int | str, where: str) -> int:
-    """The place in the layout of the node with this name or id. `where` names the key or option that gave it."""
+    """The node's place in the layout. `where` names the key or option that gave it."""
     index = layout.find(str(node))
     if index is None:
         raise InputError(f"{where}: the site has no node {node!r}")

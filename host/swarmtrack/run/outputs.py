@@ -7,9 +7,11 @@ from pathlib import Path
 from swarmtrack_protocol.kinds import EVERYONE
 
 from ..errors import InputError
-from ..gateway.track_csv import write_track
+from ..gateway.core import Final
+from ..gateway.track_csv import COLUMNS, lines, write_track
 from ..site import Site, dump_site, write_nodes
 from ..site.recording import Readings, RecordedRun, write_recording
+from ..site.table import as_text, write_table
 from .air import Air
 from .result import Run
 from .sensor_faults import SENSOR_FAULT_KEYS
@@ -50,9 +52,9 @@ def write_run(run: Run, folder: Path, *, picture: bool = True) -> None:
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
         staging = Path(name)
         _write_scenario(run, staging)
-        write_track(staging / "track.csv", run.finals)
+        _write_track(run, run.finals, staging / "track.csv")
         if run.smoothed:
-            write_track(staging / "smoothed.csv", run.smoothed)
+            _write_track(run, run.smoothed, staging / "smoothed.csv")
         _write_air(run.air, staging / "air.csv")
         (staging / "serial.bin").write_bytes(run.serial)
         (staging / "summary.json").write_text(json.dumps(run.summary, indent=2, allow_nan=False) + "\n")
@@ -67,15 +69,26 @@ def write_run(run: Run, folder: Path, *, picture: bool = True) -> None:
                 (folder / file).unlink(missing_ok=True)
 
 
+def _write_track(run: Run, finals: list[Final], path: Path) -> None:
+    """As the gateway writes it, but with the names that a recording gives its tags."""
+    names = {str(tag): as_text(name) for tag, name in run.tag_names.items() if tag in run.readings.tag}
+    if not names:
+        return write_track(path, finals)
+    rows = (line.split(",") for line in lines(finals).splitlines())
+    return write_table(path, COLUMNS, ([time, names.get(tag, tag), *rest] for time, tag, *rest in rows))
+
+
 def _write_scenario(run: Run, folder: Path) -> None:
     write_nodes(run.site, run.layout, folder / "nodes.csv")
-    write_recording(run.site, run.layout, RecordedRun(Readings(*run.readings), run.truth), folder)
+    write_recording(
+        run.site, run.layout, RecordedRun(Readings(*run.readings), run.truth, run.tag_names), folder
+    )
     faults = run.site.faults.model_dump(
         mode="json", exclude_unset=True, exclude_none=True, exclude={*SENSOR_FAULT_KEYS}
     )
     # Random crashes are spread over the run's length, so a replay must keep it.
-    keeps_length = faults.keys() & {"crash_share", "reboot_share"}
-    keeps_length = keeps_length or last_time_s(run.readings, run.truth) != run.duration_s
+    spread = "crash_share" in faults or "reboot_share" in faults
+    keeps_length = spread or last_time_s(run.readings, run.truth) != run.duration_s
     changes = {
         "seed": run.seed,
         "nodes.count": None,
@@ -95,6 +108,7 @@ def _write_air(air: Air, path: Path) -> None:
         for start in range(0, len(air.time_s), _CHUNK_ROWS):
             rows = zip(*(column[start : start + _CHUNK_ROWS].tolist() for column in columns), strict=True)
             file.writelines(
-                f"{time_s:.6f},{sender},{'' if to == EVERYONE else to},{air.kind_names[kind]},{size},{reach_m},{paid}\n"
+                f"{time_s:.6f},{sender},{'' if to == EVERYONE else to},"
+                f"{air.kind_names[kind]},{size},{reach_m},{paid}\n"
                 for time_s, sender, to, kind, size, reach_m, paid in rows
             )

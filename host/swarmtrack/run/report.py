@@ -48,6 +48,8 @@ STYLE = {
     "legend.frameon": False,
     "legend.fontsize": 9,
 }
+CLOSE_UP_DEVIATIONS = 12
+CLOSE_UP_PERIODS = 8  # each way
 MAX_ELLIPSES = 400
 MAX_LINKS = 3000
 MAX_NAMED_TRACKS = 20
@@ -62,8 +64,9 @@ def draw_report(run: Run, path: Path) -> None:
         energy = f"{run.summary['energy_j']['tracking']:.3g} J for the whole network"
         figure.text(0.05, 0.905, f"{accuracy(run.summary)}, {energy}", size=12, color=MUTED)
         _draw_field(figure, figure.add_axes((0.05, 0.125, 0.46, 0.75)), run)
-        _draw_error(figure.add_axes((0.61, 0.54, 0.365, 0.3)), run)
-        _draw_energy(figure.add_axes((0.61, 0.125, 0.365, 0.27)), run)
+        _draw_error(figure.add_axes((0.565, 0.575, 0.415, 0.275)), run)
+        _draw_close_up(figure.add_axes((0.565, 0.125, 0.18, 0.32)), run)
+        _draw_energy(figure.add_axes((0.83, 0.125, 0.15, 0.32)), run)
         figure.savefig(path, pil_kwargs={"compress_level": 3})
 
 
@@ -87,29 +90,44 @@ def _draw_field(figure: Figure, axes: Axes, run: Run) -> None:
     addressed = working & (air.to != kinds.EVERYONE)
     links = np.unique(air.sender[addressed] * (kinds.EVERYONE + 1) + air.to[addressed])[:MAX_LINKS]
     ends = layout.ids.searchsorted(np.column_stack(np.divmod(links, kinds.EVERYONE + 1)))
-    axes.add_collection(LineCollection(list(layout.xy_m[ends]), colors=BUSY, linewidths=0.6, alpha=0.3))
+    axes.add_collection(LineCollection(list(layout.xy_m[ends]), colors=BUSY, linewidths=0.8, alpha=0.4))
     busy = np.isin(layout.ids, air.sender[working])
+    x_m, y_m = layout.xy_m.T
     size = min(28, max(1.5, 2600 / len(layout.ids)))
-    axes.scatter(*layout.xy_m[~busy].T, s=size, color=NODE, linewidths=0, zorder=2)
-    axes.scatter(*layout.xy_m[busy].T, s=size * 1.3, color=BUSY, linewidths=0, zorder=2)
-    axes.scatter(*layout.xy_m[0], s=70, marker="s", color=INK, edgecolors="white", zorder=6)
+    axes.scatter(x_m[~busy], y_m[~busy], s=size, color=NODE, linewidths=0, zorder=2)
+    axes.scatter(x_m[busy], y_m[busy], s=size * 1.3, color=BUSY, linewidths=0, zorder=2)
+    axes.scatter(x_m[0], y_m[0], s=70, marker="s", color=INK, edgecolors="white", zorder=6)
 
     tracks = _tracks(run)
     stride = math.ceil(len(track) / MAX_ELLIPSES)
     for name, colour, rows in tracks:
         line_m = _broken(track[rows, 0], track[rows, 2:4], run.site.period_s)
         axes.plot(
-            *line_m.T, color=colour, linewidth=2.2 if stride == 1 else 1.2, solid_capstyle="round", zorder=4
+            *line_m.T, color=colour, linewidth=2.2 if stride < 3 else 1.2, solid_capstyle="round", zorder=4
         )
         _draw_ellipses(axes, track[rows[::stride]], colour)
         if 1 < len(tracks) <= MAX_NAMED_TRACKS:
             axes.annotate(
-                str(name), line_m[-1], (4, 4), textcoords="offset points", color=colour, weight="bold"
+                run.tag_names.get(name, str(name)) if name in run.readings.tag else str(name),
+                line_m[-1],
+                (4, 4),
+                textcoords="offset points",
+                color=colour,
+                weight="bold",
             )
     if run.truth is not None:
         for target in np.unique(run.truth.target):
             path_m = run.truth.xy_m[run.truth.target == target]
-            axes.plot(*path_m.T, color=INK, linewidth=0.8, marker="o", markevery=[0], markersize=4, zorder=5)
+            axes.plot(
+                *path_m.T,
+                color=INK,
+                linewidth=0.8,
+                dashes=(4, 4),
+                marker="o",
+                markevery=[0],
+                markersize=4,
+                zorder=5,
+            )
 
     corners_m = np.vstack(
         [np.reshape(layout.field_m, (2, 2)), run.truth.xy_m if run.truth else track[:, 2:4]]
@@ -127,8 +145,33 @@ def _draw_field(figure: Figure, axes: Axes, run: Run) -> None:
         Line2D([], [], color=INK, marker="s", linestyle="", label="sink"),
     ]
     if run.truth is not None:
-        handles.insert(0, Line2D([], [], color=INK, linewidth=0.8, label="truth"))
+        handles.insert(0, Line2D([], [], color=INK, linewidth=0.8, dashes=(4, 4), label="truth"))
     figure.legend(handles=handles, loc="lower left", bbox_to_anchor=(0.04, 0.005), ncols=6, columnspacing=1.2)
+
+
+def _draw_close_up(axes: Axes, run: Run) -> None:
+    """A few periods from the middle of the longest track, where the ellipses are large enough to see."""
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(bool(len(run.track)))
+    if not len(run.track):
+        return
+    _, colour, rows = max(_tracks(run), key=lambda track: len(track[2]))
+    middle = run.track[rows[len(rows) // 2]]
+    half_m = CLOSE_UP_DEVIATIONS * math.sqrt(max(middle[6] + middle[8], 1e-8))
+    half_m = min(max(half_m, 1.3 * math.hypot(*middle[4:6]) * run.site.period_s), 3 * half_m)
+    shown = run.track[rows[max(len(rows) // 2 - CLOSE_UP_PERIODS, 0) : len(rows) // 2 + CLOSE_UP_PERIODS]]
+    _draw_ellipses(axes, shown, colour)
+    axes.plot(shown[:, 2], shown[:, 3], color=colour, linewidth=1.2, marker="o", markersize=3.5, zorder=4)
+    if run.truth is not None:
+        during = (shown[0, 0] <= run.truth.time_s) & (run.truth.time_s <= shown[-1, 0])
+        for target in np.unique(run.truth.target[during]):
+            path_m = run.truth.xy_m[during & (run.truth.target == target)]
+            axes.plot(*path_m.T, color=INK, linewidth=0.8, marker="+", markersize=6, zorder=5)
+    x_m, y_m = middle[2:4]
+    axes.set(
+        xlim=(x_m - half_m, x_m + half_m), ylim=(y_m - half_m, y_m + half_m), xlabel=f"{2 * half_m:.3g} m"
+    )
+    axes.set_title(f"Close-up at {middle[0]:g} s")
 
 
 def _draw_ellipses(axes: Axes, rows: Floats, colour: str) -> None:
@@ -171,7 +214,7 @@ def _draw_error(axes: Axes, run: Run) -> None:
         )
     handles: list[Line2D | Patch] = []
     if score and len(tracks) < 4:
-        handles.append(Patch(color=TRACKS[0], alpha=0.15, label="reported deviation"))
+        handles.append(Patch(color=TRACKS[0], alpha=0.15, label="reported"))
     if bound_m := run.summary.get("bound_m"):
         handles.append(
             axes.axhline(bound_m, color=INK, linewidth=0.9, linestyle="--", label="Cramér-Rao bound")
@@ -185,7 +228,7 @@ def _draw_error(axes: Axes, run: Run) -> None:
 def _draw_energy(axes: Axes, run: Run) -> None:
     by_kind = sorted(run.summary["energy_j"]["by_kind"].items(), key=lambda item: item[1])
     scale, unit = (1, "J") if by_kind and by_kind[-1][1] >= 1 else (1e3, "mJ")
-    axes.set_title(f"Energy from time 0 by kind of message ({unit})")
+    axes.set_title(f"Energy by message ({unit})", x=-0.4)
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.tick_params(left=False, labelcolor=INK)
     values = [scale * energy_j for _, energy_j in by_kind]
@@ -195,6 +238,6 @@ def _draw_energy(axes: Axes, run: Run) -> None:
     axes.set_yticks(range(len(values)), [name for name, _ in by_kind])
     axes.set(
         xticks=[],
-        xlim=(0, 1.15 * max(values, default=1)),
+        xlim=(0, 1.3 * max(values, default=1)),
         ylim=(min(len(values) - 5, 0) - 0.5, len(values) - 0.5),
     )

@@ -35,6 +35,7 @@ class Run:
     truth: Truth | None
     true_velocity_m_s: NDArray[np.float64] | None  # a row for each of the truth's
     readings: Samples
+    tag_names: dict[int, str]  # of the tags and targets that a recording gives as names
     air: Air
     serial: bytes
 
@@ -66,6 +67,7 @@ def finish_run(emulation: "Emulation") -> Run:
         truth=world.truth,
         true_velocity_m_s=true_velocities_m_s(world.movers, world.truth) if world.truth else None,
         readings=world.readings,
+        tag_names=world.tag_names,
         air=air,
         serial=bytes(emulation.serial),
     )

@@ -1,7 +1,9 @@
 """Holds a track against the truth. The first seconds of each target, and of the run, are left out."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,7 @@ from .targets import period_times
 SETTLE_S = 5.0
 CHI2_95 = 5.991  # 95% of a two-dimensional Gaussian
 GOSPA_CUTOFF_M = 5.0
+HOLD_M = 2.0  # for id switches, a target keeps its track while that stays so near
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -101,19 +104,17 @@ def score(track: Floats, truth: Truth, period_s: float, tags: Indices) -> Score:
     periods, ids = (track[:, 0] / period_s).round().astype(np.int64), track[:, 1].astype(np.int64)
     gospa_m, assigned_places, assigned_rows = _assign(places, periods, track[:, 2:4])
     targets = np.unique(places.target).tolist()
-    rows_of, places_of, coverages, switches = [np.empty(0, np.int64)], [np.empty(0, np.int64)], {}, 0
+    rows_of, places_of, coverages = [np.empty(0, np.int64)], [np.empty(0, np.int64)], {}
     for target in targets:
         own = (places.settled & (places.target == target)).nonzero()[0]
         if not len(own):
             continue
-        assigned = np.isin(assigned_places, own)
-        rows = assigned_rows[assigned]
         if target and target in tags:
             rows = (ids == target).nonzero()[0]
+        elif len(targets) == 1:
+            rows = np.arange(len(track))
         else:
-            switches += int(np.count_nonzero(np.diff(ids[rows])))
-            if len(targets) == 1:
-                rows = np.arange(len(track))
+            rows = assigned_rows[np.isin(assigned_places, own)]
         rows = rows[(places.period[own[0]] <= periods[rows]) & (periods[rows] <= places.period[own[-1]])]
         rows_of.append(rows)
         places_of.append(own[periods[rows] - places.period[own[0]]])
@@ -124,26 +125,60 @@ def score(track: Floats, truth: Truth, period_s: float, tags: Indices) -> Score:
     determinant = sxx * syy - sxy**2
     inside = (determinant > 0) & (syy * dx**2 - 2 * sxy * dx * dy + sxx * dy**2 <= CHI2_95 * determinant)
     false_tracks = len(np.setdiff1d(ids, ids[assigned_rows]))
+    anonymous = [target for target in targets if not (target and target in tags)]
+    switches = (
+        _id_switches(places, anonymous, periods, ids, track[:, 2:4]) if len(set(ids.tolist())) > 1 else 0
+    )
     return Score(
         rows, places.target[held], np.hypot(dx, dy), inside, coverages, gospa_m, switches, false_tracks
     )
 
 
+def _by_period(places: _Places, periods: Indices) -> Iterator[tuple[slice, slice]]:
+    """The places and the rows of each period that the truth spans."""
+    if len(places.period):
+        edges = np.arange(places.period[0], places.period[-1] + 2)
+        place_spans, row_spans = (
+            pairwise(column.searchsorted(edges).tolist()) for column in (places.period, periods)
+        )
+        for place_span, row_span in zip(place_spans, row_spans, strict=True):
+            yield slice(*place_span), slice(*row_span)
+
+
 def _assign(places: _Places, periods: Indices, xy_m: Floats) -> tuple[float | None, Indices, Indices]:
     """Mean GOSPA, and the places and rows that it pairs, in order of time."""
     distances_m, paired_places, paired_rows = [], [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    if len(places.period):
-        edges = np.arange(places.period[0], places.period[-1] + 2)
-        place_at, row_at = places.period.searchsorted(edges).tolist(), periods.searchsorted(edges).tolist()
-        for step in range(len(edges) - 1):
-            place, row = place_at[step], row_at[step]
-            distance_m, truths, rows = gospa(
-                places.xy_m[place : place_at[step + 1]], xy_m[row : row_at[step + 1]]
-            )
+    for here, rows in _by_period(places, periods):
+        distance_m, truths, estimates = gospa(places.xy_m[here], xy_m[rows])
+        if distances_m or places.settled[here].any():
             distances_m.append(distance_m)
-            paired_places.append(place + truths)
-            paired_rows.append(row + rows)
-    if places.settled.any():
-        distances_m = distances_m[places.period[places.settled][0] - places.period[0] :]
-    mean_m = float(np.mean(distances_m)) if places.settled.any() else None
+        paired_places.append(here.start + truths)
+        paired_rows.append(rows.start + estimates)
+    mean_m = float(np.mean(distances_m)) if distances_m else None
     return mean_m, np.concatenate(paired_places), np.concatenate(paired_rows)
+
+
+def _id_switches(places: _Places, counted: list[int], periods: Indices, ids: Indices, xy_m: Floats) -> int:
+    """Bernardin and Stiefelhagen, "Evaluating multiple object tracking performance: the CLEAR MOT metrics"."""
+    switches = 0
+    track_of: dict[int, int] = {}
+    for here, rows in _by_period(places, periods):
+        settled = places.settled[here]
+        targets = dict(
+            zip(places.target[here][settled].tolist(), places.xy_m[here][settled].tolist(), strict=True)
+        )
+        tracks = dict(zip(ids[rows].tolist(), xy_m[rows].tolist(), strict=True))
+        for target in list(targets):
+            if (
+                track_of.get(target) in tracks
+                and math.dist(targets[target], tracks[track_of[target]]) <= HOLD_M
+            ):
+                del targets[target], tracks[track_of[target]]
+        if targets and tracks:
+            _, truths, estimates = gospa(np.array([*targets.values()]), np.array([*tracks.values()]))
+            for target, track in zip(
+                np.take([*targets], truths).tolist(), np.take([*tracks], estimates).tolist(), strict=True
+            ):
+                switches += target in counted and track_of.get(target, track) != track
+                track_of[target] = track
+    return switches

@@ -44,7 +44,9 @@ def summarise(
             "false_tracks": score.false_tracks,
         }
         if len(score.coverages) > 1:
-            summary["targets"] = {str(target): score.figures(target) for target in score.coverages}
+            summary["targets"] = {
+                world.tag_names.get(target, str(target)): score.figures(target) for target in score.coverages
+            }
     if smoothed is not None:
         summary["smoothed_rmse_m"] = smoothed.figures()["rmse_m"]
     if world.movers:
@@ -96,6 +98,7 @@ def _network(emulation: "Emulation", air: Air) -> dict[str, Any]:
         median_s, p95_s, max_s = np.percentile(latencies_s, (50, 95, 100)).tolist()
         latency_s = {"median": median_s, "p95": p95_s, "max": max_s}
     return {
+        "joined": emulation.joined,
         "packets": int(tracking.sum()),
         "bytes": int(air.size_bytes[tracking].sum()),
         "bytes_by_kind": air.by_kind(air.size_bytes, tracking),

@@ -41,27 +41,38 @@ def target_tables(site: Site) -> list[Target]:
     return [Target.model_validate(shared | table.model_dump(exclude_unset=True)) for table in site.targets]
 
 
-def draw_targets(site: Site, layout: Layout, seed: int) -> tuple[list[Mover], float]:
-    """The targets, and the length of the run."""
-    tables = target_tables(site)
-    places = sum(
-        max(table.count, 1) * _duration_s(table, site) / min(site.period_s, STEP_S) for table in tables
-    )
-    if places > MAX_SIMULATED_PLACES:
+def planned_size(site: Site) -> tuple[float, float]:
+    """Before any path is drawn: the targets' periods added up, and the periods of the run."""
+    tables, step_s = target_tables(site), min(site.period_s, STEP_S)
+    present_s = sum(table.count * _duration_s(table, site) for table in tables)
+    run_s = max(table.enter_s + _duration_s(table, site) for table in tables)
+    if (places := max(present_s, run_s) / step_s) > MAX_SIMULATED_PLACES:
         raise InputError(
             f"target.count and target.duration_s ask for {places:,.0f} places; "
             f"a run has at most {MAX_SIMULATED_PLACES:,}"
         )
+    return present_s / site.period_s, run_s / site.period_s
+
+
+def draw_targets(site: Site, layout: Layout, seed: int) -> tuple[list[Mover], float]:
+    """The targets, and the length of the run."""
+    tables = target_tables(site)
     tags = [table.tag + n if table.tag else 0 for table in tables for n in range(table.count)]
     if len(set(tags) - {0}) < np.count_nonzero(tags):
         raise InputError("targets: two targets have the same tag")
     next_name = max(tags, default=0) + (len(tags) > 1)
     movers = []
-    for number, table in enumerate(table for table in tables for _ in range(table.count)):
+    for number, table in enumerate([each for each in tables for _ in range(each.count)]):
         push_m_s2 = (
             math.sqrt(site.motion.noise_m2_s3 / STEP_S) if table.push_m_s2 is None else table.push_m_s2
         )
-        wander = Wander(layout.field_m, site.motion.max_speed_m_s, push_m_s2, table.noise == "diagonal")
+        wander = Wander(
+            layout.field_m,
+            site.motion.max_speed_m_s,
+            push_m_s2,
+            table.noise == "diagonal",
+            min(site.period_s, STEP_S),
+        )
         random = Stream.TARGETS.random(seed if table.seed is None else table.seed, number)
         path = _path(table, site, layout, wander, random)
         leave_s = table.enter_s + (table.duration_s or path.duration_s)
@@ -74,7 +85,7 @@ def draw_targets(site: Site, layout: Layout, seed: int) -> tuple[list[Mover], fl
 def period_times(period_s: float, from_s: float, until_s: float) -> NDArray[np.float64]:
     """The multiples of the period in a span, its ends included."""
     first, last = math.ceil(from_s / period_s - 1e-6), math.floor(until_s / period_s + 1e-6)
-    return (np.arange(first, last + 1) * period_s).round(6)
+    return np.asarray(np.arange(first, last + 1) * period_s, float).round(6)
 
 
 def true_places(movers: list[Mover], period_s: float) -> Truth:
@@ -117,9 +128,9 @@ def _path(table: Target, site: Site, layout: Layout, wander: Wander, random: np.
         raise InputError(
             f"target.start_m lies outside the field, which spans {low_m.tolist()} to {high_m.tolist()}"
         )
-    speed_m_s = math.hypot(*table.velocity_m_s) if table.velocity_m_s else site.motion.max_speed_m_s / 4
+    speed_m_s = math.hypot(*table.velocity_m_s) if table.velocity_m_s else wander.cruising_m_s
     for _ in range(1 if placed else MAX_STARTS):
-        start_m = np.array(table.start_m, float) if placed else random.uniform(low_m, high_m)
+        start_m = np.array(table.start_m if placed else random.uniform(low_m, high_m), float)
         velocity_m_s = speed_m_s * _direction(random)
         if table.velocity_m_s and table.count == 1:
             velocity_m_s = np.array(table.velocity_m_s, float)

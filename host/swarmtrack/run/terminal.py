@@ -22,7 +22,7 @@ def emulate_with_progress(site: Site, seed: int | None) -> Run:
 
 
 def headline(summary: dict[str, Any]) -> str:
-    return f"{summary['scheme']} on {summary['nodes']:,} nodes for {summary['duration_s']:g} s, seed {summary['seed']}"
+    return "{scheme} on {nodes:,} nodes for {duration_s:g} s, seed {seed}".format_map(summary)
 
 
 def accuracy(summary: dict[str, Any]) -> str:
@@ -42,11 +42,16 @@ def describe(summary: dict[str, Any], folder: Path) -> str:
     energy_j, network, batteries = summary["energy_j"], summary["network"], summary["batteries"]
     lines = {
         "track": accuracy(summary),
-        "energy": f"{energy_j['tracking']:.3g} J tracking, {energy_j['setup']:.3g} J set-up (first-order model)",
+        "energy": "{tracking:.3g} J tracking, {setup:.3g} J set-up (first-order model)".format_map(energy_j),
         "radio": f"{network['packets']:,} packets, {network['bytes']:,} bytes",
     }
     if network["reports"]:
         lines["radio"] += f", {network['delivery_ratio']:.1%} of {network['reports']:,} reports delivered"
+    if outside := summary["nodes"] - network["joined"]:
+        lines["network"] = (
+            f"{outside:,} of {summary['nodes']:,} nodes had not joined by time 0; "
+            "`swarmtrack check` names those out of the radio's reach"
+        )
     if batteries.get("ran_out"):
         first = batteries["first_to_run_out"]
         lines["battery"] = (

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ..units import Units, angle
 from .sensor_faults import with_sensor_faults
 from .sensor_models import site_sensors
 from .streams import Stream
-from .targets import Mover, draw_targets, period_times, true_places
+from .targets import Mover, draw_targets, period_times, planned_size, true_places
 
 _CHUNK_READINGS = 4096
 _SAMPLE_PLACES = 100
@@ -30,16 +30,20 @@ class World:
     truth: Truth | None
     movers: list[Mover]  # none in a replay
     sensors: list[Sensors]
+    tag_names: dict[int, str] = field(default_factory=dict)  # where a recording gives names
 
 
 def make_world(site: Site, layout: Layout, seed: int) -> World:
     if site.recording is None:
+        _refuse_too_many(site, layout)
         return simulate(site, layout, seed, *draw_targets(site, layout, seed))
     recorded = load_recording(site, layout)
     given, truth = recorded.readings, recorded.truth
     readings = Samples(given.time_s, given.node, given.tag, given.value, given.bearing_deg)
     duration_s = site.target and site.target.duration_s
-    world = World(last_time_s(readings, truth), readings, truth, [], site_sensors(site, layout))
+    world = World(
+        last_time_s(readings, truth), readings, truth, [], site_sensors(site, layout), recorded.tag_names
+    )
     world = cut(world, duration_s) if duration_s else world
     return replace(world, readings=with_sensor_faults(site, layout, seed, world))
 
@@ -49,7 +53,6 @@ def simulate(site: Site, layout: Layout, seed: int, movers: list[Mover], duratio
     tags = np.where(np.isin(truth.target, [mover.tag for mover in movers]), truth.target, 0)
     sensors = site_sensors(site, layout)
     times_s = period_times(site.period_s, 0, duration_s)
-    _refuse_too_many(sensors, truth, len(times_s))
     parts = []
     for number, group in enumerate(sensors):
         parts.append(group.read(truth.time_s, tags, truth.xy_m, Stream.SENSORS.random(seed, number)))
@@ -89,15 +92,17 @@ def board_readings(site: Site, layout: Layout, units: Units, readings: Samples) 
             yield time_s, node, tag, level, bearing
 
 
-def _refuse_too_many(sensors: list[Sensors], truth: Truth, periods: int) -> None:
-    stride = max(1, len(truth.xy_m) // _SAMPLE_PLACES)
+def _refuse_too_many(site: Site, layout: Layout) -> None:
+    """Judged by targets that stand where nodes do, which is where most readings come from."""
+    places, periods = planned_size(site)
+    sample_m = layout.xy_m[:: 1 + len(layout.ids) // _SAMPLE_PLACES]
     count = sum(
-        stride * len(group.sight(truth.xy_m[::stride]).node)
+        places * len(group.sight(sample_m).node) / len(sample_m)
         + group.model.false_alarms * len(group.nodes) * periods
-        for group in sensors
+        for group in site_sensors(site, layout)
     )
     if count > MAX_SIMULATED_READINGS:
         raise InputError(
-            f"this run would hold about {count:,.0f} readings, and at most {MAX_SIMULATED_READINGS:,} are simulated; "
+            f"this run would hold about {count:,.0f} readings, and the limit is {MAX_SIMULATED_READINGS:,}; "
             "lower target.duration_s, target.count or sensor.false_alarms"
         )

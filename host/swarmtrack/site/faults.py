@@ -2,17 +2,19 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeInt
 
+from ..limits import MAX_RECORDING_S
 from .section import Section
+from .targets import Number, Point
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Point = tuple[float, float]
+Duration = Annotated[float, Field(ge=0.001, le=MAX_RECORDING_S)]
 
 
 class Spell(Section):
-    at_s: float = 0
-    for_s: PositiveFloat | None = None  # for good where unset
+    at_s: Number = 0
+    for_s: Duration | None = None  # for good where unset
 
     @property
     def until_s(self) -> float:
@@ -30,8 +32,8 @@ class Partition(Spell):
 class SensorFault(Spell):
     node: int | str
     stuck: bool = False
-    bias: float = 0  # in the unit of its range, energy or signal strength
-    bearing_bias_deg: float = 0
+    bias: Number = 0  # in the unit of its range, energy or signal strength
+    bearing_bias_deg: Number = 0
 
 
 class Ghost(Spell):
@@ -43,17 +45,17 @@ class Ghost(Spell):
 class Faults(Section):
     crash_share: Share = 0
     reboot_share: Share = 0
-    reboot_s: PositiveFloat = 5
+    reboot_s: Duration = 5
     crashes: list[Crash] = []
     serial_outages: list[Spell] = []
 
-    burst_share: float = Field(0, ge=0, lt=1)  # of the time that each link loses everything
-    burst_s: PositiveFloat = 2
+    burst_share: float = Field(default=0, ge=0, lt=1)  # of the time that each link loses everything
+    burst_s: Duration = 2
     one_way_share: Share = 0
-    shadowing_db: NonNegativeFloat = 0
+    shadowing_db: float = Field(default=0, ge=0, le=30)
     partitions: list[Partition] = []
-    drift_ppm: float = Field(40, ge=0, le=10_000)
-    tick_wrap_s: float = Field(2**30 / 1000, gt=0, le=2**30 / 1000)  # ticks wrap within this time of a boot
+    drift_ppm: float = Field(default=40, ge=0, le=10_000)
+    tick_wrap_s: float = Field(default=2**30 / 1000, gt=0, le=2**30 / 1000)  # at most this long after a boot
 
     outlier_share: Share = 0
     stuck_sensors: NonNegativeInt = 0  # on the target's path

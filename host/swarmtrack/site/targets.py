@@ -1,34 +1,38 @@
 """The `[target]` and `[[targets]]` tables: what moves through an emulated site."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, model_validator
 
-from ..limits import MAX_RECORDING_S, MAX_TAG, MAX_TARGETS
+from ..limits import MAX_COORDINATE_M, MAX_RECORDING_S, MAX_TAG, MAX_TARGETS
 from .section import Section
+
+Number = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
+Point = tuple[Number, Number]
+Seconds = Annotated[float, Field(ge=0, le=MAX_RECORDING_S)]
 
 
 class Target(Section):
     """One target, or `count` of a kind. It follows `waypoints_m` where given, else it is pushed at random."""
 
-    count: int = Field(1, ge=0, le=MAX_TARGETS)
-    tag: int | None = Field(None, ge=1, le=MAX_TAG)  # of the first; the others count on. Unset, anonymous
-    enter_s: float = Field(0, ge=0, le=MAX_RECORDING_S)
-    duration_s: float | None = Field(None, gt=0, le=MAX_RECORDING_S)  # set, it turns back at the edges
-    free_s: float | None = Field(None, gt=0, le=3600)  # moves freely; drawn again if it leaves the field
+    count: int = Field(default=1, ge=0, le=MAX_TARGETS)
+    tag: int | None = Field(default=None, ge=1, le=MAX_TAG)  # of the first; the others count on
+    enter_s: Seconds = 0
+    duration_s: float | None = Field(default=None, gt=0, le=MAX_RECORDING_S)  # it turns back at the edges
+    free_s: float | None = Field(default=None, gt=0, le=3600)  # drawn again if it leaves the field
 
-    start_m: tuple[float, float] | None = None  # anywhere where unset, or where there are several
-    velocity_m_s: tuple[float, float] | None = None
-    push_m_s2: NonNegativeFloat | None = None  # per axis each second; from `motion.noise_m2_s3` where unset
+    start_m: Point | None = None  # anywhere where unset, or where there are several
+    velocity_m_s: Point | None = None
+    push_m_s2: float | None = Field(default=None, ge=0, le=1000)  # per axis each second
     noise: Literal["acceleration", "diagonal"] = "acceleration"
-    meet_within_m: NonNegativeFloat | None = None  # all pass this near the field's middle at half time
+    meet_within_m: float | None = Field(default=None, ge=0, le=1e6)  # of the field's middle, at half time
 
-    waypoints_m: list[tuple[float, float]] = []
-    speed_m_s: PositiveFloat | None = None
-    waits_s: list[NonNegativeFloat] = []  # at each waypoint in turn
+    waypoints_m: list[Point] = []
+    speed_m_s: float | None = Field(default=None, ge=0.001, le=1000)
+    waits_s: list[Seconds] = []  # at each waypoint in turn
 
-    seed: int | None = Field(None, ge=0)  # of the path alone, so that one path can meet many worlds
+    seed: int | None = Field(default=None, ge=0)  # of the path alone, in place of the run's
     model: Path | None = None  # a plug-in that draws the path
 
     @model_validator(mode="after")
