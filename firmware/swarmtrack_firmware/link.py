@@ -23,6 +23,7 @@ _MAX_SENDERS = const(96)  # a period
 class Link:
     def __init__(self, node: "Node") -> None:
         self.board = node.board
+        self._duty = node.duty
         self._clock = node.clock
         self._settings = node.settings
         self._reach_step = node.settings.range // 1024 + 1
@@ -63,6 +64,8 @@ class Link:
         nonce = stamp + clear[:4] + b"\0"
         if kind <= BEACON:
             clear += stamp
+        if self._duty:
+            self._duty.on_send(kind, check)
         self.board.send(clear + self.board.seal(nonce, clear, payload), reach)
 
     def open_stamped(self, packet: bytes) -> "tuple[bytes, bytes | None]":

@@ -8,7 +8,6 @@ only from a fresh beacon or from the answer to its own challenge.
 import struct
 
 from swarmtrack_protocol import header
-from swarmtrack_protocol.bits import pack, signed, unpack
 from swarmtrack_protocol.kinds import BEACON, CHALLENGE, EVERYONE
 from swarmtrack_protocol.native import const
 
@@ -26,14 +25,13 @@ GONE = const(8)  # misses after which a neighbour counts as dead
 _BOOT_PERIODS = const(3)  # see `link`
 _DETOUR_HOPS = const(8)  # how far a route may grow within a wave, which ends counting to infinity
 _WIDE_BEACONS = const(3)
+# x 24, sensor 3; y 24, wave 6; cost 18, hops 7; parent 14, phase 16. Whole words, since many nodes read each.
+_BEACON = ">IIII"
 
 
 class Mesh:
     def __init__(self, node: "Node") -> None:
         self.node = node
-        bits = node.settings.position_bits
-        # x, y, sensor, cost, hops, parent, wave, phase, and padding to whole bytes
-        self._fields = (bits, bits, 3, 18, 7, 14, 8, 16, -(2 * bits + 66) & 7)
         self._challenges = self._seeks = 0
         self._challenge = b""
         self._informant = None  # type: tuple[int, int] | None  # whom to challenge, and how far away
@@ -111,18 +109,14 @@ class Mesh:
         node = self.node
         settings = node.settings
         parent = self.parent.id if self.parent else EVERYONE
-        values = (
-            settings.x,
-            settings.y,
-            settings.sensor,
-            self.cost,
-            self.hops,
-            parent,
-            self.wave,
-            node.clock.phase_ms,
-            0,
+        body = struct.pack(
+            _BEACON,
+            settings.x << 3 | settings.sensor,
+            settings.y << 6 | self.wave,
+            self.cost << 7 | self.hops,
+            parent << 16 | node.clock.phase_ms,
         )
-        node.link.send(BEACON, challenge + pack(self._fields, values) + self.changes, reach, to)
+        node.link.send(BEACON, challenge + body + self.changes, reach, to)
 
     def on_packet(self, packet: bytes) -> None:
         """A challenge or a beacon, to this node or to everyone."""
@@ -149,26 +143,34 @@ class Mesh:
             if payload[:8] != self._challenge:
                 return
             payload = payload[8:]
-        x, y, sensor, cost, hops, parent, wave, phase_ms, _ = unpack(self._fields, payload)
+        if len(payload) < 16:
+            raise IndexError
         epoch, period = struct.unpack(">II", stamp)
+        x, y, cost, parent = struct.unpack_from(_BEACON, payload)
+        sensor, x = x & 7, x >> 3
+        wave, y = y & 63, y >> 6
+        hops, cost = cost & 127, cost >> 7
+        phase_ms, parent = parent & 65535, parent >> 16
         distance = hypot(x - node.settings.x, y - node.settings.y)
         if addressed:
             self._join(epoch)
         elif not (clock.known and epoch == clock.epoch and node.link.is_fresh(packet, period)):
             if self._wants_time(epoch, period, cost):
                 if not self._informant:
-                    node.board.set_timer(SEEK_TIMER, node.random.below(node.settings.spread_ms >> 1))
+                    # A node in battery mode listens only briefly after its beacon.
+                    wait_ms = 4 * node.settings.slot_ms if node.duty else node.settings.spread_ms >> 1
+                    node.board.set_timer(SEEK_TIMER, node.random.below(wait_ms))
                 if not self._informant or distance < self._informant[1]:
                     self._informant = (sender, distance)
             return
 
         if parent == node.settings.node:
             self._reach = max(self._reach, distance)
-        if addressed or signed(wave - self.wave, 8) > 0:
+        if addressed or 0 < wave - self.wave & 63 < 32:
             # Dithering keeps the rounding from adding up over many hops.
             phase_ms += (node.link.airtime_us(len(packet)) + node.random.below(1000)) // 1000
             (clock.set if addressed else clock.correct)(period, phase_ms)
-            self._on_wave(wave, payload[sum(self._fields) >> 3 :])
+            self._on_wave(wave, payload[16:])
         neighbour = node.neighbours.find(sender)
         if not neighbour:
             link_cost = node.settings.reach_costs[node.link.reach_code(distance)]
@@ -181,7 +183,12 @@ class Mesh:
             self.choose_parent()
         node.neighbours.trim(self.parent)
         if addressed:
-            node.on_joined()
+            self._on_joined()
+
+    def _on_joined(self) -> None:
+        if self.node.duty:
+            self.node.duty.on_joined()
+        self.node.on_joined()
 
     def _wants_time(self, epoch: int, period: int, cost: int) -> bool:
         """Whether a beacon that is not of this node's time is worth a challenge."""

@@ -13,6 +13,7 @@ from swarmtrack_protocol.kinds import (
     HEALTH_FIELDS,
     READINGS,
     SINK,
+    WAKE,
 )
 from swarmtrack_protocol.native import const
 
@@ -50,6 +51,7 @@ class Node:
         self.id = settings.node
         self.random = Random(board.entropy())
         self.clock = Clock(board, settings.period_ms)
+        self.duty = _load("swarmtrack_firmware.duty", "Duty")(self) if settings.windows else None
         self.link = Link(self)
         self.neighbours = Neighbours()
         self.malformed = self.boot = 0
@@ -100,10 +102,14 @@ class Node:
             level = self.mount.ground_level(level, bearing)
         if level >= 0:
             self.clock.update()
+            if self.duty:
+                self.duty.stay(2, 0)
             self.scheme.on_reading(tag, level, bearing + self.settings.heading & 65535)
 
     def on_timer(self, timer: int) -> None:
         self.clock.update()
+        if self.duty and self.duty.takes(timer):
+            return
         if timer >= FIRST_SCHEME_TIMER:
             if self.clock.known:
                 self.scheme.on_timer(timer)
@@ -147,6 +153,9 @@ class Node:
                 self.tree.on_answer(kind, payload)
         elif routed:
             self.tree.on_report(packet, payload)
+        elif kind == WAKE:
+            if self.duty:
+                self.duty.on_wake(sender)
         elif kind == READINGS:  # unrouted, it is a tag's call
             if self.id != SINK and self.board.signal():
                 self.on_reading(sender, self.board.signal(), 0)

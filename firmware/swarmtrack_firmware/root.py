@@ -77,7 +77,7 @@ class Root(Tree):
             self._join(struct.unpack(">I", stored)[0] + 1 if stored else (node.board.entropy() >> 1) + 1)
             node.clock.known = True
             self._on_wave(0, b"")
-            return node.on_joined()
+            return self._on_joined()
         return node.board.set_timer(SEEK_TIMER, node.settings.spread_ms + 10 * node.settings.slot_ms)
 
     def _wants_time(self, epoch: int, period: int, cost: int) -> bool:
@@ -97,7 +97,7 @@ class Root(Tree):
     def _start_wave(self) -> None:
         node = self.node
         node.clock.set(node.clock.period, node.clock.phase_ms)
-        self.wave = self.wave + 1 & 255
+        self.wave = self.wave + 1 & 63
         self.beacon_soon()
         node.board.set_timer(SEEK_TIMER, self._wave_periods * node.settings.period_ms)
         self._wave_periods = min(4 * self._wave_periods, LAST_WAVE_PERIODS)

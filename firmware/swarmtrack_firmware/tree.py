@@ -32,7 +32,7 @@ class Tree(Mesh):
         self.queue = []  # type: list[tuple[int, bytes]]
         self.awaited = EVERYONE  # the id of the next hop, while its answer is due
         self._next_hop = None  # type: Neighbour | None
-        self._tries = self._carried_period = 0
+        self.tries = self._carried_period = 0
         self._carried = []  # type: list[int]  # digests
 
     def report(self, kind: int, payload: bytes, careful: bool = True) -> None:
@@ -65,7 +65,7 @@ class Tree(Mesh):
             self.node.link.send(kind, payload, parent.distance, parent.id, _UNACKNOWLEDGED)
         elif not self.queue:
             self.queue.append((kind, payload))
-            self._send(echo_reach)
+            self.send_next(echo_reach)
         elif sum([len(entry[1]) + 48 for entry in self.queue]) > _MAX_QUEUED_BYTES:
             self.node.link.dropped += 1
         else:
@@ -83,10 +83,10 @@ class Tree(Mesh):
                     best = neighbour
         return best
 
-    def _send(self, echo_reach: int) -> None:
+    def send_next(self, echo_reach: int, hop: "Neighbour | None" = None) -> None:
         node = self.node
-        hop = self._next_hop = self._choose_next_hop()
-        if not hop or self._tries == _MAX_TRIES or not node.clock.known:
+        hop = self._next_hop = hop or self._choose_next_hop()
+        if not hop or self.tries == _MAX_TRIES or not node.clock.known:
             node.link.dropped += 1
             return self._finish()
         kind, payload = self.queue[0]
@@ -94,17 +94,17 @@ class Tree(Mesh):
         # A link that has failed twice may be weaker than its length suggests.
         reach = max(echo_reach, hop.distance + (hop.distance >> 3) * (hop.misses >> 1))
         node.link.send(kind, payload, reach, hop.id, hop.cost % 126 + 1)
-        self._tries += 1
+        self.tries += 1
         slot_ms = node.settings.slot_ms
         wait_ms = 3 * slot_ms + node.link.airtime_us(len(payload)) // 500
-        return node.board.set_timer(RETRY_TIMER, wait_ms + node.random.below(2 * slot_ms * self._tries))
+        return node.board.set_timer(RETRY_TIMER, wait_ms + node.random.below(2 * slot_ms * self.tries))
 
     def _finish(self) -> None:
         self.queue.pop(0)
         self.awaited = EVERYONE
-        self._tries = 0
+        self.tries = 0
         if self.queue:
-            self._send(0)
+            self.send_next(0)
         else:
             self.node.board.cancel_timer(RETRY_TIMER)
 
@@ -114,7 +114,7 @@ class Tree(Mesh):
             hop.misses += 1
             if hop.misses >= GONE:
                 self.choose_parent()
-        self._send(0)
+        self.send_next(0)
 
     def on_answer(self, kind: int, payload: bytes) -> None:
         """The next hop has sent an acknowledgement, or a report that may be the one awaited."""

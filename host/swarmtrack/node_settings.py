@@ -15,6 +15,7 @@ from .units import TURN, Units, angle
 
 NEARBY_NODES = 18
 SHORT_PACKET_BYTES = 24
+WINDOW_INTERVAL_S = 5
 MAX_HOPS = 127
 REACH_CODES = 32
 LEAST_LINK_COST = 8
@@ -100,8 +101,19 @@ def _site_constants(site: Site, layout: Layout, units: Units) -> dict[str, Any]:
         "greeting_ms": round(
             min(1000 * site.nodes.health_s, max(10 * period_ms, 100 * slot * len(layout.ids)))
         ),
-        "battery_mode": site.radio.battery_mode,
+        "windows": _windows(site),
     }
+
+
+def _windows(site: Site) -> list[int]:
+    if not site.radio.battery_mode:
+        return []
+    guard, slot = guard_ms(site), slot_ms(site)
+    # A tag calls just before the period starts.
+    hears_tags = any(sensor.driver and sensor.driver.tags for sensor in site.sensor_table)
+    early_ms = guard // 2 + (guard + slot) * hears_tags
+    talk_ms = min(site.period_ms // 2, max(guard * 3 // 4, 6 * slot))
+    return [max(2, round(WINDOW_INTERVAL_S / site.period_s)), early_ms, talk_ms]
 
 
 def _sensor(sensor: Sensor, units: Units) -> dict[str, Any]:

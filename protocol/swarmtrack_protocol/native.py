@@ -6,7 +6,6 @@ An array handed to a viper kernel holds no negative number: a 64-bit interpreter
 from array import array
 
 ptr8 = bytearray
-ptr32 = array
 
 
 def const(value: int) -> int:
@@ -17,7 +16,10 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from typing import TypeVar
 
+    ptr32 = array[int]
     Kernel = TypeVar("Kernel")
+else:
+    ptr32 = array
 
 
 class micropython:

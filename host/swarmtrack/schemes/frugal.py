@@ -17,7 +17,7 @@ def _tuning(site: Site, units: Units) -> dict[str, int]:
     return {
         "accuracy": min(units.length(site.tracking.accuracy_m or 0), 1 << 14),
         "blur_bits": 2,
-        "careful_periods": 4 if site.radio.profile == "first-order" else 1,
+        "careful_periods": 4 if site.radio.profile == "first-order" and not site.radio.battery_mode else 1,
         "heartbeat": heartbeat_periods(site),
         "least_heard": max(LEAST_HEARD[kind] for kind in kinds),
         "name_bits": name_bits(site),

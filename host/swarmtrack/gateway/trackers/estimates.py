@@ -16,6 +16,7 @@ from .motion import State, predict, smooth
 
 NAME_BITS = 7
 GRACE_PERIODS = 3  # beyond the heartbeat, for a deputy to take over
+REVIVAL_PERIODS = 12  # a lost track keeps its id this long
 FIRST_ID_BESIDE_TAGS = 1 << 16
 SAME_NAME_GATE = 100.0  # squared deviations
 NEW_NAME_GATE = 20.0
@@ -29,7 +30,7 @@ def name_bits(site: Site) -> int:
 
 def heartbeat_periods(site: Site) -> int:
     """A leader reports at least this often."""
-    return 4
+    return 8 if site.tracking.accuracy_m else 4
 
 
 class _Report(NamedTuple):
@@ -46,7 +47,6 @@ class _Track:
     period: int  # of `state`
     history: list[tuple[int, State]] = field(default_factory=list)  # its last rows, for smoothing
     ended: bool = False
-    twinned: int = 0  # periods running in which an older track has been its twin
 
 
 class EstimateTracker:
@@ -57,6 +57,9 @@ class EstimateTracker:
         self._codec = EstimateCodec(units.position_bits, max_speed, name_bits(site))
         self._noise = site.motion.noise_m2_s3 * site.period_s**3
         self._turn_m2 = (site.motion.max_speed_m_s * site.period_s / 8) ** 2
+        self._heartbeat = heartbeat_periods(site)
+        # A prediction this much vaguer than its report is a guess.
+        self._lost_m2 = (max(sensor.reach_m for sensor in site.sensor_table) / 3) ** 2
         self._waiting: list[_Report] = []
         self._tracks: list[_Track] = []
         self._next_id = 1
@@ -96,13 +99,17 @@ class EstimateTracker:
         rows = []
         for track in self._tracks:
             age = period - track.period
-            track.ended = track.ended or age > heartbeat_periods(self._site) + GRACE_PERIODS
+            state = predict(track.state, age, self._noise)
+            shown = self._with_silence(track.state, state, age)
+            strayed = shown.spread_m2 - track.state.spread_m2 > self._lost_m2
+            track.ended = track.ended or strayed or age > self._heartbeat + GRACE_PERIODS
             if not track.ended:
-                state = predict(track.state, age, self._noise)
                 track.history.append((period, state))
-                rows.append(self._row(track, self._with_silence(track.state, state, age)))
+                rows.append(self._row(track, shown))
             track.history = [entry for entry in track.history if entry[0] >= period - lag]
-        self._tracks = [track for track in self._tracks if track.history]
+        self._tracks = [
+            track for track in self._tracks if track.history or period - track.period < REVIVAL_PERIODS
+        ]
         return sorted(rows)
 
     def smoothed(self, period: int) -> list[Row]:
@@ -110,12 +117,15 @@ class EstimateTracker:
         return sorted(
             self._row(track, smooth([state for _, state in track.history], self._noise))
             for track in self._tracks
-            if track.history[0][0] == first
+            if track.history and track.history[0][0] == first
         )
 
     def _with_silence(self, reported: State, predicted: State, age: int) -> State:
         """No report within the heartbeat means that the prediction is still within `accuracy_m`."""
-        return predicted
+        added_m2 = (self._site.tracking.accuracy_m or math.inf) ** 2 / 3
+        if age >= self._heartbeat or predicted.spread_m2 < reported.spread_m2 + 2 * added_m2:
+            return predicted
+        return predicted._replace(sxx=reported.sxx + added_m2, sxy=reported.sxy, syy=reported.syy + added_m2)
 
     def _row(self, track: _Track, state: State) -> Row:
         period_s = self._site.period_s
