@@ -106,18 +106,24 @@ def bench(folder, machine, changes):
 
 
 @pytest.mark.parametrize(
-    ("machine", "changes", "joining_s"),
-    [(ESP32, {}, 30), (ESP32, LORA, 280), (PYCOM, LORA, 280)],
-    ids=["espnow", "lora", "pycom"],
+    ("machine", "changes", "before_tag_s", "joining_s"),
+    [
+        pytest.param(ESP32, {}, 0, 20, id="espnow"),
+        pytest.param(ESP32, {"radio.battery_mode": True}, 120, 20, id="asleep"),
+        pytest.param(ESP32, LORA, 0, 60, id="lora"),
+        pytest.param(PYCOM, LORA, 0, 60, id="pycom"),
+    ],
 )
-def test_boards_track_a_tag(tmp_path, machine, changes, joining_s):
+def test_boards_track_a_tag(tmp_path, machine, changes, before_tag_s, joining_s):
     with bench(tmp_path, machine, changes) as boards:
-        for node in (0, 1, 2, 3, 4, 5, TAG):
+        for node in range(6):
             boards.power_on(node)
-        boards.air.run(joining_s + 90)
-    errors_m = boards.errors_m(90)
+        boards.air.run(before_tag_s)
+        boards.power_on(TAG)
+        boards.air.run(joining_s + 60)
+    errors_m = boards.errors_m(60)
     print(f"{len(errors_m)} rows, RMSE {np.sqrt(np.mean(errors_m**2)):.2f} m")
-    assert len(errors_m) >= 0.95 * 90 / boards.period_s
+    assert len(errors_m) >= 0.95 * 60 / boards.period_s
     # Standing still in the middle of the lap would give 1.85 m.
     assert np.sqrt(np.mean(errors_m**2)) < 1
     key = (tmp_path / "site.key").read_text().strip()

@@ -22,13 +22,14 @@ RADIOS = {
     "sx1262": (ESP32, LORA | {"hardware.modem": "sx1262"}),
     "pycom": (PYCOM, LORA),
 }
-COMMON = {"nodes.health_s": 60, "hardware.battery_pin": 15, "hardware.light_sleep": True}
+COMMON = {"nodes.health_s": 60, "hardware.battery_pin": 15}
 
 
 def build(folder, radio, node=1, changes=None):
     machine, settings = RADIOS[radio]
     create_site(folder, "tag")
-    site = load_site(folder / "site.toml", COMMON | settings | (changes or {}))
+    sleep = {"hardware.light_sleep": machine is ESP32}
+    site = load_site(folder / "site.toml", COMMON | sleep | settings | (changes or {}))
     configs = node_configs(site, load_layout(site), machine.board, node)
     write_build(configs, bytes(range(16)), machine.interpreter, folder / "build")
     return folder / "build" / f"node-{node}"

@@ -9,6 +9,7 @@ import pytest
 from swarmtrack.schemes import built_in_schemes
 from swarmtrack.site import load_site
 from tests.firmware.checked import checked
+from tests.firmware.heap import SMALL_SITE
 from tests.firmware.replay import busiest, record, replay
 
 SCHEMES = {spec.name: spec for spec in built_in_schemes()}
@@ -40,6 +41,17 @@ def test_every_node_gives_the_same_bytes_under_micropython(scheme):
     traces = small_run(scheme)
     assert len(traces) == 17 and sum(trace.readings for trace in traces) > 20
     replay(traces)
+
+
+def test_nodes_in_battery_mode_and_nodes_that_reboot_give_the_same_bytes():
+    changes = SMALL_SITE | {
+        "target": {"duration_s": 20},
+        "radio.profile": "espnow",
+        "radio.battery_mode": True,
+    }
+    traces = record(load_site("walk", changes | {"faults.crashes": [{"node": "all", "at_s": 5, "for_s": 1}]}))
+    assert len(traces) == 10 and any('["listen",[false]' in line for line in traces[1].lines)
+    assert replay(traces, "micropython", "checked") == {}
 
 
 def sink_and_busiest_of_every_scheme():

@@ -99,6 +99,16 @@ def test_a_build_replaces_an_earlier_one_and_nothing_else(site, tmp_path):
     assert contents(out) == before
 
 
+def test_a_board_keeps_power_saving_beside_bluetooth_and_stays_awake_for_a_sensor(site, tmp_path):
+    create_site(tmp_path / "beacons", "beacon")
+    loaded = load_site(tmp_path / "beacons" / "site.toml")
+    configs = node_configs(loaded, load_layout(loaded), "esp32")
+    assert [configs[node]["radio_settings"]["bluetooth"] for node in (0, 1)] == [False, True]
+    loaded = load_site(site, {"hardware.light_sleep": True})
+    with pytest.raises(InputError, match="hardware.light_sleep"):
+        node_configs(loaded, load_layout(loaded), "esp32")
+
+
 def test_there_is_no_default_key(site, tmp_path):
     key_file = site.with_name("site.key")
     old = read_key(key_file)

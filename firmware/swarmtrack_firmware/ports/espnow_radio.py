@@ -18,7 +18,7 @@ _TICK_MS = const(10)  # a wait inside `irecv` ends only at a tick of the schedul
 
 class Radio:
     def __init__(self, config: "dict[str, Any]") -> None:
-        self._channel = config["channel"]
+        self.config = config
         self._wlan = network.WLAN(network.STA_IF)  # type: Any
         self._espnow = espnow.ESPNow()  # type: Any
         self.rssi_dbm = self.heard_ms = 0
@@ -33,7 +33,9 @@ class Radio:
         if on:
             wlan.active(True)
             wlan.disconnect()  # an access point would choose the channel
-            wlan.config(channel=self._channel, pm=wlan.PM_NONE)
+            wlan.config(channel=self.config["channel"])
+            if not self.config["bluetooth"]:  # beside Bluetooth, some ESP-IDF releases abort on this
+                wlan.config(pm=wlan.PM_NONE)
             self._espnow.config(rxbuf=_RECEIVE_BYTES)
             self._espnow.active(True)
             self._espnow.add_peer(_EVERYONE)

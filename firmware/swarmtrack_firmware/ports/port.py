@@ -42,7 +42,7 @@ class Port:
         self._heard = False
 
     def now_ms(self) -> int:
-        return self._now & 0x3FFFFFFF  # type: ignore[operator, no-any-return]
+        return self._now & 0x3FFFFFFF  # type: ignore[operator]
 
     def set_timer(self, timer: int, delay_ms: int) -> None:
         self._timers[timer] = ticks_add(self._now, min(delay_ms, _MAX_DELAY_MS))

@@ -39,19 +39,17 @@ def describe_radio(site: Site, board: str) -> str:
 def node_configs(site: Site, layout: Layout, board: str, only: int | None = None) -> dict[int, Config]:
     """By id: the sink, the nodes and the tags, or just one of them."""
     site = on_real_radio(site, board)
-    if site.radio.profile == "espnow":
-        radio, radio_settings = "espnow_radio", {"channel": site.hardware.channel}
-    else:
-        radio, radio_settings = (
-            "pycom_radio" if board == "pycom" else "modem_radio",
-            lora.lora_settings(site, board),
-        )
     configs = {}
     for index, settings in enumerate(node_settings(site, layout) + tag_settings(site, layout)):
         if only not in (None, settings["node"]):
             continue
         is_sensing = 0 < index < len(layout.ids)
         driver = driver_settings(site, layout, index, board) if is_sensing else None
+        radio, radio_settings = _radio(site, board, driver)
+        if site.hardware.light_sleep and (driver or board == "pycom"):
+            raise InputError(
+                "hardware.light_sleep: only ESP32 boards that track a tag can sleep; a sensor would go unread"
+            )
         console = f"{PORTS}.console:{'on_pycom_uart' if board == 'pycom' else 'on_stdio'}"
         config = {
             "format": FORMAT,
@@ -103,6 +101,13 @@ def node_files(config: Config, key: bytes, interpreter: Interpreter) -> dict[str
     }
 
 
+def _radio(site: Site, board: str, driver: dict[str, Any] | None) -> tuple[str, dict[str, Any]]:
+    if site.radio.profile == "lora":
+        return "pycom_radio" if board == "pycom" else "modem_radio", lora.lora_settings(site, board)
+    shares_antenna = driver is not None and "bluetooth" in driver["bus"]
+    return "espnow_radio", {"channel": site.hardware.channel, "bluetooth": shares_antenna}
+
+
 def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driver: object) -> dict[str, Any]:
     hardware = site.hardware
     battery = None
@@ -116,8 +121,7 @@ def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driv
         "silent_minutes": math.ceil(max(LEAST_SILENCE_S, 3 * site.nodes.health_s) / 60),
         "signal": is_sensing and not driver,
         "battery": battery,
-        # Asleep, a chip would miss its sensor's bytes or the gateway's.
-        "light_sleep": hardware.light_sleep and bool(settings["node"]) and not driver,
+        "light_sleep": hardware.light_sleep and bool(settings["node"]),  # the sink must hear its gateway
     }
 
 
