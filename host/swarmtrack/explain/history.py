@@ -8,6 +8,7 @@ from typing import Any
 from swarmtrack_emulator.board import VirtualBoard
 from swarmtrack_emulator.cipher import TAG_BYTES
 from swarmtrack_firmware.node import Node
+from swarmtrack_protocol.kinds import EVERYONE
 
 from ..errors import InputError
 from ..run.emulation import Emulation, plain_node
@@ -16,6 +17,8 @@ from ..site import load_site
 
 IN_FLIGHT_S = 10.0  # longer than any packet's airtime
 
+Route = tuple[int, int, int, int]  # cost, hops, parent and wave
+
 
 @dataclass
 class Packet:
@@ -23,6 +26,7 @@ class Packet:
     node: int  # the sender's id
     data: bytes
     payload: bytes  # before it was sealed
+    route: Route  # of the sender then, which is what a beacon tells
     reach_m: float
     heard_by: list[int] = field(default_factory=list)
 
@@ -43,7 +47,7 @@ class History:
                 raise InputError(f"{folder} has no {name}; name a folder that `swarmtrack emulate` wrote")
         self.entries: list[Packet | Note] = []
         self.span_s = (from_s, until_s)
-        self._payloads: dict[bytes, bytes] = {}  # by the packet's tag, until it is sent
+        self._sealed: dict[bytes, tuple[bytes, Route]] = {}  # by the packet's tag, until it is sent
         self._on_air: dict[bytes, Packet] = {}
         self._roles: dict[int, str] = {}
         self.emulation = emulation = Emulation(load_site(folder / "scenario.toml"), make_node=self._watch)
@@ -71,7 +75,9 @@ class History:
 
         def seal(nonce: bytes, header: bytes, payload: bytes) -> bytes:
             sealed = cipher.seal(nonce, header, payload)
-            self._payloads[sealed[-TAG_BYTES:]] = bytes(payload)
+            tree = node.tree
+            route = (tree.cost, tree.hops, tree.parent.id if tree.parent else EVERYONE, tree.wave)
+            self._sealed[sealed[-TAG_BYTES:]] = (bytes(payload), route)
             return sealed
 
         def hear(data: bytes) -> None:
@@ -102,7 +108,9 @@ class History:
         return node
 
     def _sent(self, time_s: float, sender: VirtualBoard, data: bytes, reach_m: float, _: int) -> None:
-        packet = Packet(time_s, sender.id, data, self._payloads.pop(data[-TAG_BYTES:], b""), reach_m)
+        packet = Packet(
+            time_s, sender.id, data, *self._sealed.pop(data[-TAG_BYTES:], (b"", (0, 0, 0, 0))), reach_m
+        )
         if self.span_s[0] <= time_s <= self.span_s[1]:
             self._on_air[data] = packet
             self._add(packet)

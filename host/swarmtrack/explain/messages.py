@@ -4,8 +4,6 @@ import math
 import struct
 
 from swarmtrack_firmware.neighbours import NO_ROUTE
-from swarmtrack_firmware.node import Node
-from swarmtrack_firmware.settings import Settings
 from swarmtrack_protocol import header, kinds
 from swarmtrack_protocol.bits import Reader, unpack
 from swarmtrack_protocol.estimate import EstimateCodec
@@ -18,8 +16,6 @@ from ..site.model import Sensor
 from ..units import angle_deg
 from .history import Packet
 
-CHALLENGE_BYTES = 8
-
 
 class Messages:
     def __init__(self, emulation: Emulation) -> None:
@@ -30,8 +26,6 @@ class Messages:
         self._estimates = EstimateCodec(
             settings["position_bits"], settings["max_speed"], name_bits(emulation.site)
         )
-        sink = Node(emulation.network.boards[0], Settings(settings))  # never started
-        self._beacon_fields = sink.tree._fields
         self._decoders = {
             kinds.CHALLENGE: self._challenge,
             kinds.BEACON: self._beacon,
@@ -57,8 +51,7 @@ class Messages:
 
     def _beacon(self, packet: Packet) -> str:
         answers = header.addressee(packet.data) != kinds.EVERYONE
-        widths = self._beacon_fields
-        _, _, _, cost, hops, parent, wave, *_ = unpack(widths, packet.payload[CHALLENGE_BYTES * answers :])
+        cost, hops, parent, wave = packet.route
         route = "no route" if cost == NO_ROUTE else f"cost {cost}, {_route(parent, hops)}"
         return f"{'answers the challenge, ' * answers}wave {wave}, {route}"
 

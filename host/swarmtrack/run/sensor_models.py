@@ -11,7 +11,7 @@ from ..plugins import load_plugin
 from ..site.layout import Layout
 from ..site.model import Sensor, Site
 
-ACOUSTIC_FLOOR_M = 1.0  # nearer than this the energy no longer grows
+ACOUSTIC_FLOOR_M = 1.0  # nearer than this, or a like share of a short reach, the energy no longer grows
 RSSI_FLOOR_M = 0.1
 
 
@@ -28,7 +28,7 @@ def _range_bearing(sensor: Sensor) -> SensorModel:
 
 
 def _acoustic(sensor: Sensor) -> SensorModel:
-    source, floor_m = sensor.source or 0, min(ACOUSTIC_FLOOR_M, sensor.reach_m / 50)
+    source, floor_m = sensor.source or 0, min(ACOUSTIC_FLOOR_M, sensor.reach_m / 150)
     return SensorModel(
         sensor.reach_m, lambda d_m: source / np.maximum(d_m, floor_m) ** 2, sensor.energy_sigma or 0
     )

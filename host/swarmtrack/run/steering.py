@@ -68,6 +68,7 @@ class SteeredEmulation(Emulation):
     def stop(self) -> Run:
         """End the run now, or as soon as its last row is final."""
         self.world = cut(self.world, min(max(self.now_s, 0.0), self.world.duration_s))
+        self.network.push_readings(iter(()))
         return self.finish()
 
     def _simulate_again(self) -> None:

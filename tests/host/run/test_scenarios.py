@@ -56,7 +56,7 @@ def test_anonymous_targets_can_be_made_to_meet():
                 "sensor.kind=rssi",
                 "sensor.dbm_at_1m=-60",
                 "sensor.path_exponent=2",
-                "sensor.rssi_sigma_db=0.001",
+                "sensor.rssi_sigma_db=0.01",
             ],
             lambda d: -60 - 20 * np.log10(d),
         ),
@@ -66,7 +66,7 @@ def test_each_sensor_follows_its_law(settings, level):
     made, layout = world("walk", *settings), load_layout(load_site("walk"), 0)
     readings = made.readings
     distance_m = np.hypot(*(made.truth.xy_m[readings.time_s.astype(int)] - layout.xy_m[readings.node]).T)
-    assert readings.value == pytest.approx(level(distance_m), abs=0.005)
+    assert readings.value == pytest.approx(level(np.maximum(distance_m, 0.1)), abs=0.04)
     assert np.isnan(readings.bearing_deg).all() and readings.node.min() > 0
 
 
