@@ -41,20 +41,19 @@ def run() -> None:
 def main() -> None:
     time.sleep_ms(1000)  # a Ctrl-C in this time leaves the REPL with no watchdog at all
     try:
-        run()
+        try:
+            run()
+        except Exception as error:  # noqa: BLE001
+            gc.collect()
+            text = uio.StringIO()
+            sys.print_exception(error, text)
+            record(text.getvalue())  # if even this fails, the watchdog resets the board
+            time.sleep_ms(3000)
+            machine.reset()
     except KeyboardInterrupt:
         # A watchdog cannot be stopped. This one also brings back a node that line noise interrupted.
         machine.WDT(timeout=600000)
         print("swarmtrack stopped; the board restarts in 10 minutes")
-    except Exception as error:  # noqa: BLE001
-        try:
-            gc.collect()
-            text = uio.StringIO()
-            sys.print_exception(error, text)
-            record(text.getvalue())
-            time.sleep_ms(3000)
-        finally:
-            machine.reset()
 
 
 if __name__ == "__main__":

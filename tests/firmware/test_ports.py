@@ -131,6 +131,21 @@ def test_ctrl_c_leads_back_to_the_repl(tmp_path, radio):
     assert not (folder / "crash.txt").exists()
 
 
+def test_ctrl_c_also_stops_a_board_that_keeps_crashing(tmp_path):
+    folder = build(tmp_path, "espnow")
+    (folder / "node.json").write_text("{")
+    code = """
+import main, time
+def sleep_ms(milliseconds):
+    if milliseconds > 1000:
+        raise KeyboardInterrupt
+time.sleep_ms = sleep_ms
+main.main()
+"""
+    status, printed = run("espnow", folder, "-c", code)
+    assert status == 0 and "ValueError" in printed and "swarmtrack stopped" in printed
+
+
 def test_a_board_writes_its_flash_only_when_it_boots(tmp_path):
     folder = build(tmp_path, "espnow")
     air = Air(ESP32, lambda *_: -60, 500)
@@ -172,4 +187,4 @@ def test_the_self_test_passes_and_sends_nothing(tmp_path, radio):
     code = (
         "import world, swarmtrack_firmware.ports.selftest as test; print(test.run()['packets'], world.sent)"
     )
-    assert run(radio, build(tmp_path, radio), "-c", code) == (0, "0 []\n")
+    assert run(radio, build(tmp_path, radio), "-c", code, faults={"pin_mv": 2000}) == (0, "0 []\n")

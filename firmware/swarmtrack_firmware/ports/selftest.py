@@ -31,6 +31,7 @@ def run() -> "dict[str, int]":
             "packets": packets,
             "frames": driver.frames if driver else 0,
             "expects_frames": bool(driver and driver.chatty),
+            "battery": board.battery() if board.config["battery"] else -1,
             "free_bytes": gc.mem_free(),
         }
     finally:

@@ -3,6 +3,7 @@
 import ast
 import functools
 import os
+import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -63,8 +64,6 @@ def compile_source(source: str, name: str, interpreter: Interpreter) -> bytes:
         raise InputError(
             f"the mpy-cross package has no compiler for MicroPython {interpreter.release} on this system"
         )
-    if not os.access(program, os.X_OK):  # the package leaves this to its first use
-        program.chmod(0o755)
     options = list(interpreter.flags)
     if interpreter.architecture:
         options.append(f"-march={interpreter.architecture}")
@@ -72,6 +71,9 @@ def compile_source(source: str, name: str, interpreter: Interpreter) -> bytes:
         source = strip_viper(source)
     with tempfile.TemporaryDirectory() as folder:
         plain, compiled = Path(folder, f"{name}.py"), Path(folder, "out.mpy")
+        if not os.access(program, os.X_OK):  # as the archived ones are installed, perhaps read-only
+            program = Path(shutil.copy(program, folder))
+            program.chmod(0o700)
         plain.write_text(source, encoding="utf-8")
         command = [str(program), *options, "-s", name, "-o", compiled.name, plain.name]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)

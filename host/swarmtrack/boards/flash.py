@@ -65,8 +65,9 @@ def self_test(device: Device) -> str:
             "self-test: the files are in place, but the sensor sends nothing. Check its power and pins"
         )
     sensor = f"{result['frames']} sensor frames, " if result["frames"] else ""
+    battery = f"battery at {result['battery'] / 65535:.0%}, " if result["battery"] >= 0 else ""
     return (
-        f"Self-test passed: {sensor}{result['packets']} packets heard, "
+        f"Self-test passed: {sensor}{battery}{result['packets']} packets heard, "
         f"{result['free_bytes'] // 1024} KiB of heap free."
     )
 
