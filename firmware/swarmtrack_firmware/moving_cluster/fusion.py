@@ -27,15 +27,6 @@ def weigh_field(cloud: ptr32, count: int, x0: int, y0: int, x1: int, y1: int) ->
 
 
 @micropython.viper
-def least_cost(cloud: ptr32, count: int) -> int:
-    least = cloud[2 * count]
-    for i in range(count):
-        if cloud[2 * count + i] < least:
-            least = cloud[2 * count + i]
-    return least
-
-
-@micropython.viper
 def pool_weights(cloud: ptr32, pool: ptr32, count: int, total: int) -> int:
     """Add the normalised weights to `pool`, make that the cloud's weights, and return their sum."""
     pooled = 0
@@ -72,7 +63,7 @@ class Fusion:
                 weigh_range(cloud, count, x, y, distance, hypot(sigma, blur))
 
         cost(self.readings)
-        if least_cost(cloud, count) > _IMPLAUSIBLE:
+        if min(memoryview(cloud)[2 * count : 3 * count]) > _IMPLAUSIBLE:
             return 0
         if not self._settings.tuning["mean_fusion"]:
             return to_weights(cloud, count)

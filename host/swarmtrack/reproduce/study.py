@@ -102,7 +102,8 @@ class Study:
     def curve(axes: Axes, xs: ArrayLike, values: Sequence[ArrayLike], label: str, **style: Any) -> None:
         """Draw the mean of each x's values, one for each seed, in its 95% band."""
         mean, low, high = np.array([mean_interval(np.asarray(own)) for own in values]).T
-        style = {"marker": "o", "markersize": 3} | style
+        style.setdefault("marker", "o")
+        style.setdefault("markersize", 3)
         (line,) = axes.plot(xs, mean, label=label, **style)
         axes.fill_between(np.asarray(xs), low, high, color=line.get_color(), alpha=0.15, linewidth=0)
 
