@@ -32,7 +32,7 @@ def _ignore(_: bytes) -> None:
 
 class VirtualBoard:
     __slots__ = (
-        "awake_s",
+        "asleep", "awake_s",
         "battery_j",
         "boots",
         "busy_from_s",
@@ -93,6 +93,7 @@ class VirtualBoard:
         self.woke_at_s = 0.0
 
         self.listening = False
+        self.asleep = True  # neither listening nor kept on by its queue
         self.queue: Queue = []
         self.dropped = 0
         self.paid_until_s = 0.0  # under a duty cycle, the time since then is credit
@@ -112,11 +113,12 @@ class VirtualBoard:
 
     def power_off(self) -> None:
         """Only `storage` outlives this."""
+        self.queue = []
         self.listen(False)
+        self.asleep = True
         self.node = None
         self.on_packet = _ignore
         self.timers = [0] * TIMER_COUNT
-        self.queue = []
 
     def now_ms(self) -> int:
         return int(self.loop.now_s * self.rate_ms + self.offset_ms) & TICKS_PERIOD_MS - 1
@@ -151,12 +153,12 @@ class VirtualBoard:
             return
         self.listening = on
         if on:
-            profile = self.medium.profile
             self.woke_at_s = self.loop.now_s
-            self.awake_s += profile.wake_s
+            self.awake_s += self.medium.profile.wake_s * self.asleep
         else:
             self.hearing = None
             self.awake_s += self.loop.now_s - self.woke_at_s
+        self.asleep = not (on or self.queue)
 
     def signal(self) -> int:
         """Signal strength is simulated as a sensor's reading, so packets carry none."""

@@ -116,7 +116,9 @@ class Medium:
         if price_s := self._prices_s[size]:
             sender.paid_until_s = max(sender.paid_until_s, now_s - MAX_CREDIT_S) + price_s
         if not sender.listening:
-            sender.awake_s += airtime_s + profile.wake_s
+            # A radio stays on until its queue is empty, so only a packet queued after that wakes it.
+            sender.awake_s += airtime_s + profile.wake_s * sender.asleep
+            sender.asleep = False
         send_j = profile.send_j(size, reach_m)
         sender.spent_j += send_j
         self._margin_j -= send_j  # no less than a reception
@@ -139,6 +141,8 @@ class Medium:
         packet = board.queue.pop(0)[0]
         if board.queue:
             self.contend(board)
+        elif not board.listening:
+            board.asleep = True
         return packet
 
     def _find_neighbours(self, board: VirtualBoard) -> list[VirtualBoard]:

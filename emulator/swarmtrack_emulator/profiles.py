@@ -92,7 +92,7 @@ class EspNow(Profile):
     reaction_s = 2e-3
     send_w = 0.210 * SUPPLY_V
     listen_w = 0.085 * SUPPLY_V
-    wake_s = 10e-3
+    wake_s = 30e-3
 
     def __init__(self, light_sleep: bool = False) -> None:
         self.sleep_w = _esp32_rest_w(light_sleep)

@@ -183,3 +183,17 @@ def test_shadowing_cuts_long_links_both_ways_and_spares_short_ones():
     assert all(link[::-1] in links for link in links)
     assert sum((a < 20) == (b < 20) for a, b in links) == 2 * 20 * 19
     assert sum(a < 20 <= b for a, b in links) == pytest.approx(200, rel=0.2)
+
+
+def test_each_waking_counts_as_time_on_and_a_burst_of_packets_wakes_once():
+    profile = EspNow()
+    network = probes([0, 5], profile=profile)
+    board = network.boards[1]
+    board.listen(False)
+    before_s = board.radio_on_s()
+    for _ in range(3):
+        board.send(bytes(20), 1)
+    network.loop.run_until(1)
+    board.listen(True)
+    network.loop.run_until(1.5)
+    assert board.radio_on_s() - before_s == pytest.approx(2 * 0.030 + 3 * (192 + 8 * 63) * 1e-6 + 0.5)
