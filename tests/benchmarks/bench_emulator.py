@@ -1,14 +1,16 @@
 """Whole runs of `frugal` beside bare SimPy, and the cost of an event as the network grows.
 
-python -m tests.benchmarks.bench_emulator [small] [large] [growth]
+python -m tests.benchmarks.bench_emulator [small] [large] [tenfold] [growth]
 """
 
 import json
 import math
-import resource
+import os
+import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from swarmtrack.run import Emulation
@@ -37,23 +39,49 @@ def at_walks_density(nodes):
     ]
 
 
-def beside_simpy(nodes, rounds):
-    settings = [*at_walks_density(nodes), f"target.duration_s={DURATION_S}"]
+def whole_process(nodes, duration_s):
+    """CPU seconds, peak MiB and the summary of one `swarmtrack emulate`."""
+    settings = [*at_walks_density(nodes), f"target.duration_s={duration_s}"]
     options = [part for setting in settings for part in ("--set", setting)]
     with tempfile.TemporaryDirectory() as folder:
-        measures = {
-            "ours": process(sys.executable, "-m", "swarmtrack", "emulate", "walk", *options, "--out", folder),
-            "simpy": process(sys.executable, "-c", BARE_SIMPY.format(nodes=nodes, duration_s=DURATION_S)),
-        }
-        times_s = alternate(measures, rounds, warm_up=nodes < 1000)
+        command = [sys.executable, "-m", "swarmtrack", "emulate", "walk", *options, "--out", folder]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
+            usage = os.wait4(child.pid, 0)[2]
         summary = json.loads((Path(folder) / "summary.json").read_text())
-    peak_mib = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
-        1024**2 if sys.platform == "darwin" else 1024
+    return (
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024),
+        summary,
     )
-    note = f"coverage {summary['coverage']:.1%}, at most {peak_mib:.0f} MiB"
-    show(f"emulate walk, {nodes:,} nodes, {DURATION_S} s", times_s["ours"], " s", note)
-    show("bare SimPy, waking as many once a second", times_s["simpy"], " s")
-    show("times as long", ratios(times_s["ours"], times_s["simpy"]), "×")
+
+
+def beside_simpy(nodes, rounds):
+    measures = {
+        "ours": lambda: whole_process(nodes, DURATION_S),
+        "simpy": process(sys.executable, "-c", BARE_SIMPY.format(nodes=nodes, duration_s=DURATION_S)),
+    }
+    results = alternate(measures, rounds, warm_up=nodes < 1000)
+    times_s, peaks_mib, summaries = zip(*results["ours"], strict=True)
+    note = f"coverage {summaries[0]['coverage']:.1%}, at most {max(peaks_mib):.0f} MiB"
+    show(f"emulate walk, {nodes:,} nodes, {DURATION_S} s", times_s, " s", note)
+    show("bare SimPy, waking as many once a second", results["simpy"], " s")
+    show("times as long", ratios(times_s, results["simpy"]), "×")
+
+
+def tenfold():
+    sizes = {"usual": (200, 600), "as long": (200, 6000), "the nodes": (2000, 600)}
+    results = alternate(
+        {name: partial(whole_process, *size) for name, size in sizes.items()}, 2, warm_up=False
+    )
+    usual_s, usual_mib, _ = zip(*results.pop("usual"), strict=True)
+    for name, runs in results.items():
+        times_s, peaks_mib, _ = zip(*runs, strict=True)
+        show(
+            f"ten times {name}: time",
+            ratios(times_s, usual_s),
+            "×",
+            f"{max(peaks_mib) / max(usual_mib):.1f}× the memory",
+        )
 
 
 def growth():
@@ -83,6 +111,7 @@ def main():
     parts = {
         "small": lambda: beside_simpy(200, 7),
         "large": lambda: beside_simpy(10_000, 2),
+        "tenfold": tenfold,
         "growth": growth,
     }
     for name in sys.argv[1:] or parts:

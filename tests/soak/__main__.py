@@ -58,11 +58,11 @@ def day(seed, options):
     for hour in range(1, options.hours + 1):
         watch.advance(3600 * hour, step_s=30)
         held.append(watch.held_values())
-    summary = watch.finish(step_s=30).summary
+    network = watch.finish(step_s=30).summary["network"]
     early, late = max(held[: len(held) // 2] or held), max(held[len(held) // 2 :])
     assert late <= MAX_GROWTH * early, f"memory grows; values held each hour: {held}"
     return (
-        f"{options.hours} h, {summary['network']['packets']:,} packets, {summary['network']['crashes']} crashes, "
+        f"{options.hours} h, {network['packets']:,} packets, {network['crashes']} power cuts, "
         f"at most {early:,} values held in the first half and {late:,} in the second"
     )
 

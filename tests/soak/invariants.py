@@ -69,7 +69,7 @@ def loops_of(parents):
 
 
 def longest_twin(track, truth, period_s, near_m):
-    """The most periods in a row in which the same two tracks lay near one target, with no other target near."""
+    """The most periods in a row that the same two tracks lay near one target, with no other near."""
     longest, runs = 0, Counter()
     periods, true_periods = (track[:, 0] / period_s).round(), (truth.time_s / period_s).round()
     for period in np.unique(periods):

@@ -1,7 +1,7 @@
 """Hands damaged packets to the nodes of a running network.
 
 Damage on the air fails the tag, so the run must come out as it would have. Damage under a good tag, such as a
-node with other firmware could send, reaches the parsers behind it, which must neither crash nor stop tracking.
+node with other firmware could send, reaches the parsers behind it, which must neither crash nor stay lost.
 """
 
 from random import Random

@@ -45,7 +45,8 @@ def _faults(random, nodes, width_m, duration_s, events):
         return f"line_m=[[{random.randrange(width_m)},0],[{random.randrange(width_m)},{width_m}]]"
 
     def sensor():
-        return f"node={random.randint(1, nodes)},{random.choice(['stuck=true', 'bias=3', 'bearing_bias_deg=20'])}"
+        fault = random.choice(["stuck=true", "bias=3", "bearing_bias_deg=20"])
+        return f"node={random.randint(1, nodes)},{fault}"
 
     return [
         f"radio.loss={random.choice([0.05, 0.1, 0.3])}",

@@ -130,7 +130,7 @@ class Emulation:
         update = gateway.feed(data)
         self._keep(update)
         clock = gateway.clock_frame(self.now_s) if update.hello else b""
-        # With no wall clock the gateway asks for a gap at every write, and each asking would bring more writes.
+        # With no wall clock the gateway asks for a gap at every write, and each request brings more writes.
         request = b""
         if update.reply and self.now_s >= self._asked_s + ASK_AGAIN_S:
             request, self._asked_s = update.reply, self.now_s

@@ -147,7 +147,8 @@ def _by_period(places: _Places, periods: Indices) -> Iterator[tuple[slice, slice
 
 def _assign(places: _Places, periods: Indices, xy_m: Floats) -> tuple[float | None, Indices, Indices]:
     """Mean GOSPA, and the places and rows that it pairs, in order of time."""
-    distances_m, paired_places, paired_rows = [], [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    distances_m: list[float] = []
+    paired_places, paired_rows = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     for here, rows in _by_period(places, periods):
         distance_m, truths, estimates = gospa(places.xy_m[here], xy_m[rows])
         if distances_m or places.settled[here].any():
@@ -159,7 +160,7 @@ def _assign(places: _Places, periods: Indices, xy_m: Floats) -> tuple[float | No
 
 
 def _id_switches(places: _Places, counted: list[int], periods: Indices, ids: Indices, xy_m: Floats) -> int:
-    """Bernardin and Stiefelhagen, "Evaluating multiple object tracking performance: the CLEAR MOT metrics"."""
+    """As in the CLEAR MOT metrics of Bernardin and Stiefelhagen."""
     switches = 0
     track_of: dict[int, int] = {}
     for here, rows in _by_period(places, periods):
