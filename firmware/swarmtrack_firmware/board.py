@@ -8,6 +8,8 @@ from typing import Protocol
 
 
 class Board(Protocol):
+    dropped: int  # packets that the radio could not send or keep
+
     def now_ms(self) -> int:
         """The board's own clock, wrapping at 2**30. It stands still, at the event's time, during a call."""
 

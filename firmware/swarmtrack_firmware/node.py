@@ -187,7 +187,15 @@ class Node:
         tree = self.tree
         parent = tree.parent.id if tree.parent else EVERYONE
         battery = self.board.battery() >> 8
-        values = (self.id, parent, tree.hops, battery, self.settings_version(), self.boot, self.link.dropped)
+        values = (
+            self.id,
+            parent,
+            tree.hops,
+            battery,
+            self.settings_version(),
+            self.boot,
+            self.link.dropped + self.board.dropped,
+        )
         tree.report(HEALTH, pack(HEALTH_FIELDS, values))
         health_ms = self.settings.health_ms
         # After its greeting a node takes a phase at random, so that nodes that joined together spread out.

@@ -33,7 +33,8 @@ class Tree(Mesh):
         self.awaited = EVERYONE  # the id of the next hop, while its answer is due
         self._next_hop = None  # type: Neighbour | None
         self.tries = self._carried_period = 0
-        self._carried = []  # type: list[int]  # digests
+        self._carried = []  # type: list[int]  # digests of the last two periods
+        self._carried_before = []  # type: list[int]
 
     def report(self, kind: int, payload: bytes, careful: bool = True) -> None:
         """Send to the sink. Where the queue is full the report is dropped and counted.
@@ -45,13 +46,14 @@ class Tree(Mesh):
 
     def _is_new(self, payload: bytes) -> bool:
         period = self.node.clock.period
-        if period - self._carried_period > 2:
-            del self._carried[:]
-        self._carried_period = period
+        if abs(period - self._carried_period) > 1:
+            self._carried_before = self._carried if period - self._carried_period < 4 else []
+            self._carried = []
+            self._carried_period = period
         digest = 0
         for byte in payload:
             digest = (digest * 257 + byte + 1) % 4177897
-        if digest in self._carried:
+        if digest in self._carried or digest in self._carried_before:
             return False
         self._carried.append(digest)
         del self._carried[:-_REMEMBERED]

@@ -5,7 +5,6 @@ from swarmtrack_protocol.native import const
 
 from ..filters.gaussian import FINE_BITS
 from ..intmath import hypot
-from ..neighbours import FULL_TRUST
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -50,9 +49,8 @@ def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "
     xy = all_xy = 0
     options = []
     for who, cos, sin, radial, across in views:
-        trust = FULL_TRUST if who in heard else who.trust
-        radial = trust * min(256, (unit << 8) // radial) ** 2 >> 10
-        across = trust * min(256, (unit << 8) // across) ** 2 >> 10
+        radial = who.trust * min(256, (unit << 8) // radial) ** 2 >> 10
+        across = who.trust * min(256, (unit << 8) // across) ** 2 >> 10
         a = radial * cos * cos + across * sin * sin >> 14
         b = (radial - across) * cos * sin >> 14
         c = radial + across - a
@@ -81,6 +79,9 @@ def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "
             if worth > most:
                 best = option
                 most = worth
+        gain = variance - _variance(xx + best[1], xy + best[2], yy + best[3])
+        if gain < variance >> 4 and len(heard) + len(chosen) >= least_heard:
+            break
         options.remove(best)
         chosen.append(best[0])
         xx += best[1]

@@ -107,10 +107,12 @@ class Leader:
 
     def _begin(self, track: Track) -> None:
         node = self._node
-        for _ in range(min(node.clock.period - track.period, 4)):
+        for _ in range(min(node.clock.period - track.period, 8)):
             track.belief.predict(node.settings.push)
         track.period = node.clock.period
         track.begin()
+        if track.period % node.settings.tuning["stride"] and track.score == MATURE and not track.doubt:
+            track.rounds = _DONE
         self._offer = None
         self._offers = 0
         for neighbour in node.neighbours.nearest_first:
@@ -138,9 +140,9 @@ class Leader:
             return False
         if track.taken > (track.name < 0) and track.score < CONFIRMED:
             return False
-        sure = track.score >= CONFIRMED and not track.doubt
+        sure = track.score == MATURE and not track.doubt
         for reading in track.readings:
-            sure = sure and (reading.used or reading.distance < 0)
+            sure = sure and (reading.distance < 0 or (reading.used and reading.who.trust > 2))
         track.asked = choose(
             node,
             me,
@@ -211,7 +213,7 @@ class Leader:
         track.answered.append(who)
         track.taken += taken & 1
         track.crowded += taken >> 1
-        who.trust = FULL_TRUST if distance >= 0 else who.trust + 1 >> 1
+        who.trust = FULL_TRUST >> blur if distance >= 0 else who.trust + 1 >> 1
         if taken & 1 and track.name < 0:
             return
         if distance >= 0 or sensor.detection:
@@ -230,9 +232,17 @@ class Leader:
         belief = track.belief
         self.filter.update(belief, track.readings, track.doubt, track.crowded > 1)
         limit = settings.max_speed * 20
+        mean = belief.mean
         for axis in range(2):
-            belief.mean[axis] = max(0, min(belief.mean[axis], (16 << settings.position_bits) - 1024))
-            belief.mean[axis + 2] = max(-limit, min(belief.mean[axis + 2], limit))
+            # An estimate that strays from the field by no more than its own doubt is brought back.
+            inside = max(
+                settings.field[axis] << FINE_BITS, min(mean[axis], settings.field[axis + 2] << FINE_BITS)
+            )
+            if 0 < abs(inside - mean[axis]) < 2 * belief.spread():
+                mean[axis + 2] += inside - mean[axis] >> 1
+                mean[axis] = inside
+            mean[axis] = max(0, min(mean[axis], (16 << settings.position_bits) - 1024))
+            mean[axis + 2] = max(-limit, min(mean[axis + 2], limit))
         track.learn()
         was_confirmed = track.score >= CONFIRMED
         lives = track.judge(self._me, settings)
@@ -242,7 +252,7 @@ class Leader:
         track.careful = max(0, track.careful - 1)
         if (
             track.careful
-            or track.told[4]
+            or track.told[4] < track.period - 1
             or not lives
             or not track.period % settings.tuning["careful_periods"]
         ):

@@ -25,6 +25,7 @@ class Sighting:
         self.ousted = 0  # a leader that has yet to hear that a nearer one has it
         self.urge = 0  # to start a track; at 256 it does
         self.claims = 0
+        self.repeats = 0  # readings running that equalled the one before, as a stuck sensor's do
         self.deputy = None  # type: int | None  # the name of the track that it is to take up
 
     def of(self, period: int) -> "tuple[int, int, int, int, int] | None":
@@ -54,6 +55,7 @@ class Sightings:
             self.table.append(sighting)
         last = sighting.newest
         count = 1
+        sighting.repeats = min(sighting.repeats + 1, 4) if (distance, bearing) == last[2:4] else 0
         if last[0] != period:
             sighting.older = last
         elif sensor.form == LOG_RANGE:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 CONFIRMED = const(6)
 MATURE = const(10)
+_HEARTBEAT_PERIODS = const(4)
 
 
 class Track:
@@ -29,7 +30,7 @@ class Track:
         self.repeat = 0  # mean product of a node's successive residuals, alike
         self.careful = 0  # periods for which its reports ask for acknowledgements, since answers went missing
         self.deputy = None  # type: Neighbour | None
-        self.told = [0, 0, 0, 0, 255]  # what the gateway now predicts, and the periods since it was told
+        self.told = [0] * 5  # the mean last reported, and its period
         self.begin()
 
     def begin(self) -> None:
@@ -53,7 +54,7 @@ class Track:
 
         They stay out of the filter's gain, since its own lag repeats too and would feed on itself.
         """
-        return isqrt(256 + 2048 * max(0, self.repeat - 10) // max(64, self.noise))
+        return isqrt(256 + min(800, 2816 * max(0, self.repeat - 9) // max(64, self.noise)))
 
     def learn(self) -> None:
         blur = self.blur()
@@ -101,13 +102,12 @@ class Track:
         """Whether the gateway's prediction has strayed, or has gone unconfirmed for too long."""
         told = self.told
         mean = self.belief.mean
-        told[0] += told[2]
-        told[1] += told[3]
-        told[4] += 1
+        age = self.period - told[4]
+        strayed = hypot(mean[0] - told[0] - told[2] * min(age, 8), mean[1] - told[1] - told[3] * min(age, 8))
         tolerance = max(self.belief.spread() // 3, settings.tuning["accuracy"] << FINE_BITS)
-        if told[4] < settings.tuning["heartbeat"] and hypot(mean[0] - told[0], mean[1] - told[1]) < tolerance:
+        if age + settings.tuning["stride"] <= _HEARTBEAT_PERIODS and strayed < tolerance:
             return False
         for index in range(4):
             told[index] = mean[index]
-        told[4] = 0
+        told[4] = self.period
         return True

@@ -86,6 +86,7 @@ class Frugal(Scheme):
     def _consider_claims(self) -> None:
         node = self.node
         period = self._claim_period
+        stride = node.settings.tuning["stride"]
         self._claim_period = 0
         for sighting in self._sightings.table:
             if sighting.newest[0] > period:
@@ -94,10 +95,11 @@ class Frugal(Scheme):
             if not reading or sighting.period == period:
                 continue
             if sighting.deputy is not None:
-                sighting.urge = max(sighting.urge, 0) + 128
+                sighting.urge = max(sighting.urge, 0) + 127 // stride + 1
             else:
-                sighting.urge += self._eagerness(reading[2])
-            if sighting.urge >= 256:
+                sighting.urge += self._eagerness(reading[2]) // (stride if sighting.period else 1)
+            # Leaders ask only every `stride` periods, so only then is their silence telling.
+            if sighting.urge >= 256 and not period % stride:
                 sighting.claims = min(sighting.claims + 1, 6)
                 sighting.urge = 256 - (128 << sighting.claims)
                 sighting.deputy = None
@@ -141,7 +143,10 @@ class Frugal(Scheme):
         reading = sighting and sighting.of(node.clock.period)
         if not sighting or not reading:
             return _NOTHING
-        blur = node.mount.blur(reading[2]) if node.mount else 0
+        # A reading that merely repeats the last tells little, unless whole decibels make that likely.
+        blur = 3 if sighting.repeats > (3 if node.sensor.form == LOG_RANGE else 0) else 0
+        if node.mount:
+            blur = max(blur, node.mount.blur(reading[2]))
         return reading[2], reading[3], reading[1], blur, self._sightings.flags
 
     def _on_ask(self, leader: int, reader: Reader) -> None:
@@ -189,7 +194,7 @@ class Frugal(Scheme):
         if distance >= 0:
             writer.put(taken, 2 if self.codec.name_bits else 1)
             writer.put(16 | age if age else 0, 5 if age else 1)
-            writer.put(blur, self.node.settings.tuning["blur_bits"])
+            writer.put(blur, 2)
             distance_shift, bearing_shift = _shifts(self.node.sensor)
             if self.node.sensor.form == LOG_RANGE:
                 distance = log2(distance) * 3
@@ -201,7 +206,7 @@ class Frugal(Scheme):
             return _NOTHING
         taken = reader.get(2 if self.codec.name_bits else 1)
         age = reader.get(4 * reader.get(1))
-        blur = reader.get(self.node.settings.tuning["blur_bits"])
+        blur = reader.get(2)
         distance_shift, bearing_shift = _shifts(sensor)
         distance = 2 * reader.get(max(0, 14 - distance_shift)) + 1 << distance_shift >> 1
         if sensor.form == LOG_RANGE:

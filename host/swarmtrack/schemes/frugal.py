@@ -2,26 +2,38 @@
 
 from typing import get_args
 
-from ..gateway.trackers.estimates import EstimateTracker, heartbeat_periods, name_bits
+from ..gateway.trackers.estimates import EstimateTracker, name_bits
 from ..site.model import SensorKind, Site
 from ..units import Units
 from .spec import SchemeSpec
 
 PATIENCE_S = 5  # a track that nothing hears is kept this long, since real sensors fall silent for seconds
+MAX_STRIDE = 6
 # Enough readings to outvote a wrong one. Signal strength errs alike for minutes at one node, so it needs many.
 LEAST_HEARD = {"range-bearing": 2, "range": 3, "bearing": 3, "acoustic": 3, "rssi": 12}
+
+
+def _stride(site: Site) -> int:
+    """The most periods between estimates for which the rows' error from prediction stays within the accuracy."""
+    noise_m2 = site.motion.noise_m2_s3 * site.period_s**3
+
+    def mean_square_m2(stride: int) -> float:
+        # On two axes: what the pushes add, and the doubt that they had left in the speed.
+        return sum(2 * noise_m2 * (age**3 / 3 + 0.4 * stride * age**2) for age in range(stride)) / stride
+
+    allowed_m2 = 0.75 * (site.tracking.accuracy_m or 0) ** 2
+    return max(stride for stride in range(1, MAX_STRIDE + 1) if mean_square_m2(stride) <= allowed_m2)
 
 
 def _tuning(site: Site, units: Units) -> dict[str, int]:
     kinds = {sensor.kind for sensor in site.sensor_table}
     return {
-        "accuracy": min(units.length(site.tracking.accuracy_m or 0), 1 << 14),
-        "blur_bits": 2,
+        "accuracy": min(units.length((site.tracking.accuracy_m or 0) / 3), 1 << 14),
         "careful_periods": 4 if site.radio.profile == "first-order" and not site.radio.battery_mode else 1,
-        "heartbeat": heartbeat_periods(site),
         "least_heard": max(LEAST_HEARD[kind] for kind in kinds),
         "name_bits": name_bits(site),
         "patience": max(5, round(PATIENCE_S / site.period_s)),
+        "stride": _stride(site),
         "slack": 22,
         "tracks": site.tracking.tracks_per_node,
         "wide_periods": 1 if kinds & {"bearing", "rssi"} else 8,

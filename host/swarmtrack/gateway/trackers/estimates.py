@@ -15,7 +15,7 @@ from ..tracker import Row
 from .motion import State, predict, smooth
 
 NAME_BITS = 7
-GRACE_PERIODS = 3  # beyond the heartbeat, for a deputy to take over
+SILENT_PERIODS = 7  # a track without reports for longer is lost; this leaves time for a deputy to take over
 REVIVAL_PERIODS = 12  # a lost track keeps its id this long
 FIRST_ID_BESIDE_TAGS = 1 << 16
 SAME_NAME_GATE = 100.0  # squared deviations
@@ -26,11 +26,6 @@ def name_bits(site: Site) -> int:
     """Anonymous tracks get names only where every sensor can tell targets apart by their place."""
     by_place = all(sensor.kind == "range-bearing" for sensor in site.sensor_table)
     return NAME_BITS if by_place and site.tracking.max_targets > 1 else 0
-
-
-def heartbeat_periods(site: Site) -> int:
-    """A leader reports at least this often."""
-    return 8 if site.tracking.accuracy_m else 4
 
 
 class _Report(NamedTuple):
@@ -57,9 +52,9 @@ class EstimateTracker:
         self._codec = EstimateCodec(units.position_bits, max_speed, name_bits(site))
         self._noise = site.motion.noise_m2_s3 * site.period_s**3
         self._turn_m2 = (site.motion.max_speed_m_s * site.period_s / 8) ** 2
-        self._heartbeat = heartbeat_periods(site)
+        reach_m = max(sensor.reach_m for sensor in site.sensor_table)
         # A prediction this much vaguer than its report is a guess.
-        self._lost_m2 = (max(sensor.reach_m for sensor in site.sensor_table) / 3) ** 2
+        self._lost_m2 = max(reach_m / 3, 3 * (site.tracking.accuracy_m or 0)) ** 2
         self._waiting: list[_Report] = []
         self._tracks: list[_Track] = []
         self._next_id = 1
@@ -100,12 +95,11 @@ class EstimateTracker:
         for track in self._tracks:
             age = period - track.period
             state = predict(track.state, age, self._noise)
-            shown = self._with_silence(track.state, state, age)
-            strayed = shown.spread_m2 - track.state.spread_m2 > self._lost_m2
-            track.ended = track.ended or strayed or age > self._heartbeat + GRACE_PERIODS
+            strayed = state.spread_m2 - track.state.spread_m2 > self._lost_m2
+            track.ended = track.ended or strayed or age > SILENT_PERIODS
             if not track.ended:
                 track.history.append((period, state))
-                rows.append(self._row(track, shown))
+                rows.append(self._row(track, state))
             track.history = [entry for entry in track.history if entry[0] >= period - lag]
         self._tracks = [
             track for track in self._tracks if track.history or period - track.period < REVIVAL_PERIODS
@@ -119,13 +113,6 @@ class EstimateTracker:
             for track in self._tracks
             if track.history and track.history[0][0] == first
         )
-
-    def _with_silence(self, reported: State, predicted: State, age: int) -> State:
-        """No report within the heartbeat means that the prediction is still within `accuracy_m`."""
-        added_m2 = (self._site.tracking.accuracy_m or math.inf) ** 2 / 3
-        if age >= self._heartbeat or predicted.spread_m2 < reported.spread_m2 + 2 * added_m2:
-            return predicted
-        return predicted._replace(sxx=reported.sxx + added_m2, sxy=reported.sxy, syy=reported.syy + added_m2)
 
     def _row(self, track: _Track, state: State) -> Row:
         period_s = self._site.period_s
