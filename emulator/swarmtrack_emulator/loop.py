@@ -1,8 +1,11 @@
 """The event loop: a flat heap of calls, in order of time and then of scheduling."""
 
+import gc
 from collections.abc import Callable
 from heapq import heappop, heappush
 from typing import Any
+
+ALLOCATIONS_PER_COLLECTION = 100_000
 
 Event = tuple[float, int, Callable[[Any], object], Any]
 
@@ -27,7 +30,13 @@ class Loop:
 
     def run_until(self, end_s: float) -> None:
         heap = self.heap
-        while heap and heap[0][0] <= end_s:
-            self.now_s, _, call, argument = heappop(heap)
-            call(argument)
+        # Events leave next to no cycles behind, and each search for them walks every node's state.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+        try:
+            while heap and heap[0][0] <= end_s:
+                self.now_s, _, call, argument = heappop(heap)
+                call(argument)
+        finally:
+            gc.set_threshold(*thresholds)
         self.now_s = max(self.now_s, end_s)

@@ -7,6 +7,7 @@ receiver is a collision, radios are half duplex, and nothing is searched: a rece
 
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import lru_cache
 from random import Random
 
 from .board import MAX_PACKET_BYTES, Queue, VirtualBoard
@@ -39,14 +40,15 @@ class Medium:
         self._airtimes_s = [profile.airtime_s(size) for size in range(MAX_PACKET_BYTES + 1)]
         self._prices_s = [profile.price_s(size) for size in range(MAX_PACKET_BYTES + 1)]
         self._receive_j = [profile.receive_j(size) for size in range(MAX_PACKET_BYTES + 1)]
+        self._send_j = lru_cache(4096)(profile.send_j)
         self._margin_j = 0.0  # no live battery holds less, idle draw aside
         if profile.listen_w:
             loop.call_at(loop.now_s, self._watch_idle_draw)
 
     def reach_m(self, reach: int) -> float:
-        if not self.profile.follows_reach:
+        if reach * self.unit_m > self.range_m or not self.profile.follows_reach:
             return self.range_m
-        return min(max(reach, 0) * self.unit_m, self.range_m)
+        return 0.0 if reach < 0 else reach * self.unit_m
 
     def spent_j(self, board: VirtualBoard) -> float:
         profile = self.profile
@@ -119,7 +121,7 @@ class Medium:
             # A radio stays on until its queue is empty, so only a packet queued after that wakes it.
             sender.awake_s += airtime_s + profile.wake_s * sender.asleep
             sender.asleep = False
-        send_j = profile.send_j(size, reach_m)
+        send_j = self._send_j(size, reach_m)
         sender.spent_j += send_j
         self._margin_j -= send_j  # no less than a reception
         for observe in self.observers:
@@ -130,9 +132,12 @@ class Medium:
         sender, queue, receivers = transmission
         if queue is sender.queue:  # else its power failed in mid-packet
             packet = self._take_packet(sender)
-            loses = self.loses
+            if loses := self.loses:
+                receivers = [
+                    board for board in receivers if board.hearing is transmission and not loses(sender, board)
+                ]
             for board in receivers:
-                if board.hearing is transmission and not (loses and loses(sender, board)):
+                if board.hearing is transmission:
                     board.on_packet(packet)
         if self._margin_j <= 0:
             self._check_batteries()
