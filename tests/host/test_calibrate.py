@@ -53,7 +53,8 @@ def with_outliers(recorded, share):
 @pytest.mark.parametrize("kind", ["range-bearing", "bearing", "range"])
 def test_headings_biases_and_noise_are_found_among_outliers(room, kind, has_truth):
     really = {"sensor.range_sigma_m": 0.06, "sensor.bearing_sigma_deg": 2}
-    site, layout, recorded = room("makerfabs-uwb", really, TURN_DEG, BIAS_M, sensor__kind=kind)
+    stated = {"sensor.range_sigma_m": 0.03, "sensor.bearing_sigma_deg": 1, "sensor.kind": kind}
+    site, layout, recorded = room("makerfabs-uwb", really, TURN_DEG, BIAS_M, **stated)
     recorded = with_outliers(recorded, 0.05)
     found = calibrate(site, layout, recorded if has_truth else replace(recorded, truth=None))
     assert found.outlier_share == pytest.approx(0.045, abs=0.02) and not found.mirrored
@@ -167,6 +168,7 @@ def test_real_readings_without_truth():
     recorded = load_recording(site, layout)
     found = calibrate(site, layout, replace(spoil(layout, recorded, 0), truth=None))
     assert found.changes["sensor.range_bias_m"] == pytest.approx(0.3, abs=0.03)
+    assert found.changes["sensor.bearing_sigma_deg"] == site.sensor.bearing_sigma_deg
     restored_deg = found.recorded.readings.bearing_deg - recorded.readings.bearing_deg
     assert (restored_deg + 180) % 360 == pytest.approx(180, abs=0.6)
 

@@ -10,6 +10,7 @@ from swarmtrack.planning.coverage import settled_error_m
 from swarmtrack.planning.links import find_routes
 from swarmtrack.planning.picture import draw_survey
 from swarmtrack.planning.survey import Survey
+from swarmtrack.run import emulate
 from swarmtrack.site import load_layout, load_site
 
 
@@ -87,6 +88,17 @@ def test_a_period_that_the_radio_cannot_sustain(survey):
     assert "cannot sustain a period of 1 s" in slow.faults()[0] and "duty cycle of 1.0%" in slow.faults()[0]
     assert survey(radio__profile="lora", period_s=slow.pace.least_period_s).faults() == []
     assert "share the channel" in survey(radio__profile="lora", radio__duty_cycle=1, period_s=0.2).faults()[0]
+
+
+def test_the_least_period_holds_in_emulation(small_site):
+    def site(period_s):
+        changes = {"radio.profile": "lora", "radio.duty_cycle": 1, "nodes.count": 5, "sensor.reach_m": 30}
+        return load_site(small_site, changes | {"period_s": period_s, "target.duration_s": 40}, "central")
+
+    least_s = Survey.of(site(1), load_layout(site(1))).pace.least_period_s
+    kept_up, fell_behind = (emulate(site(period_s)).summary for period_s in (least_s, round(least_s / 3, 2)))
+    assert kept_up["coverage"] > 0.95
+    assert fell_behind["coverage"] < 0.9 or fell_behind["rmse_m"] > 3 * kept_up["rmse_m"]
 
 
 def test_a_site_that_sees_nothing_is_still_drawn(survey, tmp_path):

@@ -41,7 +41,8 @@ def test_the_gateway_saves_what_the_sensors_gave(swarmtrack, mounted_site, tmp_p
     assert saved.value[order] == pytest.approx(given.value, abs=0.002)
     assert (saved.bearing_deg[order] - given.bearing_deg + 180) % 360 == pytest.approx(180, abs=0.01)
 
-    replayed = emulate(site).track[5:]
+    track = emulate(site).track
+    replayed = track[track[:, 0] >= 5]
     assert len(replayed) >= 9
     places_m = run.truth.xy_m[replayed[:, 0].round().astype(int)]
     assert np.hypot(*(replayed[:, 2:4] - places_m).T).mean() < 0.6

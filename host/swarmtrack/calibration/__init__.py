@@ -12,7 +12,7 @@ from ..site import Layout, Site
 from ..site.model import Sensor
 from ..site.recording import RecordedRun
 from .fit import Fit, fit_walk
-from .walk import Flags, Floats, Indices, Walk, along_truth, cross_checked, guess_places, wrap
+from .walk import Flags, Floats, Indices, Walk, along_truth, cross_checked, enough_of, guess_places, wrap
 
 SUSPECT_BEARING_DEG = 5  # noise above which mirrored bearings are tried too
 MAX_BEARING_DEG = 25
@@ -36,7 +36,7 @@ class Calibration:
 def calibrate(site: Site, layout: Layout, recorded: RecordedRun) -> Calibration:
     walk = Walk.of(site, layout, recorded.readings)
     if recorded.truth is None:
-        walk, truth_m = cross_checked(site, layout, walk), None
+        walk, truth_m = enough_of(site, cross_checked(site, layout, walk)), None
     else:
         walk, truth_m = along_truth(walk, recorded.truth)
     fit, is_mirrored = _fit_either_way(site, layout, walk, truth_m)
@@ -50,6 +50,9 @@ def calibrate(site: Site, layout: Layout, recorded: RecordedRun) -> Calibration:
         sensor, table = site.sensor_table[index], sensor_keys(site)[index]
         _check_agreement(sensor, table, fit, index)
         for key, value in _parameters(sensor, fit, index):
+            # A fitted path soaks up errors that last, so without truth the noise seen is only a lower bound.
+            if truth_m is None and "sigma" in key:
+                value = max(value, getattr(sensor, key))
             stated[f"{table}.{key}"], changes[f"{table}.{key}"] = getattr(sensor, key), value
         seen = (layout.sensor == index) & (used > 0)
         if sensor.kind != "bearing":

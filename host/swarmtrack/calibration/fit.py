@@ -15,7 +15,7 @@ from scipy.sparse.linalg import splu
 
 from ..site import Layout, Site
 from ..site.model import Sensor
-from .walk import Floats, Indices, Walk, wrap
+from .walk import Flags, Floats, Indices, Walk, wrap
 
 ROUNDS = 30
 SETTLING_ROUNDS = 6  # in which a guessed path finds its place, before the priors may narrow
@@ -23,6 +23,7 @@ PROBES = 24  # random right-hand sides, from which leverages and standard errors
 OUTLIER_SIGMAS = 4.0
 NEAREST_M = 0.05
 LOUD_PERCENTILE = 80  # louder readings count less, since near a microphone a small error of the path is large
+FEW_NODES = 30
 LEAST_SIGMA = 1e-4
 
 
@@ -55,6 +56,9 @@ class _Rows(NamedTuple):
         slopes = np.column_stack([np.broadcast_to(slope / sigma, residual.shape) for _, slope in terms])
         return cls(residual / sigma, columns, slopes)
 
+    def take(self, chosen: Flags) -> "_Rows":
+        return _Rows(self.residual[chosen], self.columns[chosen], self.slopes[chosen])
+
     def softened(self) -> "_Rows":
         """Weighted as under a Cauchy loss, so that an outlier hardly pulls."""
         weight = 1 / np.hypot(1, self.residual / 3)
@@ -74,7 +78,7 @@ def fit_walk(site: Site, layout: Layout, walk: Walk, place_m: Floats, is_truth: 
     """`place_m` has the target's place at each reading: the truth, or a guess to start from."""
     problem = _Problem(site, layout, walk, place_m, is_truth)
     for round_ in range(ROUNDS):
-        if problem.improve(settled=round_ >= SETTLING_ROUNDS) < 0.02 and round_ > 2 * SETTLING_ROUNDS:
+        if problem.improve(settled=round_ >= SETTLING_ROUNDS) < 0.05 and round_ > SETTLING_ROUNDS + 2:
             break
     problem.fit.falling = problem.falling()
     return problem.fit
@@ -118,7 +122,7 @@ class _Problem:
         self.probes: Floats | None = None
 
     def improve(self, settled: bool) -> float:
-        """One step of Gauss-Newton and of the variances. Gives the greatest change of a sensor, in sigmas."""
+        """One step of Gauss-Newton and of the variances. Gives a relative measure of the change."""
         fit, sensor = self.fit, self.layout.sensor
         levels, bearings = self._readings()
         biased, turned = self.level_nodes, self.bearing_nodes
@@ -143,7 +147,7 @@ class _Problem:
             _narrow(self.bias_width, sensor[biased], fit.bias[biased], slack[2], fit.level_sigma)
             _narrow(self.turn_width, sensor[turned], fit.turn[turned], slack[3], fit.bearing_sigma)
         after = np.concatenate([fit.level_sigma, fit.bearing_sigma, self.bias_width, self.turn_width])
-        moved = np.abs(step / (errors + 1e-12))[self.at_turn :].max() / 10
+        moved = np.abs(step / (errors + 1e-12))[self.at_turn :].max() / 4
         return float(max(moved, np.abs(np.log(after / before)).max()))
 
     def falling(self) -> Floats:
@@ -192,10 +196,7 @@ class _Problem:
             (self.at_turn + walk.node, 1),
             *(self.path.terms(np.array([-dy, dx]) / ground_m**2) if self.path else ()),
         )
-        return (
-            _Rows(*(part[self.has_level] for part in levels)),
-            _Rows(*(part[self.has_bearing] for part in bearings)),
-        )
+        return levels.take(self.has_level), bearings.take(self.has_bearing)
 
     def _solve(self, blocks: list[_Rows]) -> tuple[Floats, Floats, list[Floats]]:
         """The step, each unknown's standard error, and for each block its rows' 1 - leverage."""
@@ -213,8 +214,12 @@ class _Problem:
         diagonal = normal.diagonal()
         damping = np.where(diagonal > 0, 1e-10 * diagonal, 1)
         damping[: self.at_turn] += self.reach_m.max() ** -2
-        # The path comes first and is banded, so this order fills in least.
-        factors = splu((normal + sparse.diags_array(damping)).tocsc(), "NATURAL", diag_pivot_thresh=0)
+        # The path is banded and comes first. Among many nodes each sees little of it, and reordering pays.
+        order = (
+            "NATURAL" if max(len(self.level_nodes), len(self.bearing_nodes)) <= FEW_NODES else "MMD_AT_PLUS_A"
+        )
+        damped = (normal + sparse.diags_array(damping)).tocsc()
+        factors = splu(damped, order, diag_pivot_thresh=0, options={"SymmetricMode": True})
         if self.probes is None:
             self.probes = np.random.default_rng(0).choice([-1.0, 1.0], (len(residual), PROBES))
         responses = factors.solve(jacobian.T @ self.probes)
@@ -262,7 +267,7 @@ class _Path:
         column = (2 * self.middle[:, None] + (0, 1)).ravel()
         early, late = 1 / self.gaps_s
         terms = [(column - 2, early), (column, -early - late), (column + 2, late)]
-        change = sum(slope * self.knots_m.ravel()[at] for at, slope in terms)
+        change = np.sum([slope * self.knots_m.ravel()[at] for at, slope in terms], axis=0)
         return _Rows.of(-change, np.sqrt(self.noise_m2_s3 * self.gaps_s.sum(axis=0) / 3), *terms)
 
 

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from ..errors import InputError
 from ..site import Layout, Site
@@ -15,10 +16,12 @@ Indices = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 LEAST_READINGS = 20
+ENOUGH_READINGS = 2000  # of one node
+STRETCH_MOMENTS = 20
 GUESS_GRID = 33  # points across a sensor's view
 GUESS_KEPT = 96
 GUESS_READINGS = 24
-GUESS_TURN = np.radians(10)  # how wrong a heading is taken to be
+GUESS_TURN = 0.175  # radians: how wrong a heading is taken to be
 
 
 @dataclass(frozen=True)
@@ -98,11 +101,23 @@ def cross_checked(site: Site, layout: Layout, walk: Walk) -> Walk:
     return checked
 
 
+def enough_of(site: Site, walk: Walk) -> Walk:
+    """Stretches from all over a long walk, until every node has readings enough."""
+    stretch = _moments(site, walk) // STRETCH_MOMENTS
+    groups = _groups(stretch)
+    counts = np.zeros(walk.node.max() + 1, np.int64)
+    is_kept = np.zeros(len(groups), bool)
+    for index in np.random.default_rng(0).permutation(len(groups)):
+        nodes = walk.node[groups[index]]
+        if counts[nodes].min() < ENOUGH_READINGS:
+            is_kept[index] = True
+            np.add.at(counts, nodes, 1)
+    return walk.take(is_kept[stretch])
+
+
 def guess_places(site: Site, layout: Layout, walk: Walk) -> Floats:
     """A rough place for each reading: the likeliest path through a grid around the nodes (Viterbi)."""
-    moment = _moments(site, walk)
-    order = np.argsort(moment, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(moment[order])) + 1)
+    groups = _groups(_moments(site, walk))
     candidates, links = [], []
     total, last = np.zeros(1), None
     for group in groups:
@@ -111,7 +126,7 @@ def guess_places(site: Site, layout: Layout, walk: Walk) -> Floats:
         moves = np.zeros((len(points_m), len(total)))
         if last is not None and last.tag[0] == part.tag[0]:
             free_m = step_m + site.motion.max_speed_m_s * (part.time_s[0] - last.time_s[0]) / 2
-            moves = 2 * np.log1p(((points_m[:, None] - candidates[-1]) ** 2).sum(axis=2) / free_m**2)
+            moves = 2 * np.log1p(cdist(points_m, candidates[-1], "sqeuclidean") / free_m**2)
         moves += total
         candidates.append(points_m)
         links.append(moves.argmin(axis=1))
@@ -129,6 +144,12 @@ def _moments(site: Site, walk: Walk) -> Indices:
     return np.unique(walk.tag * (span.max(initial=0) + 1) + span, return_inverse=True)[1]
 
 
+def _groups(number: Indices) -> list[Indices]:
+    """The indices that have each number, in order."""
+    order = np.argsort(number, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(number[order])) + 1)
+
+
 def _candidates(site: Site, layout: Layout, walk: Walk) -> tuple[Floats, Floats, float]:
     """The likeliest points for one moment's readings, their costs, and the grid's step."""
     sensors = [site.sensor_table[index] for index in layout.sensor[walk.node]]
@@ -136,16 +157,26 @@ def _candidates(site: Site, layout: Layout, walk: Walk) -> tuple[Floats, Floats,
     across = np.linspace(-1.1, 1.1, GUESS_GRID) * reach_m.max()
     step_m = float(across[1] - across[0])
     centre_m = np.median(layout.xy_m[walk.node], axis=0)
-    points_m = centre_m + np.stack(np.meshgrid(across, across), axis=2).reshape(-1, 2)
-    dx, dy = (points_m[:, axis, None] - layout.xy_m[walk.node, axis] for axis in range(2))
-    ground_m = np.hypot(dx, dy) + 1e-9
-    distance_m = np.hypot(ground_m, layout.z_m[walk.node] - site.motion.height_m)
-    range_sigma_m = np.array([each.range_sigma_m if "range" in each.kind else np.nan for each in sensors])
+    x, y, rise, reach, value, bearing, range_sigma = np.array(
+        [
+            *(layout.xy_m[walk.node] - centre_m).T,
+            layout.z_m[walk.node] - site.motion.height_m,
+            reach_m,
+            walk.value,
+            walk.bearing,
+            [each.range_sigma_m if "range" in each.kind else np.nan for each in sensors],
+        ],
+        np.float32,  # three times as fast, and exact enough
+    )[..., None]
+    points_m = np.stack(np.meshgrid(across, across)).reshape(2, -1).astype(np.float32)
+    dx, dy = points_m[0] - x, points_m[1] - y
+    ground_m2 = dx**2 + dy**2 + 1e-9
+    distance_m = np.sqrt(ground_m2 + rise**2)
     misfits = [
-        np.maximum(distance_m - reach_m, 0) / (2 * step_m),
-        (walk.value - distance_m) / np.hypot(range_sigma_m, step_m),
-        wrap(walk.bearing - np.arctan2(dy, dx)) / np.hypot(GUESS_TURN, step_m / 2 / ground_m),
+        (np.maximum(distance_m - reach, 0) / (2 * step_m)) ** 2,
+        (value - distance_m) ** 2 / (range_sigma**2 + step_m**2),
+        (2 - 2 * np.cos(bearing - np.arctan2(dy, dx))) / (GUESS_TURN**2 + step_m**2 / 4 / ground_m2),
     ]
-    cost = np.nansum(np.log1p(np.square(misfits)), axis=(0, 2)) * min(1, 8 / len(walk))
+    cost = np.log1p(np.fmax(misfits, 0)).sum(axis=(0, 1)) * min(1, 8 / len(walk))
     kept = np.argpartition(cost, GUESS_KEPT)[:GUESS_KEPT]
-    return points_m[kept], cost[kept], step_m
+    return centre_m + points_m.T[kept], cost[kept].astype(float), step_m

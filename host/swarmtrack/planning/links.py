@@ -15,6 +15,7 @@ from ..site import Layout, Site
 
 MAX_HOPS = 64
 ASKED_NODES = 3  # the answers that a leader needs in a period
+ACK_BYTES = 12
 STREAMING = "swarmtrack_firmware.schemes.stream"
 
 
@@ -59,19 +60,18 @@ def find_pace(site: Site, routes: Routes, in_view: int) -> Pace:
     hops = max(1, int(routes.hops.max()))
     tags = len({tag for sensor in site.sensor_table if sensor.driver for tag in sensor.driver.tags})
     targets = max(tags, 1)
+    price_s = radio_profile(site).price_s
     if site.tracking.stream or find_scheme(site).firmware == STREAMING:
         # Each hop is a report and its acknowledgement, and the hops near the sink share the channel.
         packets = tags + 2 * (in_view * min(hops, 3) + max(hops - 3, 0))
-        busiest = 2 * in_view if hops > 1 else in_view
+        duty_s = in_view * (price_s(ACK_BYTES) + price_s(SHORT_PACKET_BYTES) * (hops > 1))
     else:
+        # A leader asks, hears the answers and reports.
         packets = tags + targets * (1 + min(in_view, ASKED_NODES) + 2 * hops)
-        busiest = 2 * targets
-    # Senders that contend at random can fill about half of the channel's time.
-    channel_s = 2 * packets * slot_ms(site) / 1000
-    duty_s = busiest * radio_profile(site).price_s(SHORT_PACKET_BYTES)
+        duty_s = targets * price_s(SHORT_PACKET_BYTES)
+    channel_s = packets * slot_ms(site) / 1000
     if duty_s > channel_s:
-        share = f"{site.radio.duty_cycle:.1%}"
-        cause = f"the busiest board sends {busiest} packets a period at a duty cycle of {share}"
+        cause = f"the busiest board must keep to a duty cycle of {site.radio.duty_cycle:.1%}"
     else:
         cause = f"{packets} packets a period share the channel, at {slot_ms(site)} ms each"
     return Pace(math.ceil(100 * max(channel_s, duty_s)) / 100, cause)
