@@ -41,19 +41,19 @@ def million_runs():
     case = api.Case("walk")
     run_s = alternate({"run": timed(lambda: api.sweep([case], range(5), jobs=1), 5)}, 3)["run"]
     (text,) = api.sweep([case], [0]).texts[0]
-    tasks = [load_site("walk")] * 1000
+    tasks = [load_site("walk")] * 20_000
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster:
         before_s = cpu_s()  # the scheduler lives in this process, beside the client
         done = sum(1 for _ in workers.on_dask(lambda _: text, tasks, cluster.scheduler_address))
         dispatch_s = (cpu_s() - before_s) / done
     show("one run of walk", run_s, " s")
-    print(f"Client and scheduler spend {1000 * dispatch_s:.1f} ms a run, and keep {len(text):,} bytes of it.")
+    print(f"Client and scheduler spend {1000 * dispatch_s:.2f} ms a run, and keep {len(text):,} bytes of it.")
     print(
         f"A million runs: {np.median(run_s) * MILLION / 3600:.0f} core-hours and "
         f"{len(text) * MILLION / 1e9:.1f} GB; "
         f"one scheduler feeds {np.median(run_s) / dispatch_s:.0f} workers, "
-        f"which take {dispatch_s * MILLION / 3600:.1f} hours."
+        f"which take {dispatch_s * MILLION / 60:.0f} minutes."
     )
 
 

@@ -15,6 +15,9 @@ from scipy import stats
 
 from swarmtrack import api
 from swarmtrack.studies import Case, grid, mean_interval, pooled_rmse, ratio_interval, sweep
+from swarmtrack.studies.workers import on_dask
+
+LOOPBACK = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 # Counts its runs in a file beside it, and stalls, raises or dies when told to.
 PATH = """
@@ -60,13 +63,7 @@ def test_the_table_is_the_same_on_one_core_on_two_on_dask_and_after_a_kill(small
     assert not alone.failures and len(set(alone.values("rmse_m").flat)) == 8
     alone.write(tmp_path / "alone")
     assert sweep(cases, range(2), jobs=2).texts == alone.texts
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
-    with distributed.LocalCluster(**options) as cluster:
+    with distributed.LocalCluster(n_workers=2, **LOOPBACK) as cluster:
         assert sweep(cases, range(2), dask=cluster.scheduler_address).texts == alone.texts
 
     command = [
@@ -177,3 +174,15 @@ def test_the_example_in_the_docs_runs(small_site, capsys):
     exec(example.replace('"walk"', repr(str(small_site))).replace("range(10)", "range(2), jobs=1"), {})
     printed = capsys.readouterr().out
     assert "Interval(value=" in printed and "nan" not in printed
+
+
+def test_a_batch_on_dask_keeps_each_outcome_with_its_task():
+    distributed = pytest.importorskip("distributed")
+
+    def work(number):
+        return str(100 // (number - 3))
+
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp://", **LOOPBACK) as cluster:
+        outcomes = dict(on_dask(work, range(100), cluster.scheduler_address))
+    assert isinstance(outcomes.pop(3), ZeroDivisionError)
+    assert outcomes == {number: work(number) for number in range(100) if number != 3}

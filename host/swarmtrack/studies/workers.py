@@ -1,9 +1,11 @@
 """Runs tasks in this process, on this machine's cores or on a Dask cluster, and outlives any that fails."""
 
+import functools
 import itertools
 import queue
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ..errors import InputError
@@ -14,6 +16,9 @@ Outcomes = Generator[tuple[Task, str | Exception], None, None]
 # Runs are the unit of parallel work; threads inside numpy would only fight for the cores.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _IDLE_S = 10  # after this a worker leaves, also one whose sweep was killed
+# A Dask task costs its scheduler some milliseconds, so the runs of a large sweep travel in batches.
+_MOST_IN_A_BATCH = 64
+_LEAST_BATCHES_A_THREAD = 16
 
 
 def in_process(work: Callable[[Task], str], tasks: Iterable[Task]) -> Outcomes[Task]:
@@ -53,7 +58,7 @@ def on_cores(work: Callable[[Task], str], tasks: Iterable[Task], jobs: int) -> O
         raise
 
 
-def on_dask(work: Callable[[Task], str], tasks: Iterable[Task], address: str) -> Outcomes[Task]:
+def on_dask(work: Callable[[Task], str], tasks: Sequence[Task], address: str) -> Outcomes[Task]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -63,19 +68,41 @@ def on_dask(work: Callable[[Task], str], tasks: Iterable[Task], address: str) ->
     except (OSError, ValueError) as error:
         raise InputError(f"--dask {address}: no scheduler answers there ({error})") from None
     with client:
-        threads = sum(client.nthreads().values())
+        threads = max(1, sum(client.nthreads().values()))
         # Deep enough for a cluster that is still growing, yet the scheduler never holds the whole sweep.
         window = max(1000, 4 * threads)
-        outcomes = _as_completed(lambda task: client.submit(work, task, pure=False), iter(tasks), window)
-        for task, outcome in outcomes:
+        size = max(1, min(_MOST_IN_A_BATCH, len(tasks) // (_LEAST_BATCHES_A_THREAD * threads)))
+        batches = (tasks[start : start + size] for start in range(0, len(tasks), size))
+        suspects: list[Task] = []
+        send = functools.partial(client.submit, _each, work, pure=False)
+        for batch, outcomes in _as_completed(lambda batch: send(_Opaque(batch)), batches, window):
+            if isinstance(outcomes, BaseException):
+                suspects += batch
+            else:
+                yield from zip(batch, outcomes, strict=True)
+        send = functools.partial(client.submit, work, pure=False)
+        for task, outcome in _as_completed(send, iter(suspects), window):
             yield task, _died() if isinstance(outcome, KilledWorker) else outcome
+
+
+@dataclass
+class _Opaque:
+    """Dask would search a bare list, item by item, for parts of its graph."""
+
+    tasks: Sequence[Any]
+
+
+def _each(work: Callable[[Any], str], batch: _Opaque) -> list[str | Exception]:
+    return [outcome for _, outcome in in_process(work, batch.tasks)]
 
 
 def _died() -> Exception:
     return RuntimeError("the run's process died, perhaps for lack of memory")
 
 
-def _as_completed(submit: Callable[[Task], Any], tasks: Iterator[Task], window: int) -> Outcomes[Task]:
+def _as_completed(
+    submit: Callable[[Task], Any], tasks: Iterator[Task], window: int
+) -> Iterator[tuple[Task, Any]]:
     """Each task's outcome as it comes, with at most `window` futures in hand."""
     done: queue.SimpleQueue[Any] = queue.SimpleQueue()
     in_hand: dict[Any, Task] = {}
