@@ -1,5 +1,6 @@
-"""How reading scales with a file's size, and how quickly oversized input is refused under a 1 GiB cap."""
+"""How time and memory grow with the input, and how quickly oversized input is refused under a 1 GiB cap."""
 
+import os
 import resource
 import subprocess
 import tempfile
@@ -52,6 +53,40 @@ def scaling(folder, key, make, usual):
     )
 
 
+def whole_run(folder, *settings):
+    """The command's CPU seconds and peak resident megabytes."""
+    command = [
+        SWARMTRACK,
+        "emulate",
+        "walk",
+        "--out",
+        folder / "run",
+        *(f"--set={each}" for each in settings),
+    ]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+
+
+def whole_runs(folder):
+    usual = "target.duration_s=600"
+    cases = {
+        "emulate walk, 200 nodes, 600 s": [usual],
+        "ten times as long": ["target.duration_s=6000"],
+        "ten times the nodes": [
+            usual,
+            "nodes.count=2000",
+            "nodes.field_m=[316,316]",
+            "nodes.sink_m=[158,158]",
+        ],
+    }
+    results = alternate({name: partial(whole_run, folder, *own) for name, own in cases.items()}, 1, False)
+    [(usual_s, usual_mb)] = next(iter(results.values()))
+    for name, [(seconds, mb)] in results.items():
+        print(f"{name}: {seconds:.1f} s ({seconds / usual_s:.1f}×), {mb:.0f} MB ({mb / usual_mb:.1f}×)")
+
+
 def refused(folder, *arguments):
     done = subprocess.run(
         [SWARMTRACK, *arguments, "--out", "out"],
@@ -96,6 +131,7 @@ def refusals(folder):
 
 def main():
     with tempfile.TemporaryDirectory() as name:
+        whole_runs(Path(name))
         scaling(Path(name), "nodes.file", nodes, 1000)
         scaling(Path(name), "recording.readings", readings, 50_000)
         refusals(Path(name))
