@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -91,16 +91,14 @@ def _gateway_running(
     stop, ready = threading.Event(), threading.Event()
 
     def run() -> None:
-        try:
-            with (
-                suppress(FolderInUseError),
-                Service(site, layout, folder, partial(load_site, site_file)) as service,
-                closing(Port(port)) as line,
-            ):
-                ready.set()
-                line.serve(service, stop)
-        finally:
+        with ExitStack() as running, suppress(FolderInUseError):
+            running.callback(ready.set)
+            # A folder that does not exist yet is made only once there is a sink to fill it.
+            line = None if (folder / FILE_NAME).exists() else running.enter_context(closing(Port(port)))
+            service = running.enter_context(Service(site, layout, folder, partial(load_site, site_file)))
+            line = line or running.enter_context(closing(Port(port)))
             ready.set()
+            line.serve(service, stop)
 
     with ThreadPoolExecutor(1) as pool:
         gateway = pool.submit(run)

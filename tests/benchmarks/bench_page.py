@@ -49,9 +49,14 @@ ACTION = """async (action) => {
 }"""
 
 
-def show(label, times_ms):
+def browser_cpu_s(chromium):
+    processes = chromium.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return sum(process["cpuTime"] for process in processes)
+
+
+def show(label, times_ms, note=""):
     median, high = np.percentile(times_ms, [50, 99])
-    print(f"  {label:32} median {median:5.1f} ms, 99th percentile {high:5.1f} ms", flush=True)
+    print(f"  {label:32} median {median:5.1f} ms, 99th percentile {high:5.1f} ms{note}", flush=True)
     return high
 
 
@@ -99,7 +104,13 @@ def measure(chromium, folder, count):
         assert len(delays_ms) > 0.99 * TICKS
         highs.append(show(f"serial byte to {name}", delays_ms))
     for action in ("pan", "search"):
-        show(action, page.evaluate(ACTION, action))
+        before_s = browser_cpu_s(chromium)
+        times_ms = page.evaluate(ACTION, action)
+        show(
+            action,
+            times_ms,
+            f", {1000 * (browser_cpu_s(chromium) - before_s) / len(times_ms):.0f} ms of CPU each",
+        )
     page.close()
     stop(gateway)
     cable.unplug()

@@ -63,8 +63,6 @@ class Gateway:
         self.period_utc_s: float | None = None
         self.final_period = 0
         self.origin_period = kinds.ORIGIN_PERIOD  # the network period at track time 0
-        self.settings_version = 0
-        self.sink_dropped = 0
 
     @property
     def time_s(self) -> float:
@@ -125,7 +123,7 @@ class Gateway:
         if frame.period != self.period:
             self._advance(frame, update)
         if frame.type == frames.TICK:
-            self.settings_version, self.sink_dropped = frame.kind, frame.payload
+            self.stream.counts.dropped_by_sink = frame.payload
             return
         try:
             if frame.kind == kinds.HEALTH:

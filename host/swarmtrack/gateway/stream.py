@@ -67,6 +67,7 @@ class Counts:
     repeated: int = 0
     lost: int = 0
     foreign: int = 0
+    dropped_by_sink: int = 0  # radio packets, since it booted
     overflow: int = 0  # targets turned away by a full table of tracks, where the tracker counts them
 
 

@@ -1,17 +1,16 @@
 // Drawing the map and the close-up. A camera is {x, y, scale}: the centre in metres, and pixels a metre.
 
-import { batteryClass, model, role, state, targetColour } from "./model.js";
+import { batteryClass, model, state, targetColour } from "./model.js";
 
 const TURN = 2 * Math.PI;
 const CHI_95 = 2.4477; // the radius, in deviations, that holds 95% of a plane Gaussian
 const NAMES_FROM_PIXELS = 70;
 
 class Painter {
-  constructor(canvas, camera) {
-    const { clientWidth: width, clientHeight: height } = canvas;
+  constructor(canvas, camera, width = canvas.clientWidth, height = canvas.clientHeight) {
     const pixels = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
     if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) [canvas.width, canvas.height] = pixels;
-    Object.assign(this, { camera, width, height, pen: canvas.getContext("2d"), style: getComputedStyle(canvas) });
+    Object.assign(this, { camera, width, height, pen: canvas.getContext("2d") });
     this.pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     this.pen.clearRect(0, 0, width, height);
     this.pen.font = "12px system-ui, sans-serif";
@@ -19,7 +18,7 @@ class Painter {
   }
 
   colour(name) {
-    return this.style.getPropertyValue(`--${name}`);
+    return getComputedStyle(document.body).getPropertyValue(`--${name}`);
   }
 
   at(x, y) {
@@ -114,47 +113,68 @@ function drawSite(painter, plan) {
   }
 }
 
-function drawNodes(painter, showRoutes) {
-  const [left, bottom, right, top] = model.site.field_m;
-  const extent_m = Math.max(right - left, top - bottom);
-  const spacing = (extent_m / Math.sqrt(model.nodes.size)) * painter.camera.scale;
-  const size = Math.min(5, Math.max(1.5, spacing / 14));
-  // One path for each colour keeps thousands of nodes quick.
-  const paths = Object.fromEntries(
-    ["routes", "good", "fair", "bad", "ink", "unheard", "silent", "leaders"].map((name) => [name, new Path2D()]),
-  );
-  const labels = [];
+// Each shape is painted by itself: one path of thousands takes a browser several times as long.
+function drawRoutes(painter) {
+  const pen = Object.assign(painter.pen, { strokeStyle: painter.colour("faint"), lineWidth: 1, globalAlpha: 0.3 });
   for (const node of model.nodes.values()) {
-    const parent = showRoutes && !node.silent && model.nodes.get(node.parent);
-    if (parent) painter.line([[node.x, node.y], [parent.x, parent.y]], paths.routes);
-    const [x, y] = painter.at(node.x, node.y);
-    if (x < -20 || y < -20 || x > painter.width + 20 || y > painter.height + 20) continue;
-    const path = paths[batteryClass(node)];
-    const reach = size + 2;
-    if (state(node).startsWith("silent")) strokes(paths.silent, x, y, [[reach, reach], [reach, -reach]]);
-    else if (node.node === 0) paths.ink.rect(x - 6, y - 6, 12, 12);
-    else if (node.battery === undefined) disc(x, y, size, paths.unheard);
-    else if (!model.relays.has(node.node)) disc(x, y, size, path);
-    else path.addPath(diamond(x, y, 1.4 * size));
-    if (!model.past && role(node) === "leader") disc(x, y, size + 5, paths.leaders);
-    if (spacing > NAMES_FROM_PIXELS) labels.push([node.name, x + size + 5, y + 4]);
+    const parent = !node.silent && model.nodes.get(node.parent);
+    if (!parent) continue;
+    pen.beginPath();
+    pen.moveTo(...painter.at(node.x, node.y));
+    pen.lineTo(...painter.at(parent.x, parent.y));
+    pen.stroke();
   }
-  painter.stroke(paths.routes, painter.colour("faint"), 1, 0.3);
-  for (const name of ["good", "fair", "bad", "ink"]) painter.fill(paths[name], painter.colour(name));
-  painter.stroke(paths.unheard, painter.colour("faint"));
-  painter.stroke(paths.silent, painter.colour("bad"), 2);
-  painter.stroke(paths.leaders, painter.colour("ink"), 1.5);
-  const faint = painter.colour("faint");
-  for (const label of labels) painter.text(...label, faint);
 }
 
-function diamond(x, y, reach) {
-  const path = new Path2D();
-  path.moveTo(x - reach, y);
-  path.lineTo(x, y - reach);
-  path.lineTo(x + reach, y);
-  path.lineTo(x, y + reach);
-  return path;
+function nodeSpacing(camera) {
+  const [left, bottom, right, top] = model.site.field_m;
+  return (Math.max(right - left, top - bottom) / Math.sqrt(model.nodes.size)) * camera.scale;
+}
+
+function nodeSize(camera) {
+  return Math.min(5, Math.max(1.5, nodeSpacing(camera) / 14));
+}
+
+function drawNodes(painter) {
+  const size = nodeSize(painter.camera);
+  const isNamed = nodeSpacing(painter.camera) > NAMES_FROM_PIXELS;
+  const reach = 1.4 * size;
+  const arm = size + 2;
+  const diamond = new Path2D(`M${-reach} 0L0 ${-reach}L${reach} 0L0 ${reach}Z`);
+  const looks = {
+    silent: (small) => small.stroke(strokes(new Path2D(), 0, 0, [[arm, arm], [arm, -arm]]), painter.colour("bad"), 2),
+    sink: (small) => small.fill(new Path2D("M-6 -6h12v12h-12Z"), painter.colour("ink")),
+    unheard: (small) => small.stroke(disc(0, 0, size), painter.colour("faint")),
+  };
+  for (const battery of ["good", "fair", "bad"]) {
+    looks[`relay ${battery}`] = (small) => small.fill(diamond, painter.colour(battery));
+    looks[`sensor ${battery}`] = (small) => small.fill(disc(0, 0, size), painter.colour(battery));
+  }
+  const half = Math.max(7, Math.ceil(arm) + 2);
+  const icons = Object.fromEntries(Object.entries(looks).map(([name, paint]) => [name, icon(half, paint)]));
+  const faint = painter.colour("faint");
+  const snap = (pixels) => Math.round(pixels * devicePixelRatio) / devicePixelRatio;
+  painter.pen.globalAlpha = 1;
+  for (const node of model.nodes.values()) {
+    const [x, y] = painter.at(node.x, node.y);
+    if (x < -20 || y < -20 || x > painter.width + 20 || y > painter.height + 20) continue;
+    painter.pen.drawImage(icons[look(node)], snap(x - half), snap(y - half), 2 * half, 2 * half);
+    if (isNamed) painter.text(node.name, x + size + 5, y + 4, faint);
+  }
+}
+
+function look(node) {
+  if (state(node).startsWith("silent")) return "silent";
+  if (node.node === 0) return "sink";
+  if (node.battery === undefined) return "unheard";
+  return `${model.relays.has(node.node) ? "relay" : "sensor"} ${batteryClass(node)}`;
+}
+
+function icon(half, paint) {
+  const painter = new Painter(new OffscreenCanvas(1, 1), null, 2 * half, 2 * half);
+  painter.pen.translate(half, half);
+  paint(painter);
+  return painter.pen.canvas.transferToImageBitmap();
 }
 
 function drawCloud(painter, { x, y }, { points, contour, shares, bound_m }, colour) {
@@ -196,16 +216,26 @@ function drawTrack(painter, { target, trail, now, cloud }, withTrail = true) {
   if (withTrail) painter.text(`${target}`, x + 9, y - 8, painter.colour("ink"));
 }
 
-export function drawMap(canvas, camera, tracks, { plan, showRoutes, truth, goal }) {
+// The map has two canvases, so that a target's step does not paint every node again.
+export function drawGround(canvas, camera, { plan, showRoutes }) {
   const painter = new Painter(canvas, camera);
   drawSite(painter, plan);
-  drawNodes(painter, showRoutes);
+  if (showRoutes) drawRoutes(painter);
+  drawNodes(painter);
+  drawScale(painter);
+}
+
+export function drawTargets(canvas, camera, tracks, { truth, goal }) {
+  const painter = new Painter(canvas, camera);
+  for (const [id, role] of Object.entries((!model.past && model.latest.roles) || {})) {
+    const { x, y } = model.nodes.get(+id);
+    if (role === "leader") painter.stroke(disc(...painter.at(x, y), nodeSize(camera) + 5), painter.colour("ink"), 1.5);
+  }
   for (const track of tracks) drawTrack(painter, track);
   for (const [, x, y] of truth) {
     painter.stroke(strokes(new Path2D(), ...painter.at(x, y), [[8, 0], [0, 8]]), painter.colour("ink"), 2);
   }
   if (goal) painter.stroke(disc(...painter.at(...goal), 9), painter.colour("ink"), 1.5);
-  drawScale(painter);
 }
 
 export function drawCloseUp(canvas, track) {

@@ -1,19 +1,21 @@
 // Connects to the gateway, and keeps the map and the panels in step with it.
 
-import { drawCloseUp, drawMap } from "./draw.js";
+import { drawCloseUp, drawGround, drawTargets } from "./draw.js";
 import { chosenTrack, model, shownTime, shownTracks, take, toRow, utcAt } from "./model.js";
 import { byId, setText, showHeader, showLog, showNodes, showTargets, timeOfDay } from "./panels.js";
 import { Steering } from "./steer.js";
 
 const RECONNECT_MS = 1000;
-const LISTS_EVERY_MS = 500;
+const LISTS_EVERY_MS = 1000;
 const REPLAY_STEP_MS = 100;
 
 const slider = byId("slider");
-const plan = Object.assign(new Image(), { onload: redraw });
+const plan = Object.assign(new Image(), { onload: redrawAll });
 let socket;
 let isDrawDue = false;
 let areListsDue = false;
+let haveNodesChanged = false;
+let drawnGround = null; // all that the lower canvas depends on, but for the nodes
 let wanted_s = null; // the moment of history asked for; null when live
 let isFetching = false;
 let replay = null;
@@ -35,13 +37,16 @@ function connect() {
   socket = new WebSocket(new URL("live", location.href.replace(/^http/, "ws")));
   socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
+    const switchedOff = `${model.latest.switched_off}`;
     take(message);
+    const wasSwitched = switchedOff !== `${model.latest.switched_off}`;
+    haveNodesChanged ||= wasSwitched || message.nodes?.length > 0;
     model.connected = areListsDue = true;
     if (message.site) {
       document.body.classList.toggle("emulation", message.site.emulated);
       if (message.site.plan_m) plan.src = "plan";
-      showLists();
     }
+    if (message.site || wasSwitched) showLists();
     redraw();
   };
   socket.onclose = () => {
@@ -60,12 +65,21 @@ function redraw() {
   });
 }
 
+function redrawAll() {
+  drawnGround = null;
+  redraw();
+}
+
 function draw() {
   const tracks = shownTracks();
   const chosen = chosenTrack(tracks);
   if (steering.isFitted) steering.fit();
-  const options = { plan, showRoutes: byId("show-routes").checked, truth: truth(), goal: steering.goal };
-  drawMap(byId("map"), steering.camera, tracks, options);
+  const { clientWidth, clientHeight } = byId("map");
+  const showRoutes = byId("show-routes").checked;
+  const ground = JSON.stringify([steering.camera, clientWidth, clientHeight, showRoutes, model.past ? null : model.latest.zones]);
+  if (ground !== drawnGround) drawGround(byId("ground"), steering.camera, { plan, showRoutes });
+  drawnGround = ground;
+  drawTargets(byId("map"), steering.camera, tracks, { truth: truth(), goal: steering.goal });
   byId("close-up").hidden = !chosen;
   if (chosen) drawCloseUp(byId("close-up"), chosen);
   showHeader(tracks);
@@ -79,6 +93,8 @@ function draw() {
 function showLists() {
   areListsDue = false;
   if (!model.site) return;
+  if (haveNodesChanged) redrawAll();
+  haveNodesChanged = false;
   showNodes((node, on) => send({ switch: node, on }));
   showLog(goTo);
 }
@@ -160,6 +176,6 @@ byId("zoom-fit").onclick = () => {
 byId("show-routes").onchange = byId("show-truth").onchange = redraw;
 byId("find").oninput = showLists;
 new ResizeObserver(redraw).observe(byId("map"));
-matchMedia("(prefers-color-scheme: dark)").onchange = redraw;
+matchMedia("(prefers-color-scheme: dark)").onchange = redrawAll;
 setInterval(() => areListsDue && !document.hidden && showLists(), LISTS_EVERY_MS);
 connect();
