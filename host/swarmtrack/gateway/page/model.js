@@ -41,6 +41,7 @@ export function shownTime() {
 }
 
 export function utcAt(time_s) {
+  if (model.site.emulated) return null;
   const { utc_s, time_s: newest_s } = model.latest;
   const row = model.past?.rows.at(-1);
   if (row?.utc_s) return row.utc_s + time_s - row.time_s;
@@ -91,5 +92,5 @@ export function batteryClass(node) {
 }
 
 export function targetColour(target) {
-  return `hsl(${(82.5 + 137.5 * target) % 360} 75% 48%)`;
+  return `oklch(0.62 0.19 ${(122.5 + 137.5 * target) % 360})`;
 }

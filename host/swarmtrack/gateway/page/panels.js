@@ -125,7 +125,8 @@ export function showNodes(switchNode) {
 export function showLog(goTo) {
   showList(byId("log"), model.events, (event) => event, (event) => {
     const item = document.createElement("li");
-    const when = button(event.utc_s ? timeOfDay(event.utc_s) : `${event.time_s} s`, () => goTo(event.time_s ?? 0));
+    const time_s = event.time_s ?? 0;
+    const when = button(event.utc_s && !model.site.emulated ? timeOfDay(event.utc_s) : `${time_s} s`, () => goTo(time_s));
     when.title = "Show this moment";
     when.tabIndex = event.target === null ? -1 : 0;
     const text = Object.assign(document.createElement("span"), { textContent: event.text });
