@@ -27,6 +27,7 @@ class Link:
         self._clock = node.clock
         self._settings = node.settings
         self._reach_step = node.settings.range // 1024 + 1
+        self._site = bytes((node.settings.site & 255,))
         self.dropped = 0
         self.begin_epoch()
 
@@ -61,7 +62,7 @@ class Link:
         reach = min(reach + 2, self._settings.range)  # places are rounded
         code = 0 if to == EVERYONE else self.reach_code(reach)
         clear = header.build(kind, stamp[7], self._sequence & 127, self._settings.node, to, code, check)
-        nonce = stamp + clear[:4] + b"\0"
+        nonce = stamp + clear[:4] + self._site
         if kind <= BEACON:
             clear += stamp
         if self._duty:
@@ -75,13 +76,13 @@ class Link:
         stamp = packet[start:end]
         if len(packet) < end + header.TAG_BYTES:
             return stamp, None
-        return stamp, self.board.unseal(stamp + packet[:4] + b"\0", packet[:end], packet[end:])
+        return stamp, self.board.unseal(stamp + packet[:4] + self._site, packet[:end], packet[end:])
 
     def open(self, packet: bytes) -> "bytes | None":
         """The payload of an authentic packet that is heard for the first time."""
         period = self._clock.period + (packet[0] - self._clock.period + 2 & 3) - 2
         start = header.size(packet)
-        nonce = struct.pack(">II", self._clock.epoch, period) + packet[:4] + b"\0"
+        nonce = struct.pack(">II", self._clock.epoch, period) + packet[:4] + self._site
         payload = self.board.unseal(nonce, packet[:start], packet[start:])
         return payload if payload is not None and self.is_fresh(packet, period) else None
 

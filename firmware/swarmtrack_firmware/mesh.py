@@ -176,7 +176,7 @@ class Mesh:
             link_cost = node.settings.reach_costs[node.link.reach_code(distance)]
             neighbour = Neighbour(sender, x, y, sensor, distance, link_cost)
             node.neighbours.add(neighbour)
-        neighbour.cost = NO_ROUTE if parent == node.settings.node and self.cost == NO_ROUTE else cost
+        neighbour.cost = NO_ROUTE if parent == node.settings.node else cost
         neighbour.hops = hops
         neighbour.misses >>= 1
         if neighbour is self.parent or cost + neighbour.link_cost < self.cost:

@@ -83,6 +83,8 @@ class Reading:
         self.bearing = bearing
         self.blur = 16  # 16ths by which its deviations are widened
         self.used = 0  # bit 0: the prediction explains it; bit 1: the search does
+        # Of its sharper part, after an update: the residual in 16ths of a deviation, and the 256ths of its
+        # variance that the fit leaves.
         self.residual = self.fit = 0
 
 
@@ -259,7 +261,8 @@ class GuidedFilter:
         samples.place(belief.mean[0], belief.mean[1], first[0], first[1], second[1])
         for reading in readings:
             reading.used &= 1
-            reading.residual = reading.fit = 0
+            reading.fit = 0
+            sharpest = 1 << 29
             if reading.distance < 0:
                 self._add_cost(reading, 0, 0)
             for part in range(2):
@@ -273,8 +276,10 @@ class GuidedFilter:
                     if reading.sensor.form != LOG_RANGE:
                         _unweigh_line(cloud, samples.pairs, count, residual, by_u, by_v)
                         self._add_cost(reading, part, 0)
-                    reading.residual += residual >> 4
-                    reading.fit += max(0, 256 - (by_u * by_u + by_v * by_v >> 8))
+                    if sigma < sharpest:
+                        sharpest = sigma
+                        reading.residual = residual >> 4
+                        reading.fit = max(0, 256 - (by_u * by_u + by_v * by_v >> 8))
         _weigh_area(cloud, count, self._area, _OUTSIDE)
         total = to_weights(cloud, count)
         # Weight on a few samples says more about the draw than about the target, so it is tempered.

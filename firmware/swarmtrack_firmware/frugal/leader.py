@@ -265,7 +265,7 @@ class Leader:
         elif track.score >= CONFIRMED and track.is_news(settings):
             first, second = belief.columns[:2]
             speed_sigma = belief.spread(2) * 181 >> 8
-            wide = track.widening()
+            wide = track.widening(self._node.sensor.form)
             xx, yx, yy = first[0] * wide >> 4, first[1] * wide >> 4, second[1] * wide >> 4
             scheme.codec.put(scheme.writer, track.name, track.period, belief.mean, xx, yx, yy, speed_sigma)
             return True

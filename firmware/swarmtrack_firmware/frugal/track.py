@@ -5,6 +5,7 @@ from swarmtrack_protocol.native import const
 
 from ..filters.gaussian import FINE_BITS, Gaussian
 from ..intmath import hypot, isqrt
+from ..sensor import LOG_RANGE
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -49,19 +50,20 @@ class Track:
         fresh = self.noise - max(0, self.repeat)
         return isqrt(4 * max(fresh - 24, min(64, self.noise + 32)))
 
-    def widening(self) -> int:
+    def widening(self, form: int) -> int:
         """16ths by which to scale the reported deviations: errors that repeat do not average out.
 
         They stay out of the filter's gain, since its own lag repeats too and would feed on itself.
         """
-        return isqrt(256 + min(800, 2816 * max(0, self.repeat - 9) // max(64, self.noise)))
+        excess = min(800, 2816 * max(0, self.repeat - 9) // max(64, self.noise))
+        return isqrt(256 + (excess >> (form == LOG_RANGE)))  # the filter allows for half of signal strength's
 
     def learn(self) -> None:
         blur = self.blur()
         for reading in self.readings:
             if reading.distance >= 0 and not reading.used:
                 reading.who.trust >>= 2
-            if reading.fit > 96:
+            if reading.fit > 64:
                 residual = max(-80, min(80, reading.residual * blur // isqrt(reading.fit)))
                 self.noise += (residual * residual >> 2) - self.noise + 24 >> 6
                 self.repeat += (residual * reading.who.residual >> 2) - self.repeat + 32 >> 6

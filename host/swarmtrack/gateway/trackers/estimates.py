@@ -126,6 +126,8 @@ class EstimateTracker:
                 if track.names[0] == report.name and track.period < report.period:
                     track.ended = True
             return
+        if any(report.name in track.names and track.period > report.period for track in live):
+            return
         track = self._match(report, state)
         if track is None:
             if len(live) < self._site.tracking.max_targets:
@@ -138,7 +140,7 @@ class EstimateTracker:
         if report.name > 0 or self._site.tracking.max_targets == 1:
             # An ended track goes on, so that a tag never has two.
             for track in self._tracks:
-                if (track.target == report.name) if report.name > 0 else track.names[0] <= 0:
+                if track.names[0] == report.name if report.name > 0 else track.names[0] <= 0:
                     return track
             return None
         best, least = None, 1.0
