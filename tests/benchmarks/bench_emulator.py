@@ -1,6 +1,6 @@
 """Whole runs of `frugal` beside bare SimPy, and the cost of an event as the network grows.
 
-python -m tests.benchmarks.bench_emulator [small] [large] [tenfold] [growth]
+python -m tests.benchmarks.bench_emulator [small] [large] [tenfold] [compiled] [growth]
 """
 
 import json
@@ -12,12 +12,21 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
-from swarmtrack.run import Emulation
+from swarmtrack.run import Emulation, emulate
+from swarmtrack.run.accelerator import SWITCH
 from swarmtrack.site import load_site
-from tests.benchmarks.harness import alternate, process, ratios, show
+from tests.benchmarks.harness import alternate, process, ratios, show, timed
 
 DURATION_S = 600
+COMPILED_CASES = [
+    ("walk", "frugal"),
+    ("csifp", "frugal"),
+    ("walk", "ctci"),
+    ("walk", "tcat"),
+    ("csifp", "csifp"),
+]
 BARE_SIMPY = """
 import simpy
 def node(world):
@@ -84,6 +93,20 @@ def tenfold():
         )
 
 
+def compiled():
+    """Each scheme with and without numba, once its kernels are loaded. The bytes must be the same."""
+    for scenario, scheme in COMPILED_CASES:
+        site, captures = load_site(scenario, scheme=scheme), set()
+
+        def run(choice, site=site, captures=captures):
+            with mock.patch.dict(os.environ, {SWITCH: choice}):
+                captures.add(emulate(site).serial)
+
+        times_s = alternate({choice: timed(partial(run, choice)) for choice in "01"}, 2)
+        assert len(captures) == 1, f"numba changed the bytes of {scheme}"
+        show(f"{scheme} on {scenario}: times as fast with numba", ratios(times_s["0"], times_s["1"]), "×")
+
+
 def growth():
     """Without numba, which `advance` never calls on."""
 
@@ -112,6 +135,7 @@ def main():
         "small": lambda: beside_simpy(200, 7),
         "large": lambda: beside_simpy(10_000, 2),
         "tenfold": tenfold,
+        "compiled": compiled,
         "growth": growth,
     }
     for name in sys.argv[1:] or parts:

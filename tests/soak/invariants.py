@@ -10,11 +10,12 @@ import numpy as np
 from swarmtrack.run import Emulation
 from swarmtrack_emulator.board import VirtualBoard
 from swarmtrack_firmware.settings import Settings
+from swarmtrack_protocol import header
 
 NONCE_BYTES = 13
 MAX_TABLE_ENTRIES = 256  # in any one list or dictionary of a node
 MAX_NODE_ENTRIES = 2500  # in all of them together
-LOOP_PERIODS = 60  # that a routing loop may last while reports enter it
+LOOP_PERIODS = 60  # that a routing loop may last
 TWIN_PERIODS = 15  # that a second track may follow a target
 _OPAQUE = (VirtualBoard, Settings, FunctionType, MethodType, ModuleType, type, str, type(None))
 
@@ -55,7 +56,7 @@ def check_node(node):
 
 
 def loops_of(parents):
-    """The cycles of a map from node to parent."""
+    """The cycles of a map from each node to the next."""
     loops, done = set(), set()
     for node in parents:
         path = []
@@ -91,7 +92,8 @@ class Watch:
     def __init__(self, site, seed):
         self.emulation = Emulation(site, seed)
         self._nonces = bytearray()
-        self._loops = {}  # each with the time at which a report was first seen in it
+        self._next_hops = {}  # where each node last sent a report
+        self._loops = {}  # each with the time at which reports were first seen to go round it
         self._reporters = set()  # since the last look
         network = self.emulation.network
         network.medium.observers.append(self._sent)
@@ -104,29 +106,29 @@ class Watch:
         return self.emulation.network.cipher.seal(nonce, header, payload)
 
     def _sent(self, time_s, sender, packet, reach_m, receivers):
-        if getattr(sender.node.tree, "queue", None):
+        if header.route_check(packet):
+            self._next_hops[sender.id] = header.addressee(packet)
             self._reporters.add(sender.id)
 
     def advance(self, until_s, step_s):
         emulation = self.emulation
         while emulation.now_s < min(until_s, emulation.end_s):
             emulation.advance(min(emulation.now_s + step_s, until_s))
-            nodes = [board.node for board in emulation.network.boards if board.node]
-            for node in nodes:
-                check_node(node)
-            self._check_routes(nodes)
+            for board in emulation.network.boards:
+                if board.node:
+                    check_node(board.node)
+            self._check_routes()
 
-    def _check_routes(self, nodes):
+    def _check_routes(self):
+        """Judged by where reports go, since a node may pass over a parent that does not answer."""
         now_s = self.emulation.now_s
-        parents = {node.id: node.tree.parent.id for node in nodes if node.tree.parent and node.id}
-        # A loop that no report enters does no harm, and the next wave of beacons ends it.
         self._loops = {
             loop: self._loops.get(loop, now_s)
-            for loop in loops_of(parents)
-            if loop in self._loops or loop & self._reporters
+            for loop in loops_of(self._next_hops)
+            if loop in self._loops or loop <= self._reporters
         }
         for loop, since_s in self._loops.items():
-            if now_s - since_s > LOOP_PERIODS * self.emulation.site.period_s and loop & self._reporters:
+            if now_s - since_s > LOOP_PERIODS * self.emulation.site.period_s and loop <= self._reporters:
                 raise BrokenInvariantError(
                     f"nodes {sorted(loop)} route in a loop from {since_s:g} s to {now_s:g} s"
                 )

@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 from swarmtrack_emulator.kernels import CompiledKernels
 
 SWITCH = "SWARMTRACK_NUMBA"  # 0 for never, 1 for always
-WORTH_COMPILING_S = 8.0  # of interpreted work in this process, done or in sight
+WORTH_COMPILING_S = 12.0  # of interpreted work in this process, done or in sight
 SAMPLE_S = 0.3  # of work after time 0, before the rest is forecast
 
 

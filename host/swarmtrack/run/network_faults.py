@@ -12,7 +12,6 @@ from .node_names import node_index
 from .streams import Stream
 
 ROLES = ("leader", "member", "head", "gateway")
-ROLE_POLL_S = 0.05  # a crash waits for some node to take the role
 
 
 def role_of(board: VirtualBoard) -> str:
@@ -24,6 +23,7 @@ class NetworkFaults:
         self.network = network
         self.crashed: list[tuple[float, int]] = []  # time and node id
         self._serial_outages = 0
+        self._period_s = site.period_s
         faults, loop = site.faults, network.loop
         walls = [Wall(spell.at_s, spell.until_s, spell.line_m) for spell in faults.partitions]
         links = LinkFaults(
@@ -68,7 +68,7 @@ class NetworkFaults:
     def _crash_role(self, crash: Crash) -> None:
         holder = next((board for board in self.network.boards if role_of(board) == crash.node), None)
         if holder is None:
-            self.network.loop.call_at(self.network.loop.now_s + ROLE_POLL_S, self._crash_role, crash)
+            self.network.loop.call_at(self.network.loop.now_s + self._period_s, self._crash_role, crash)
         else:
             self._crash(([holder], crash.for_s))
 

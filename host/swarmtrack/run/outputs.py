@@ -42,7 +42,7 @@ def check_folder(folder: Path, site: Site, source: Path | None = None) -> None:
     for path in (folder / name for name in RUN_FILES if (folder / name).exists()):
         if any(given and given.exists() and given.samefile(path) for given in inputs):
             raise InputError(f"the run would replace its own input {path}; name another folder")
-        if path.name in RECORDING_FILES and not (folder / "summary.json").exists():
+        if path.name in (*RECORDING_FILES, "serial.bin") and not (folder / "summary.json").exists():
             raise InputError(f"the run would replace {path}, which no run wrote; name another folder")
 
 
@@ -95,6 +95,7 @@ def _write_scenario(run: Run, folder: Path) -> None:
         "nodes.file": "nodes.csv",
         "target": {"duration_s": run.duration_s} if keeps_length and run.duration_s else None,
         "targets": None,
+        "mqtt": None,  # a replay must not publish to the real site's broker
         "faults": faults or None,
         "recording": {"readings": "readings.csv"} | ({"truth": "truth.csv"} if run.truth else {}),
     }
