@@ -87,13 +87,14 @@ def longest_twin(track, truth, period_s, near_m):
 
 
 class Watch:
-    """Runs an emulation, looking into every node at intervals."""
+    """Runs an emulation, looking at intervals into every node that has sent something."""
 
     def __init__(self, site, seed):
         self.emulation = Emulation(site, seed)
         self._nonces = bytearray()
         self._next_hops = {}  # where each node last sent a report
         self._loops = {}  # each with the time at which reports were first seen to go round it
+        self._senders = set()  # since the last look
         self._reporters = set()  # since the last look
         network = self.emulation.network
         network.medium.observers.append(self._sent)
@@ -106,6 +107,7 @@ class Watch:
         return self.emulation.network.cipher.seal(nonce, header, payload)
 
     def _sent(self, time_s, sender, packet, reach_m, receivers):
+        self._senders.add(sender.id)
         if header.route_check(packet):
             self._next_hops[sender.id] = header.addressee(packet)
             self._reporters.add(sender.id)
@@ -115,8 +117,9 @@ class Watch:
         while emulation.now_s < min(until_s, emulation.end_s):
             emulation.advance(min(emulation.now_s + step_s, until_s))
             for board in emulation.network.boards:
-                if board.node:
+                if board.node and (board.id in self._senders or emulation.finished):
                     check_node(board.node)
+            self._senders = set()
             self._check_routes()
 
     def _check_routes(self):
