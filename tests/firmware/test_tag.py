@@ -25,10 +25,20 @@ class HearingBoard:
         return SIGNAL
 
 
+class Absent(HearingBoard):
+    def send(self, packet, reach):
+        pass
+
+
 class World:
-    def __init__(self, small_site):
+    def __init__(self, small_site, **radio):
         sensor = {"kind": "rssi", "reach_m": 30, "dbm_at_1m": -40, "path_exponent": 2, "rssi_sigma_db": 4}
-        changes = {"sensor": sensor, "radio.range_m": 40, "target": {"count": 0, "duration_s": 2000}}
+        sensor["driver"] = {"name": "tag", "tags": [TAG]}
+        changes = {
+            "sensor": sensor,
+            "radio": {"range_m": 40} | radio,
+            "target": {"count": 0, "duration_s": 2000},
+        }
         self.readings = []
         self.calls = []
         self.sent_kinds = set()
@@ -86,6 +96,17 @@ def test_a_tag_finds_a_network_that_restarted_while_it_was_away(world):
     assert world.heard_between(10, 700) == []
     tag.listen(True)
     assert len(world.heard_between(780.5, 800.5)) >= 18
+
+
+def test_a_returning_tag_wakes_nodes_in_battery_mode(small_site):
+    world = World(small_site, profile="espnow", battery_mode=True)
+    assert len(world.heard_between(0.5, 20.5)) >= 18
+    tag = world.network.boards[-1]
+    tag.node.link.board = Absent(tag)
+    assert world.heard_between(21.5, 200) == []
+    assert world.network.boards[1].radio_on_s() < 120 + 20 + 30
+    tag.node.link.board = tag
+    assert len(world.heard_between(210.5, 230.5)) >= 18
 
 
 def test_tag_settings_start_a_tag(small_site):

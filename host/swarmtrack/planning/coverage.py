@@ -17,6 +17,8 @@ LEAST_CELLS, MOST_CELLS = 120**2, 400**2
 CELLS_PER_REACH = 8
 CHUNK_PAIRS = 1 << 21  # of a cell and a node, held in memory at once
 SMALLEST_PATCH_SHARE = 0.001
+# What a reading gives toward a position, of 5 needed. A distance gives 2, since two leave a mirror image.
+FIX_SHARES = {"range-bearing": 5, "bearing": 3}
 
 
 class Patch(NamedTuple):
@@ -73,7 +75,7 @@ def survey_coverage(site: Site, layout: Layout) -> Coverage:
 
     in_view = np.zeros(len(points_m), np.int64)
     information = np.zeros((len(points_m), 2, 2))
-    has_bearing = np.zeros(len(points_m), bool)
+    fix_shares = np.zeros(len(points_m), np.int64)
     sees = np.zeros(len(layout.ids), bool)
     step = CHUNK_PAIRS // len(layout.ids)
     for sensor, group in zip(site.sensor_table, site_sensors(site, layout), strict=True):
@@ -83,11 +85,12 @@ def survey_coverage(site: Site, layout: Layout) -> Coverage:
             chunk = cells[start : start + step]
             sightings = group.sight(points_m[chunk])
             sees[sightings.node] = True
-            in_view[chunk] += np.bincount(sightings.point, minlength=len(chunk))
-            has_bearing[chunk[sightings.point]] |= "bearing" in sensor.kind
+            seen_by = np.bincount(sightings.point, minlength=len(chunk))
+            in_view[chunk] += seen_by
+            fix_shares[chunk] += seen_by * FIX_SHARES.get(sensor.kind, 2)
             np.add.at(information, chunk[sightings.point], group.information(sightings))
     error_m = settled_error_m(information, site.motion.noise_m2_s3, site.period_s)
-    error_m[~has_bearing & (in_view < 3)] = np.nan  # two distances leave a mirror image
+    error_m[fix_shares < 5] = np.nan
     return Coverage(
         field_m,
         in_view.reshape(shape),
@@ -98,19 +101,16 @@ def survey_coverage(site: Site, layout: Layout) -> Coverage:
 
 
 def settled_error_m(information: Floats, noise_m2_s3: float, period_s: float) -> Floats:
-    """The RMS error of the best filter for a target that stays near each place; NaN where it has no bound.
+    """The RMS error of the best filter for a target that stays near each place.
 
     The motion model is the same in all directions, so each principal axis of the information is a filter of
     its own, and its steady state has a closed form.
     """
     strength = np.linalg.eigvalsh(information)
-    is_fixed = strength[:, 0] > 1e-9 * strength[:, 1]
-    variance_m2 = 1 / strength[is_fixed]
+    variance_m2 = 1 / np.maximum(strength, 1e-15 * strength[:, 1:] + 1e-30)  # less is lost in rounding
     ratio = 16 * variance_m2 / (noise_m2_s3 * period_s**3)
     gain = 2 / (1 + np.sqrt(1 + ratio / (4 / 3 + 2 * np.sqrt(ratio + 1 / 3))))
-    error_m = np.full(len(information), np.nan)
-    error_m[is_fixed] = np.sqrt((gain * variance_m2).sum(axis=1))
-    return error_m
+    return np.asarray(np.sqrt((gain * variance_m2).sum(axis=1)))
 
 
 def _field_m(site: Site, layout: Layout) -> tuple[float, float, float, float]:
