@@ -75,7 +75,7 @@ def test_a_route_is_found_round_dead_relays():
 
 @pytest.mark.parametrize("crashes", [[], [{"node": "all", "at_s": 8, "for_s": 1}]])
 def test_no_replayed_packet_changes_a_run(crashes):
-    """Everything heard so far, challenges apart, is played again to its hearers: at once, and after reboots."""
+    """All but challenges are played again to their hearers: at once, and much later."""
     site = small(
         "walk",
         45,

@@ -47,7 +47,7 @@ class Association(Sightings):
             return super().take(name, leader, remote, place)
         period = self.node.clock.period
         leader |= name << 14
-        tracks = self._tracks = [(leader, period, place)] + [
+        tracks = self._tracks = [(leader, period, place + [remote])] + [
             track
             for track in self._tracks[: _MAX_TRACKS - 1]
             if track[0] != leader and track[1] >= period - (track[0] >> 14 != name)
@@ -68,10 +68,10 @@ class Association(Sightings):
         return sighting
 
     def _cost(self, sighting: "Sighting", track: "tuple[int, int, list[int]]") -> int:
-        """A place is x, y, vx, vy and the bits in its deviation. One heard a period ago is moved on."""
+        """A place is x, y, vx, vy, the bits in its deviation, and `remote`. One heard a period ago is moved on."""
         node = self.node
         age = node.clock.period - track[1]
-        x, y, vx, vy, bits = track[2]
+        x, y, vx, vy, bits, remote = track[2]
         _, _, distance, bearing, _ = sighting.of(node.clock.period) or sighting.newest
         x = max(-16383, min(16383, x + age * vx - node.settings.x))
         y = max(-16383, min(16383, y + age * vy - node.settings.y))
@@ -82,8 +82,8 @@ class Association(Sightings):
         across = (y * cos - x * sin >> 10) // hypot(distance * node.sensor.bearing_sigma >> 14, sigma)
         misfit = hypot(along, across)
         # Past four deviations it grows slowly, since the target may have turned. A vague track pays for
-        # its breadth, and the name settles a tie between two tracks of one target.
-        return (misfit * misfit >> 4 if misfit < 64 else 192 + misfit) + 8 * bits + (-track[0] >> 17)
+        # its breadth, and of two tracks of one target, the one that has begun to lose loses more.
+        return (misfit * misfit >> 4 if misfit < 64 else 192 + misfit) + 8 * bits + 32 * remote
 
 
 def _assign(costs: "list[list[int]]", missed: int) -> "list[int]":

@@ -127,7 +127,9 @@ class Leader:
             x = mean[0] >> FINE_BITS
             y = mean[1] >> FINE_BITS
             track.remote = max(0, min(4, 6 * hypot(x - me.x, y - me.y) // me.distance) - 1)
-            if track.score < MATURE:
+            if track.name < 0:
+                track.remote = min(3, track.echoes + (track.score < MATURE))
+            elif track.score < MATURE:
                 track.remote = 2
             own = self._scheme.own_reading(node.id, track.name, track.remote, track.place())
             self._note(track, me, *own)

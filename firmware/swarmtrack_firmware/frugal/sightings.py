@@ -83,6 +83,7 @@ class Sightings:
         if sighting:
             period = self.node.clock.period
             sighting.urge = min(sighting.urge, _HUSH)
+            sighting.claims = 0
             if leader == sighting.ousted:
                 sighting.ousted = 0
                 self.flags = 1

@@ -79,10 +79,14 @@ class Track:
             heard += reading.distance >= 0
             distance = hypot(reading.x - self.belief.mean[0], reading.y - self.belief.mean[1]) + spread
             silent += reading.distance < 0 and distance >> FINE_BITS < reading.sensor.reach
-        self.doubt = min(3, self.doubt + 1) if 3 * hits < 2 * heard else 0
+        self.doubt = min(3, self.doubt + 1) if 3 * hits < 2 * heard or silent > heard + 1 > 1 else 0
         self.idle = 0 if hits else self.idle + 1
-        self.echoes = self.echoes + 1 if self.taken > (heard * 3 >> 2 if self.name < 0 else 0) else 0
-        if self.echoes > (2 + (self.name & 1) if self.score == MATURE and self.name < 0 else 0):
+        # A tag's second leader stands down at once. Anonymous targets share readings by chance, so it takes longer.
+        named = self.name < 0
+        self.echoes = max(
+            0, self.echoes + (1 + (self.taken > heard) if 3 * self.taken > heard * named else -1)
+        )
+        if self.echoes > named * ((self.score >= CONFIRMED) + 2 * (self.score == MATURE)):
             return False
         if self.score < CONFIRMED:
             # One sensor alone is believed only of a tag, or where no other could have seen the target.
@@ -90,10 +94,12 @@ class Track:
             gain = 0 if self.doubt else 2 * (others + hits * alone - silent)
             self.score = min(CONFIRMED, self.score + (gain or -2))
             return self.score > 0
-        self.score = min(MATURE, self.score + (hits > 0))
+        self.score = min(MATURE, self.score + (hits > 0 and not self.echoes))
         # Where silence is evidence, it soon ends a track; so does straying out of the leader's earshot.
         if settings.sensors[me.sensor]["detection"] and (
-            self.idle * (silent + 1) > 2 + 2 * heard or (self.remote == 3 and not hits)
+            self.idle * (silent + 1) > 2 + 2 * heard
+            or (self.remote == 3 and not hits)
+            or (self.doubt == 3 and silent > hits)
         ):
             return False
         return not self.idle or (
@@ -102,6 +108,8 @@ class Track:
 
     def is_news(self, settings: "Settings") -> bool:
         """Whether the gateway's prediction has strayed, or has gone unconfirmed for too long."""
+        if self.echoes > (self.score == MATURE):
+            return False
         told = self.told
         mean = self.belief.mean
         age = self.period - told[4]

@@ -13,12 +13,12 @@ from .spec import SchemeSpec
 
 PATIENCE_S = 5  # a track that nothing hears is kept this long, since real sensors fall silent for seconds
 MAX_STRIDE = 6
-# Enough readings to outvote a wrong one. Signal strength errs alike for minutes at one node, so it needs many.
+# Enough readings to outvote a wrong one. Signal strength errs alike for long at one node, so it needs many.
 LEAST_HEARD = {"range-bearing": 2, "range": 3, "bearing": 3, "acoustic": 3, "rssi": 12}
 
 
 def _stride(site: Site) -> int:
-    """The most periods between estimates for which the rows' error from prediction stays within the accuracy."""
+    """The most periods between estimates for which the predicted rows stay within the accuracy."""
     noise_m2 = site.motion.noise_m2_s3 * site.period_s**3
 
     def mean_square_m2(stride: int) -> float:

@@ -17,5 +17,5 @@ class SchemeSpec:
     kinds: tuple[str, ...]  # names of its own message kinds, from FIRST_SCHEME_KIND on
     tuning: Callable[[Site, Units], dict[str, int]]  # `Settings.tuning`; values from 0 to 2**30 - 1
     tracker: Callable[[Site, Layout, Units], Tracker]
-    # For `explain`: a message of one of its own kinds in words, given kind and payload. Unset, it shows in hex.
+    # For `explain`: one of its own messages in words, given kind and payload. Unset, it shows in hex.
     describe: Callable[[int, bytes, Site, Units], str] | None = None

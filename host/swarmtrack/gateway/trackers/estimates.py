@@ -53,6 +53,7 @@ class EstimateTracker:
         self._noise = site.motion.noise_m2_s3 * site.period_s**3
         self._turn_m2 = (site.motion.max_speed_m_s * site.period_s / 8) ** 2
         reach_m = max(sensor.reach_m for sensor in site.sensor_table)
+        self._apart_m = 2 * reach_m  # without names, only targets that no sensor hears together are two
         # A prediction this much vaguer than its report is a guess.
         self._lost_m2 = max(reach_m / 3, 3 * (site.tracking.accuracy_m or 0)) ** 2
         self._waiting: list[_Report] = []
@@ -122,9 +123,9 @@ class EstimateTracker:
         live = [track for track in self._tracks if not track.ended]
         state = report.state
         if state is None:
-            for track in live:
-                if track.names[0] == report.name and track.period < report.period:
-                    track.ended = True
+            for named in live:
+                if named.names[0] == report.name and named.period < report.period:
+                    named.ended = True
             return
         if any(report.name in track.names and track.period > report.period for track in live):
             return
@@ -151,6 +152,8 @@ class EstimateTracker:
                 variance_m2 = (expected.spread_m2 + state.spread_m2) / 2 + age * self._turn_m2
                 gate = SAME_NAME_GATE if report.name in track.names else NEW_NAME_GATE
                 misfit = ((expected.x - state.x) ** 2 + (expected.y - state.y) ** 2) / variance_m2 / gate
+                if not self._codec.name_bits:
+                    misfit = math.dist(expected[:2], state[:2]) / self._apart_m
                 if misfit < 1 and (misfit := misfit - (report.name in track.names)) < least:
                     best, least = track, misfit
         return best
