@@ -1,7 +1,7 @@
-"""One node step (predict, weigh, resample, encode; 20 samples): on a board's interpreter, and in the emulator."""
+"""One node step (predict, weigh, resample, encode; 20 samples) under MicroPython, and in the emulator."""
 
 import tempfile
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +52,7 @@ def stone_soup(steps):
     )
     predictor = ParticlePredictor(CombinedLinearGaussianTransitionModel([RandomWalk(case.NOISE**2)] * 2))
     updater = ParticleUpdater(sensor, SystematicResampler())
-    times = [datetime(2020, 1, 1) + timedelta(seconds=second) for second in range(steps + 1)]
+    times = [datetime(2020, 1, 1, tzinfo=UTC) + timedelta(seconds=second) for second in range(steps + 1)]
     reading = StateVector([Bearing(2 * np.pi * case.BEARING / 65536), case.DISTANCE])
     detections = [Detection(reading, timestamp=time, measurement_model=sensor) for time in times[1:]]
     samples = StateVectors(np.tile([[float(case.TARGET_X)], [case.TARGET_Y]], case.SAMPLES))

@@ -62,10 +62,9 @@ class Series:
     def at(self, scheme: str, x: float, key: str) -> Any:
         return self.runs[scheme][self.xs.index(x)][key]
 
-    def change(self, scheme: str, key: str, start: float | None = None) -> Interval:
-        """The figure at the last setting, over that at the first or at `start`."""
-        first = self.xs[0] if start is None else start
-        return ratio_interval(self.at(scheme, self.xs[-1], key), self.at(scheme, first, key))
+    def change(self, scheme: str, key: str) -> Interval:
+        """The figure at the last setting, over that at the first."""
+        return ratio_interval(self.at(scheme, self.xs[-1], key), self.at(scheme, self.xs[0], key))
 
     def between(self, above: str, below: str, key: str, x: float) -> Interval:
         return ratio_interval(self.at(above, x, key), self.at(below, x, key))
@@ -111,15 +110,19 @@ def _typical_run(study: Study) -> None:
             axes.set_aspect("equal", adjustable="datalim")
 
 
+def _errors(study: Study, scheme: str, settings: Settings | None = None) -> Any:
+    """Over more seeds than a figure's, for claims that turn on a small difference."""
+    seeds, case = study.seeds(full=50, quick=2), TABLE_2 | dict(settings or {})
+    study.prefetch("ctci", [scheme], seeds, [case], measure)
+    return study.runs("ctci", scheme, seeds, case, measure)[ERROR]
+
+
 def _headline(study: Study) -> None:
-    seeds = study.seeds(full=50, quick=2)
-    study.prefetch("ctci", SCHEMES, seeds, [TABLE_2], measure)
-    ctci, tcat, dcttp = (study.runs("ctci", scheme, seeds, TABLE_2, measure)[ERROR] for scheme in SCHEMES)
+    ctci, tcat, dcttp = (_errors(study, scheme) for scheme in SCHEMES)
     ours = ratio_interval(tcat, ctci)
-    cause = "Both run the same filter, whose reading is far sharper than either bounding area."
-    study.claim("TCAT's error ÷ CTCI's", "1.2", ours, ours.low > 1 and ours.high >= 1.2, cause)
+    study.claim("TCAT's error ÷ CTCI's", "1.2", ours, ours.low > 1 and ours.high >= 1.2, _SAME_FILTER)
     ours = ratio_interval(dcttp, ctci)
-    study.claim("DCTTP's error ÷ CTCI's", "2 or more", ours, ours.low >= 2)
+    study.claim("DCTTP's error ÷ CTCI's", "2 or more", ours, ours.low >= 2, _SPARSE)
 
 
 def _trend(study: Study, text: str, ours: Interval, rises: bool, cause: str = "") -> None:
@@ -174,7 +177,8 @@ def _samples(study: Study) -> None:
     counts = (5, 15, 40) if study.quick else (5, 10, 15, 25, 40)
     series = Series.run(study, "Samples", counts, SCHEMES[:2], lambda count: {"tracking.samples": count})
     series.plot(20, "the number of samples")
-    _level(study, "CTCI's error with 40 samples ÷ with 15", series.change("ctci", ERROR, 15), _NARROW)
+    ours = ratio_interval(_errors(study, "ctci", {"tracking.samples": 40}), _errors(study, "ctci"))
+    _level(study, "CTCI's error with 40 samples ÷ with 15", ours, _NARROW)
 
 
 def _noise(study: Study) -> None:
@@ -213,7 +217,10 @@ def _compression(study: Study) -> None:
         bounds
     )  # it has no bound
     series.plot(24, "the compression bound", (ERROR, DATA, "distortion_ratio", ENERGY))
-    _level(study, "CTCI's error at the largest bound ÷ at 0", series.change("ctci", ERROR), _SPARSE)
+    ours = ratio_interval(
+        *(_errors(study, "ctci", {"ctci.compression_bound": bounds[end]}) for end in (-1, 0))
+    )
+    _level(study, "CTCI's error at the largest bound ÷ at 0", ours, _OTHER_DRAWS)
     _trend(study, "DCTTP's error at the largest bound ÷ at 0", series.change("dcttp", ERROR), True)
     ours = mean_interval(series.at("ctci", 2, "distortion_ratio"))
     study.claim("CTCI's distortion ratio at a bound of 2", "nearly 1", ours, ours.low > 1 - _SAME)
@@ -229,3 +236,7 @@ _WIDE_AREA = (
 )
 _NARROW = "A 2° bearing gives weight to only a few of 15 samples, so more still help."
 _NO_FLOOR = "Eq. 9 bounds one reading of one sensor. Two members' bearings cross, and their filters remember."
+_SAME_FILTER = (
+    "The gain is within the spread between runs: a reading is far sharper than either bounding area."
+)
+_OTHER_DRAWS = "The fix does not use the bitmap, but packets of other lengths lead to other random draws."

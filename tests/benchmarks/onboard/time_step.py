@@ -1,4 +1,4 @@
-"""Prints the microseconds that a node step takes in integers and in floats, in turn, a line for each round."""
+"""Prints the microseconds of a node step in integers and in floats, a line for each round."""
 
 import sys
 import time
