@@ -298,7 +298,7 @@ class Leader:
         writer.put(min(track.idle, 31), 5)
         writer.put(track.careful, 4)
         writer.put(track.score, 4)
-        writer.put(min(track.noise >> 2, 255), 8)
+        writer.put(min(track.noise + 2 >> 2, 255), 8)
         writer.put(max(0, min(track.repeat >> 2, 255)), 8)
         put_belief(writer, track.belief, node.settings.position_bits)
         node.link.send(HANDOVER, writer.finish(), max(heir.distance, (track.deputy or heir).distance))

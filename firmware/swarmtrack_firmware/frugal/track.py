@@ -65,7 +65,7 @@ class Track:
                 reading.who.trust >>= 2
             if reading.fit > 64:
                 residual = max(-80, min(80, reading.residual * blur // isqrt(reading.fit)))
-                self.noise += (residual * residual >> 2) - self.noise + 24 >> 6
+                self.noise += (residual * residual >> 2) - self.noise + 32 >> 6
                 self.repeat += (residual * reading.who.residual >> 2) - self.repeat + 32 >> 6
                 reading.who.residual = residual
 

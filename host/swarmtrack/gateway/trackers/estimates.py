@@ -133,9 +133,16 @@ class EstimateTracker:
         if track is None:
             if len(live) < self._site.tracking.max_targets:
                 self._tracks.append(_Track(self._new_id(report.name), [report.name], state, report.period))
-        elif (report.period, -state.spread_m2) > (track.period, -track.state.spread_m2):
+        elif self._improves(track, report, state):
             track.state, track.period, track.ended = state, report.period, False
             track.names = [report.name, *(name for name in track.names[:2] if name != report.name)]
+
+    def _improves(self, track: _Track, report: _Report, state: State) -> bool:
+        """A track's own leader is believed; a second leader, only where it knows better."""
+        age = report.period - track.period
+        if age > 0 and (track.ended or report.name == track.names[0]):
+            return True
+        return age >= 0 and state.spread_m2 < predict(track.state, age, self._noise).spread_m2
 
     def _match(self, report: _Report, state: State) -> _Track | None:
         if report.name > 0 or self._site.tracking.max_targets == 1:
