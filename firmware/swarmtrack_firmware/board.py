@@ -14,7 +14,7 @@ class Board(Protocol):
         """The board's own clock, wrapping at 2**30. It stands still, at the event's time, during a call."""
 
     def set_timer(self, timer: int, delay_ms: int) -> None:
-        """Call `on_timer(timer)` once after the delay, replacing that timer's earlier setting. Ids are 0-23."""
+        """Call `on_timer(timer)` once after the delay, in place of its earlier setting. Ids are 0-23."""
 
     def cancel_timer(self, timer: int) -> None:
         """Stop a timer, whether it runs or not."""

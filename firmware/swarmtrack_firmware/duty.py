@@ -14,7 +14,7 @@ from .tree import RETRY_TIMER
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from .neighbours import Neighbour
+    from .neighbours import Neighbour  # noqa: F401
     from .node import Node
 
 _WINDOW_TIMER = const(4)

@@ -1,4 +1,4 @@
-"""What follows from how a node is mounted: its bias, its height, its field of view, and the places that it must ignore."""
+"""What follows from how a node is mounted: its bias, height, field of view, and the places to ignore."""
 
 from swarmtrack_protocol.bits import signed, width
 from swarmtrack_protocol.native import const

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .board import Board
-    from .sensor import Sensor
+    from .sensor import Sensor  # noqa: F401
     from .settings import Settings
 
 _HEALTH_TIMER = const(3)

@@ -2,7 +2,7 @@
 
 from array import array
 
-from swarmtrack_protocol.native import const, micropython, ptr32
+from swarmtrack_protocol.native import const
 
 MULTIPLIER = const(32730)  # a step is: state = MULTIPLIER * (state & 32767) + (state >> 15)
 

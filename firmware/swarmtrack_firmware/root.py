@@ -43,7 +43,7 @@ class Root(Tree):
             clock.known = False
 
     def publish(self, changes: "dict[int, int]") -> bool:
-        """Add to the changed settings, by index among the sorted names of `tuning`. False if there is no room."""
+        """Add to the changed settings, by index among the sorted names of `tuning`. False if too many."""
         merged = {}
         for start in range(1, len(self.changes), 5):
             index, value = unpack(CHANGE_FIELDS, self.changes[start : start + 5])

@@ -1,4 +1,4 @@
-"""What a filter may assume of one kind of sensor. Subclasses in `models` add how its level falls with distance."""
+"""What a filter may assume of one kind of sensor. Its `Model` adds how its level depends on distance."""
 
 from swarmtrack_protocol.native import const
 

@@ -2,7 +2,7 @@
 
     name      1 bit: tagged; then the tag (16 bits) or an anonymous track's name (`name_bits`)
     period    its low 4 bits
-    scale     4 bits: a step is 2**(scale + 2) 16ths of a position unit. ENDED ends the track, and the estimate.
+    scale     4 bits: a step is 2**(scale + 2) 16ths of a position unit. ENDED ends track and estimate.
     x, y      in steps
     factor    the lower Cholesky factor of the position's covariance, in half steps: xx 4, yx 5, yy 4 bits
     speed     5 bits: the deviation of speed on each axis is 2**(speed / 2) 16ths of a unit a period
@@ -67,7 +67,7 @@ class EstimateCodec:
             writer.put(max(-limit, min(limit, _steps(mean[axis], shift))), bits)
 
     def get(self, reader: Reader) -> "list[int]":
-        """Name and period bits and, unless the track has ended, x, y, xx, yx, yy, speed code, vx, vy and step."""
+        """Name, period bits and, unless the track has ended, x, y, xx, yx, yy, speed code, vx, vy, step."""
         values = [self.get_name(reader), reader.get(PERIOD_BITS)]
         shift = reader.get(4) + 2
         if shift - 2 == ENDED:

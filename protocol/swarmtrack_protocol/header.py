@@ -7,9 +7,9 @@
     byte 6     reach code (bit 0) 1, route check 7       }
 
 A route check of 0 marks a one-hop message; any other, a report on its way to the sink. Challenges and beacons
-go on with an 8-byte stamp in clear, since their hearers may not know the time. The sealed payload and a 4-byte
-tag follow. The nonce is the stamp (epoch and period, sent or not), header bytes 0-3, and the low byte of the
-site's fingerprint, so that a board flashed with another scheme or scale is not misread.
+go on with an 8-byte stamp in clear, since their hearers may not know the time. The sealed payload and a
+4-byte tag follow. The nonce is the stamp (epoch and period, sent or not), header bytes 0-3, and the low byte
+of the site's fingerprint, so that a board flashed with another scheme or scale is not misread.
 """
 
 from .kinds import EVERYONE

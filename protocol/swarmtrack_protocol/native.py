@@ -22,7 +22,7 @@ else:
     ptr32 = array
 
 
-class micropython:
+class micropython:  # noqa: N801
     @staticmethod
     def viper(kernel: "Kernel") -> "Kernel":
         return kernel

@@ -108,7 +108,7 @@ class GuidedFilter:
                 self.samples.pairs[axis * 4 * rings + i] = PAIR_ZERO + along
 
     def update(self, belief: Gaussian, readings: "list[Reading]", doubt: int, crowded: bool) -> None:
-        """Take the readings in, and mark those used. `doubt` counts the periods for which they have not fitted."""
+        """Take the readings in, and mark those used. They have not fitted for `doubt` periods."""
         prior = self._prior
         prior.copy(belief)
         self._x = belief.mean[0]
@@ -272,7 +272,7 @@ class GuidedFilter:
                     residual = muldiv(self._residual, 256, sigma)
                     by_u = muldiv(first[4], 256, sigma)
                     by_v = muldiv(second[4], 256, sigma)
-                    # The sharp peak of signal strength at a node is the model's least true part, so it stays out.
+                    # The sharp peak of signal strength at a node is the least true part of its model.
                     if reading.sensor.form != LOG_RANGE:
                         _unweigh_line(cloud, samples.pairs, count, residual, by_u, by_v)
                         self._add_cost(reading, part, 0)

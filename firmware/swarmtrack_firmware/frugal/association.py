@@ -68,7 +68,7 @@ class Association(Sightings):
         return sighting
 
     def _cost(self, sighting: "Sighting", track: "tuple[int, int, list[int]]") -> int:
-        """A place is x, y, vx, vy, the bits in its deviation, and `remote`. One heard a period ago is moved on."""
+        """A place is x, y, vx, vy, the bits in its deviation, and `remote`. An old one is moved on."""
         node = self.node
         age = node.clock.period - track[1]
         x, y, vx, vy, bits, remote = track[2]

@@ -144,7 +144,7 @@ class Leader:
             return False
         sure = track.score == MATURE and not track.doubt
         for reading in track.readings:
-            sure = sure and (reading.distance < 0 or (reading.used and reading.who.trust > 2))
+            sure = sure and (reading.distance < 0 or (reading.used > 0 and reading.who.trust > 2))
         track.asked = choose(
             node,
             me,

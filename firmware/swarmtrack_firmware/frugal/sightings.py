@@ -98,7 +98,7 @@ class Sightings:
         return sighting
 
     def appoint(self, name: int, deputy: "Sighting | None") -> None:
-        """Note whether this node is to take a track up should its leader fall silent, and from which sighting."""
+        """Note from which sighting, if any, this node is to take a track up should its leader fall silent."""
         for sighting in self.table:
             if sighting is deputy:
                 sighting.deputy = name

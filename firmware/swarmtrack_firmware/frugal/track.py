@@ -9,7 +9,7 @@ from ..sensor import LOG_RANGE
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ..filters.guided import Reading
+    from ..filters.guided import Reading  # noqa: F401
     from ..neighbours import Neighbour
     from ..settings import Settings
 
@@ -81,7 +81,7 @@ class Track:
             silent += reading.distance < 0 and distance >> FINE_BITS < reading.sensor.reach
         self.doubt = min(3, self.doubt + 1) if 3 * hits < 2 * heard or silent > heard + 1 > 1 else 0
         self.idle = 0 if hits else self.idle + 1
-        # A tag's second leader stands down at once. Anonymous targets share readings by chance, so it takes longer.
+        # A tag's second leader stands down at once. Anonymous targets may share readings by chance.
         named = self.name < 0
         self.echoes = max(
             0, self.echoes + (1 + (self.taken > heard) if 3 * self.taken > heard * named else -1)

@@ -137,7 +137,7 @@ class Frugal(Scheme):
     def own_reading(
         self, leader: int, name: int, remote: int, place: "list[int]"
     ) -> "tuple[int, int, int, int, int]":
-        """This period's reading for a track: distance or -1, bearing, age, blur, and whether it is another's."""
+        """This period's reading for a track: distance or -1, bearing, age, blur, and `Sightings.flags`."""
         node = self.node
         sighting = self.sighting = self._sightings.take(name, leader, remote, place)
         reading = sighting and sighting.of(node.clock.period)
