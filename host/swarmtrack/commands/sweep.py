@@ -55,7 +55,7 @@ def command(
     if results.failures:
         listed = [f"\n  {case}, seed {seed}: {error}" for case, seed, error in results.failures]
         raise InputError(
-            f"{len(listed)} of {len(cases) * len(results.seeds)} runs failed, and the figures leave them out. "
+            f"{len(listed)} of {len(cases) * len(results.seeds)} runs failed; the figures leave them out. "
             f"The same command tries them again.{''.join(listed[:_MOST_FAILURES_SHOWN])}"
         )
     for name in plot or []:

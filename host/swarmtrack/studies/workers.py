@@ -80,8 +80,8 @@ def on_dask(work: Callable[[Task], str], tasks: Sequence[Task], address: str) ->
                 suspects += batch
             else:
                 yield from zip(batch, outcomes, strict=True)
-        send = functools.partial(client.submit, work, pure=False)
-        for task, outcome in _as_completed(send, iter(suspects), window):
+        send_alone = functools.partial(client.submit, work, pure=False)
+        for task, outcome in _as_completed(send_alone, iter(suspects), window):
             yield task, _died() if isinstance(outcome, KilledWorker) else outcome
 
 
