@@ -4,6 +4,7 @@ python -m tests.benchmarks.bench_schemes [SCHEME]...
 """
 
 import math
+import os
 import sys
 
 from swarmtrack.run import Emulation
@@ -41,11 +42,12 @@ def measure(site):
 
 
 def main():
+    os.environ.setdefault("SWARMTRACK_NUMBA", "0")  # else kernels are compiled part of the way through
     print("scheme   site    nodes  set-up s  tracking s  packets  us a packet  coverage")
     for scheme in built_in_schemes():
         if sys.argv[1:] and scheme.name not in sys.argv[1:]:
             continue
-        measure(site_of(scheme, COUNTS[0])[1])  # imports and compiled kernels are paid for once
+        measure(site_of(scheme, COUNTS[0])[1])  # imports are paid for once
         for count in COUNTS:
             scenario, site = site_of(scheme, count)
             setup_s, tracking_s, summary = measure(site)

@@ -1,6 +1,6 @@
 """Stone Soup's global nearest-neighbour tracker, given every range-bearing reading of a world."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import combinations, groupby
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from stonesoup.types.prediction import GaussianStatePrediction
 from stonesoup.types.state import GaussianState
 from stonesoup.updater.kalman import ExtendedKalmanUpdater
 
-_EPOCH = datetime(2000, 1, 1)
+_EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class Tuning(NamedTuple):

@@ -82,8 +82,11 @@ def test_a_mixed_site_beats_its_bearing_nodes_alone(tmp_path):
 
 @pytest.mark.parametrize("scenario", ["walk", "csifp"])
 def test_outliers_cost_little(scenario):
-    clean, dirty = (Bench(scenario, {"faults.outlier_share": share}).score() for share in (0, 0.05))
-    assert dirty.figures()["rmse_m"] < 1.5 * clean.figures()["rmse_m"]
+    def rmse_m(share, seed):
+        return Bench(scenario, {"faults.outlier_share": share}, seed).score().figures()["rmse_m"]
+
+    # The median, since an outlier in a track's first seconds can pass for a true reading.
+    assert np.median([rmse_m(0.05, seed) / rmse_m(0, seed) for seed in range(1000, 1003)]) < 1.3
 
 
 def test_duplicates_early_reports_and_pickling_change_no_row():
