@@ -13,6 +13,7 @@ SOURCES = {
     f"{package.__name__}/{path.relative_to(package.__path__[0])}": path.read_text(encoding="utf-8")
     for package in (swarmtrack_protocol, swarmtrack_firmware)
     for path in sorted(Path(package.__path__[0]).rglob("*.py"))
+    if path.name != "board.py"  # for type checkers only
 }
 # The start of a compiled file: M, its format, and in format 6 its architecture over the sub-version.
 HEADERS = {
