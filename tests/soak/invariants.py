@@ -92,10 +92,9 @@ class Watch:
     def __init__(self, site, seed):
         self.emulation = Emulation(site, seed)
         self._nonces = bytearray()
-        self._next_hops = {}  # where each node last sent a report
-        self._loops = {}  # each with the time at which reports were first seen to go round it
+        self._next_hops = {}  # where each node last sent a report, since the last look
+        self._loops = {}  # each with the time at which it was first seen
         self._senders = set()  # since the last look
-        self._reporters = set()  # since the last look
         network = self.emulation.network
         network.medium.observers.append(self._sent)
         for board in network.boards:
@@ -110,7 +109,6 @@ class Watch:
         self._senders.add(sender.id)
         if header.route_check(packet):
             self._next_hops[sender.id] = header.addressee(packet)
-            self._reporters.add(sender.id)
 
     def advance(self, until_s, step_s):
         emulation = self.emulation
@@ -123,19 +121,18 @@ class Watch:
             self._check_routes()
 
     def _check_routes(self):
-        """Judged by where reports go, since a node may pass over a parent that does not answer."""
+        """A loop lasts while reports go round it or parents form it. It counts once a report is caught."""
         now_s = self.emulation.now_s
-        self._loops = {
-            loop: self._loops.get(loop, now_s)
-            for loop in loops_of(self._next_hops)
-            if loop in self._loops or loop <= self._reporters
-        }
-        for loop, since_s in self._loops.items():
-            if now_s - since_s > LOOP_PERIODS * self.emulation.site.period_s and loop <= self._reporters:
+        nodes = [board.node for board in self.emulation.network.boards[1:] if board.node]
+        travelled = loops_of(self._next_hops)
+        standing = loops_of({node.id: node.tree.parent.id for node in nodes if node.tree.parent})
+        self._loops = {loop: self._loops.get(loop, now_s) for loop in travelled | standing}
+        for loop in travelled:
+            if now_s - (since_s := self._loops[loop]) > LOOP_PERIODS * self.emulation.site.period_s:
                 raise BrokenInvariantError(
                     f"nodes {sorted(loop)} route in a loop from {since_s:g} s to {now_s:g} s"
                 )
-        self._reporters = set()
+        self._next_hops = {}
 
     def held_values(self):
         """A measure of the memory of nodes, gateway and event queue; the run's own logs aside."""
