@@ -19,10 +19,14 @@ _SUB_CLUSTER_KINDS = (*_CLUSTER_KINDS, "lead", "handoff", "active", "answer", "f
 
 
 def _reading_error_m(site: Site) -> float:
-    """One reading's error (eq. 7) at half the reach, for the site's worst sensor."""
+    """One reading's error (eq. 7) at half the reach, for the site's worst sensor.
+
+    Without ranges, the bounding area places the target along a bearing to about an eighth of the reach.
+    """
     return max(
         math.hypot(
-            sensor.range_sigma_m or 0, sensor.reach_m / 2 * math.radians(sensor.bearing_sigma_deg or 0)
+            sensor.reach_m / 8 if sensor.kind == "bearing" else sensor.range_sigma_m or 0,
+            sensor.reach_m / 2 * math.radians(sensor.bearing_sigma_deg or 0),
         )
         for sensor in site.sensor_table
     )

@@ -96,9 +96,9 @@ class CentroidTracker(FixTracker[tuple[int, int]]):
         weights = [1 / range_m for range_m in ranges_m]
         x, y = (fmean([place[axis] for place in places_m], weights) for axis in range(2))
         # Each node pulls the centroid by its weight times its range, which is 1, in an unknown direction.
-        # Where the nodes stand to one side, the ranges disagree with the centroid instead.
+        # Where nodes stand to one side, ranges and centroid disagree; a third of that fits the error.
         misfits_m2 = [
             (math.dist(place, (x, y)) - r) ** 2 for place, r in zip(places_m, ranges_m, strict=True)
         ]
-        variance_m2 = max(len(parts) / sum(weights) ** 2 / 2, fmean(misfits_m2))
+        variance_m2 = max(len(parts) / sum(weights) ** 2 / 2, fmean(misfits_m2) / 3)
         return Row(target, x, y, 0, 0, variance_m2, 0, variance_m2)
