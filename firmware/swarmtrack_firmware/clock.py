@@ -15,8 +15,8 @@ class Clock:
     """`period` and `phase_ms` are those of the event being handled, and mean something only while `known`."""
 
     def __init__(self, board: "Board", period_ms: int) -> None:
-        self._board = board
-        self._period_ms = period_ms
+        self.board = board
+        self.period_ms = period_ms
         self.epoch = 0
         self.set(0, 0)
         self.known = False
@@ -25,32 +25,33 @@ class Clock:
         """Take the time afresh."""
         self.known = True
         self._span = self._gained_ms = self._skew = 0
-        self._anchor(period, phase_ms)
-
-    def correct(self, period: int, phase_ms: int) -> None:
-        """Take the time, and learn from the error how fast the board's clock runs."""
-        elapsed_ms = self._board.now_ms() - self._anchor_ms & _TICKS_MASK
-        self._gained_ms += (period - self.set_period) * self._period_ms + phase_ms - self._set_ms - elapsed_ms
-        self._span += elapsed_ms >> 10
-        if self._span > _SKEW_MEMORY:
-            self._span >>= 1
-            self._gained_ms >>= 1
-        # Parts in 2**20, within what crystals do.
-        self._skew = max(-100, min(100, (self._gained_ms << 10) // (self._span + _SKEW_DOUBT)))
-        self._anchor(period, phase_ms)
-
-    def _anchor(self, period: int, phase_ms: int) -> None:
-        self._anchor_ms = self._board.now_ms()
+        self._anchor_ms = self.board.now_ms()
         self.set_period = period
         self._set_ms = phase_ms
         self.update()
 
+    def correct(self, period: int, phase_ms: int) -> None:
+        """Take the time, and learn from the error how fast the board's clock runs."""
+        elapsed_ms = self.board.now_ms() - self._anchor_ms & _TICKS_MASK
+        span = self._span + (elapsed_ms >> 10)
+        gained_ms = (period - self.set_period) * self.period_ms + phase_ms - self._set_ms - elapsed_ms
+        gained_ms += self._gained_ms
+        if span > _SKEW_MEMORY:
+            span >>= 1
+            gained_ms >>= 1
+        self.set(period, phase_ms)
+        self._span = span
+        self._gained_ms = gained_ms
+        # Parts in 2**20, within what crystals do.
+        self._skew = max(-100, min(100, (gained_ms << 10) // (span + _SKEW_DOUBT)))
+
     def update(self) -> None:
-        elapsed_ms = self._board.now_ms() - self._anchor_ms & _TICKS_MASK
+        elapsed_ms = self.board.now_ms() - self._anchor_ms & _TICKS_MASK
         elapsed_ms += self._set_ms + ((elapsed_ms >> 10) * self._skew >> 10)
-        self.period = self.set_period + elapsed_ms // self._period_ms
-        self.phase_ms = elapsed_ms % self._period_ms
+        self.period = self.set_period + elapsed_ms // self.period_ms
+        self.phase_ms = elapsed_ms % self.period_ms
 
     def until(self, period: int, phase_ms: int) -> int:
         """Milliseconds from now to that time; 0 if it has passed."""
-        return max(0, (period - self.period) * self._period_ms + phase_ms - self.phase_ms)
+        delay_ms = (period - self.period) * self.period_ms + phase_ms - self.phase_ms
+        return delay_ms if delay_ms > 0 else 0

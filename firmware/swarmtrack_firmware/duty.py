@@ -14,7 +14,7 @@ from .tree import RETRY_TIMER
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from .neighbours import Neighbour  # noqa: F401
+    from .mesh import Neighbour  # noqa: F401
     from .node import Node
 
 _WINDOW_TIMER = const(4)
@@ -73,7 +73,7 @@ class Duty:
     def on_wake(self, sender: int) -> None:
         self.stay(self._periods, self._talk_ms)
         period = self.node.clock.period
-        carrier = self.node.neighbours.find(sender)
+        carrier = self.node.neighbour(sender)
         if carrier and (
             not self._carrier or period > self._carrier_period or carrier.cost < self._carrier.cost
         ):
@@ -132,7 +132,7 @@ class Duty:
             return
         self.stay(0, self._early_ms + self._talk_ms + (node.settings.guard_ms >> 2))
         self._await_window()
-        lucky = not node.random.below(2 * len(node.neighbours.nearest_first) + 1)
+        lucky = not node.random.below(2 * len(node.neighbours) + 1)
         if lucky or self._waiting or node.clock.period < self._carried + self._periods:
             self._waiting |= lucky << BEACON_TIMER
             # Reports go first, to get as many hops as the window allows.

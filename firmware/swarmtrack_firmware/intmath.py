@@ -1,8 +1,6 @@
 """Integer stand-ins for `math`, none of which passes 31 bits."""
 
-from swarmtrack_protocol.native import const, micropython
-
-ONE = const(16384)  # the scale of sines, cosines and other fractions
+from swarmtrack_protocol.native import micropython
 
 
 @micropython.viper
@@ -55,7 +53,7 @@ def muldiv(a: int, b: int, divisor: int) -> int:
 
 @micropython.viper
 def sine(angle: int) -> int:
-    """ONE times the sine of an angle in 65536ths of a turn, within 4 parts."""
+    """16384 times the sine of an angle in 65536ths of a turn, within 4 parts."""
     z = angle & 32767
     if z > 16384:
         z = 32768 - z
@@ -81,13 +79,13 @@ def log2(value: int) -> int:
 
 
 @micropython.viper
-def exp2(exponent: int) -> int:
+def exp2(value: int) -> int:
     """The inverse of `log2`, rounded down and at most 2**29."""
-    if exponent < 0:
+    if value < 0:
         return 0
-    if exponent >= 7424:
+    if value >= 7424:
         return 1 << 29
-    part = (exponent & 255) << 4
+    part = (value & 255) << 4
+    whole = value >> 8
     value = 4096 + part - ((part * (4096 - part) >> 12) * 1406 >> 12)
-    whole = exponent >> 8
     return value << whole - 12 if whole > 12 else value >> 12 - whole

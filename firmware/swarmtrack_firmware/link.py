@@ -8,7 +8,7 @@ the two beside it, and for those the last sequence of each sender is remembered.
 import struct
 
 from swarmtrack_protocol import header
-from swarmtrack_protocol.kinds import BEACON, CHALLENGE, EVERYONE
+from swarmtrack_protocol.kinds import BEACON, EVERYONE
 from swarmtrack_protocol.native import const
 
 from .intmath import isqrt
@@ -17,22 +17,23 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from .node import Node
 
+_STAMP_BYTES = const(8)
 _MAX_SENDERS = const(96)  # a period
 
 
 class Link:
     def __init__(self, node: "Node") -> None:
         self.board = node.board
-        self._duty = node.duty
-        self._clock = node.clock
-        self._settings = node.settings
+        self.duty = node.duty
+        self.clock = node.clock
+        self.settings = node.settings
         self._reach_step = node.settings.range // 1024 + 1
-        self._site = bytes((node.settings.site & 255,))
+        self.site = bytes((node.settings.site & 255,))
         self.dropped = 0
         self.begin_epoch()
 
     def begin_epoch(self) -> None:
-        self._period = self._sequence = 0
+        self.period = self.sequence = 0  # of the next packet
         self._seen = [{}, {}, {}, {}]  # type: list[dict[int, int]]  # by the period's low bits
 
     def reach_code(self, reach: int) -> int:
@@ -42,53 +43,54 @@ class Link:
     def reach(self, code: int) -> int:
         return (code + 1) * (code + 1) * self._reach_step
 
-    def airtime_us(self, size_bytes: int) -> int:
-        return self._settings.packet_us + self._settings.byte_us * size_bytes
+    def airtime_us(self, size: int) -> int:
+        return self.settings.packet_us + self.settings.byte_us * size
 
     def send(self, kind: int, payload: bytes, reach: int, to: int = EVERYONE, check: int = 0) -> None:
         """Send once, unacknowledged. Past 128 packets in a period the rest are dropped and counted."""
-        clock = self._clock
-        if clock.period > self._period:
-            self._period = clock.period
-            self._sequence = 0
-        if self._sequence > 127:
+        clock = self.clock
+        if clock.period > self.period:
+            self.period = clock.period
+            self.sequence = 0
+        if self.sequence > 127:
             self.dropped += 1
             return
-        self.transmit(kind, struct.pack(">II", clock.epoch, self._period), payload, reach, to, check)
-        self._sequence += 1
+        self.transmit(kind, struct.pack(">II", clock.epoch, self.period), payload, reach, to, check)
+        self.sequence += 1
 
     def transmit(self, kind: int, stamp: bytes, payload: bytes, reach: int, to: int, check: int) -> None:
         """Send under a stamp that the caller keeps unique."""
-        reach = min(reach + 2, self._settings.range)  # places are rounded
+        reach = min(reach + 2, self.settings.range)  # places are rounded
         code = 0 if to == EVERYONE else self.reach_code(reach)
-        clear = header.build(kind, stamp[7], self._sequence & 127, self._settings.node, to, code, check)
-        nonce = stamp + clear[:4] + self._site
+        clear = header.build(kind, stamp[7], self.sequence & 127, self.settings.node, to, code, check)
+        nonce = stamp + clear[:4] + self.site
         if kind <= BEACON:
             clear += stamp
-        if self._duty:
-            self._duty.on_send(kind, check)
+        if self.duty:
+            self.duty.on_send(kind, check)
         self.board.send(clear + self.board.seal(nonce, clear, payload), reach)
 
     def open_stamped(self, packet: bytes) -> "tuple[bytes, bytes | None]":
         """A challenge's or a beacon's stamp and, if authentic, its payload. It may be a replay."""
         start = header.size(packet)
-        end = start + header.STAMP_BYTES
+        end = start + _STAMP_BYTES
         stamp = packet[start:end]
         if len(packet) < end + header.TAG_BYTES:
             return stamp, None
-        return stamp, self.board.unseal(stamp + packet[:4] + self._site, packet[:end], packet[end:])
+        return stamp, self.board.unseal(stamp + packet[:4] + self.site, packet[:end], packet[end:])
 
     def open(self, packet: bytes) -> "bytes | None":
         """The payload of an authentic packet that is heard for the first time."""
-        period = self._clock.period + (packet[0] - self._clock.period + 2 & 3) - 2
+        clock = self.clock
+        period = clock.period + (packet[0] - clock.period + 2 & 3) - 2
         start = header.size(packet)
-        nonce = struct.pack(">II", self._clock.epoch, period) + packet[:4] + self._site
+        nonce = struct.pack(">II", clock.epoch, period) + packet[:4] + self.site
         payload = self.board.unseal(nonce, packet[:start], packet[start:])
         return payload if payload is not None and self.is_fresh(packet, period) else None
 
     def is_fresh(self, packet: bytes, period: int) -> bool:
         """Whether an authentic packet of this epoch is new; from here on it is not."""
-        if abs(period - self._clock.period) > 1:
+        if not -1 <= period - self.clock.period <= 1:
             return False
         seen = self._seen[period & 3]
         if seen.get(EVERYONE) != period:
@@ -101,6 +103,3 @@ class Link:
             return False
         seen[sender] = sequence
         return True
-
-    def challenge(self, stamp: bytes, reach: int, to: int) -> None:
-        self.transmit(CHALLENGE, stamp, bytes((self.reach_code(reach),)), reach, to, 0)

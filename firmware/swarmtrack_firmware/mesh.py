@@ -3,6 +3,9 @@
 The sink starts waves of beacons, ever further apart; a node repeats each once. Between waves it beacons only
 when asked, when its cost moves, or when a child shows that it missed the last beacon. A node takes the time
 only from a fresh beacon or from the answer to its own challenge.
+
+A beacon is four words, since many nodes read each. In bits: x 24, sensor 3; y 24, wave 6; cost 18, hops 7;
+parent 14, phase 16. The changed settings follow.
 """
 
 import struct
@@ -12,7 +15,6 @@ from swarmtrack_protocol.kinds import BEACON, CHALLENGE, EVERYONE
 from swarmtrack_protocol.native import const
 
 from .intmath import hypot
-from .neighbours import NO_ROUTE, Neighbour
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -21,32 +23,51 @@ if TYPE_CHECKING:
 BEACON_TIMER = const(0)
 SEEK_TIMER = const(1)
 LAST_WAVE_PERIODS = const(900)
+NO_ROUTE = const(0x3FFFF)
+FULL_TRUST = const(16)
 GONE = const(8)  # misses after which a neighbour counts as dead
 _BOOT_PERIODS = const(3)  # see `link`
 _DETOUR_HOPS = const(8)  # how far a route may grow within a wave, which ends counting to infinity
 _WIDE_BEACONS = const(3)
-# x 24, sensor 3; y 24, wave 6; cost 18, hops 7; parent 14, phase 16. Whole words, since many nodes read each.
-_BEACON = ">IIII"
+_MAX_NEIGHBOURS = const(20)
+
+
+class Neighbour:
+    """A node as its beacons describe it."""
+
+    def __init__(self, node: int, x: int, y: int, sensor: int, distance: int, link_cost: int) -> None:
+        self.id = node
+        self.x = x
+        self.y = y
+        self.sensor = sensor
+        self.distance = distance
+        self.link_cost = link_cost
+        self.cost = NO_ROUTE  # of its own route to the sink
+        self.hops = 0
+        self.misses = 0  # recent packets that it left unanswered
+        self.trust = FULL_TRUST  # how likely it is to have a reading when asked
+        self.residual = 0  # of its last reading, in 16ths of a deviation
 
 
 class Mesh:
     def __init__(self, node: "Node") -> None:
         self.node = node
         self._challenges = self._seeks = 0
-        self._challenge = b""
+        self.challenge = b""
         self._informant = None  # type: tuple[int, int] | None  # whom to challenge, and how far away
-        self._beacon_due = False
-        self._reach = self._asked_reach = self._last_asker = 0
+        self._due_reach = -1  # the least reach of the next beacon; negative while none is due
+        self.reach = 0  # of its farthest child
+        self._last_asker = 0
         self.surcharge = 0  # a scheme may raise this node's cost, so that routes avoid it
         self.changes = b""  # settings changed over the air: a version, then CHANGE_FIELDS records
-        self._forget()
+        self.reset()
 
-    def _forget(self) -> None:
+    def reset(self) -> None:
         self.parent = None  # type: Neighbour | None
         self.cost = NO_ROUTE
         self.hops = self.wave = self._beacons = 0
         self._least_hops = 127
-        del self.node.neighbours.nearest_first[:]
+        del self.node.neighbours[:]
 
     def start(self) -> None:
         self._listening = False
@@ -82,26 +103,25 @@ class Mesh:
 
     def _ask(self, reach: int, to: int) -> None:
         self._challenges += 1
-        self._challenge = struct.pack(">II", self.node.boot, self._challenges)
-        self.node.link.challenge(self._challenge, reach, to)
+        self.challenge = struct.pack(">II", self.node.boot, self._challenges)
+        link = self.node.link
+        link.transmit(CHALLENGE, self.challenge, bytes((link.reach_code(reach),)), reach, to, 0)
 
     def beacon_soon(self, reach: int = 0) -> None:
-        self._asked_reach = max(self._asked_reach, reach)
-        if not self._beacon_due:
-            self._beacon_due = True
+        if self._due_reach < 0:
             node = self.node
             node.board.set_timer(BEACON_TIMER, node.random.below(node.settings.spread_ms))
+        self._due_reach = max(self._due_reach, reach)
 
     def beacon(self) -> None:
-        table = self.node.neighbours.nearest_first
+        table = self.node.neighbours
         reach = table[min(5, len(table) - 1)].distance if table else 0
         if self._beacons < _WIDE_BEACONS or not table:
             self._beacons += 1
             # One goes further, for the sake of nodes in sparse places.
             reach = self.node.settings.nearby * (3 if self._beacons == 2 else 2) >> 1
-        reach = max(reach, self._reach, self._asked_reach, self.parent.distance if self.parent else 0)
-        self._beacon_due = False
-        self._asked_reach = 0
+        reach = max(reach, self.reach, self._due_reach, self.parent.distance if self.parent else 0)
+        self._due_reach = -1
         if self.node.clock.known:
             self._describe(reach, EVERYONE, b"")
 
@@ -110,7 +130,7 @@ class Mesh:
         settings = node.settings
         parent = self.parent.id if self.parent else EVERYONE
         body = struct.pack(
-            _BEACON,
+            ">IIII",
             settings.x << 3 | settings.sensor,
             settings.y << 6 | self.wave,
             self.cost << 7 | self.hops,
@@ -140,20 +160,20 @@ class Mesh:
                 self._describe(node.link.reach(payload[0]), sender, stamp)
             return
         if addressed:
-            if payload[:8] != self._challenge:
+            if payload[:8] != self.challenge:
                 return
             payload = payload[8:]
         if len(payload) < 16:
             raise IndexError
         epoch, period = struct.unpack(">II", stamp)
-        x, y, cost, parent = struct.unpack_from(_BEACON, payload)
+        x, y, cost, parent = struct.unpack_from(">IIII", payload)
         sensor, x = x & 7, x >> 3
         wave, y = y & 63, y >> 6
         hops, cost = cost & 127, cost >> 7
         phase_ms, parent = parent & 65535, parent >> 16
         distance = hypot(x - node.settings.x, y - node.settings.y)
         if addressed:
-            self._join(epoch)
+            self.join(epoch)
         elif not (clock.known and epoch == clock.epoch and node.link.is_fresh(packet, period)):
             if self._wants_time(epoch, period, cost):
                 if not self._informant:
@@ -165,27 +185,32 @@ class Mesh:
             return
 
         if parent == node.settings.node:
-            self._reach = max(self._reach, distance)
+            self.reach = max(self.reach, distance)
         if addressed or 0 < wave - self.wave & 63 < 32:
             # Dithering keeps the rounding from adding up over many hops.
             phase_ms += (node.link.airtime_us(len(packet)) + node.random.below(1000)) // 1000
             (clock.set if addressed else clock.correct)(period, phase_ms)
             self._on_wave(wave, payload[16:])
-        neighbour = node.neighbours.find(sender)
+        table = node.neighbours
+        neighbour = node.neighbour(sender)
         if not neighbour:
             link_cost = node.settings.reach_costs[node.link.reach_code(distance)]
             neighbour = Neighbour(sender, x, y, sensor, distance, link_cost)
-            node.neighbours.add(neighbour)
+            index = len(table)
+            while index and table[index - 1].distance > distance:
+                index -= 1
+            table.insert(index, neighbour)
         neighbour.cost = NO_ROUTE if parent == node.settings.node else cost
         neighbour.hops = hops
         neighbour.misses >>= 1
         if neighbour is self.parent or cost + neighbour.link_cost < self.cost:
             self.choose_parent()
-        node.neighbours.trim(self.parent)
+        if len(table) > _MAX_NEIGHBOURS:
+            table.pop(-2 if table[-1] is self.parent else -1)
         if addressed:
-            self._on_joined()
+            self.on_joined()
 
-    def _on_joined(self) -> None:
+    def on_joined(self) -> None:
         if self.node.duty:
             self.node.duty.on_joined()
         self.node.on_joined()
@@ -197,11 +222,11 @@ class Mesh:
             return False
         return cost < NO_ROUTE and (self.cost == NO_ROUTE or not clock.known or epoch > clock.epoch)
 
-    def _join(self, epoch: int) -> None:
-        self._challenge = b""
+    def join(self, epoch: int) -> None:
+        self.challenge = b""
         self._informant = None
         self._seeks = 0
-        self._forget()
+        self.reset()
         if epoch != self.node.clock.epoch:
             self.node.clock.epoch = epoch
             self.node.link.begin_epoch()
@@ -218,7 +243,7 @@ class Mesh:
         """Take the cheapest route, and tell the neighbours if its cost has moved much."""
         least = NO_ROUTE
         best = None
-        for neighbour in self.node.neighbours.nearest_first:
+        for neighbour in self.node.neighbours:
             cost = neighbour.cost + neighbour.link_cost
             if cost < least and neighbour.misses < GONE and neighbour.hops < self._least_hops + _DETOUR_HOPS:
                 least = cost
@@ -233,5 +258,5 @@ class Mesh:
             self._seek_again()
         if abs(least - self.cost) > self.cost >> 3 or (best and best.cost >= self.cost):
             self.beacon_soon()
-        if self._beacon_due:
+        if self._due_reach >= 0:
             self.cost = least

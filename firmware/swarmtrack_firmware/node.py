@@ -20,26 +20,22 @@ from swarmtrack_protocol.native import const
 from .clock import Clock
 from .link import Link
 from .mesh import BEACON_TIMER, SEEK_TIMER
-from .neighbours import Neighbours
 from .random import Random
 from .scheme import FIRST_SCHEME_TIMER, Scheme
+from .settings import load
 from .tree import RETRY_TIMER, Tree
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any  # noqa: F401
 
     from .board import Board
+    from .mesh import Neighbour
     from .sensor import Sensor  # noqa: F401
     from .settings import Settings
 
 _HEALTH_TIMER = const(3)
-
-
-def _load(module: str, name: str) -> "Any":
-    """Import by name, so that a board needs only the files that its settings call for."""
-    return getattr(__import__(module, None, None, (name,)), name)
 
 
 class Node:
@@ -51,28 +47,28 @@ class Node:
         self.id = settings.node
         self.random = Random(board.entropy())
         self.clock = Clock(board, settings.period_ms)
-        self.duty = _load("swarmtrack_firmware.duty", "Duty")(self) if settings.windows else None
+        self.duty = load("swarmtrack_firmware.duty", "Duty")(self) if settings.windows else None
         self.link = Link(self)
-        self.neighbours = Neighbours()
+        self.neighbours = []  # type: list[Neighbour]  # the nearest first
         self.malformed = self.boot = 0
         self._greeted = False
-        self._create_scheme = create_scheme
-        self._flashed_tuning = []  # type: list[tuple[str, int]]
+        self.create_scheme = create_scheme
+        self._flashed = []  # type: list[tuple[str, int]]  # the tuning before any change
         if self.id == SINK:
-            self.tree = _load("swarmtrack_firmware.root", "Root")(self)  # type: Any
+            self.tree = load("swarmtrack_firmware.root", "Root")(self)  # type: Any
             self.scheme = Scheme(self)
             return
         self.tree = Tree(self)
-        self.sensors = [_load(entry["model"], "Model")(entry) for entry in settings.sensors]  # type: list[Sensor]
+        self.sensors = [load(entry["model"], "Model")(entry) for entry in settings.sensors]  # type: list[Sensor]
         self.sensor = self.sensors[settings.sensor]
-        self.mount = _load("swarmtrack_firmware.mount", "Mount")(self) if settings.mount else None
+        self.mount = load("swarmtrack_firmware.mount", "Mount")(self) if settings.mount else None
         self._begin_scheme()
 
     def _begin_scheme(self) -> None:
         if self.settings.tuning.get("stream"):
-            self.scheme = _load("swarmtrack_firmware.schemes.stream", "create")(self)
+            self.scheme = load("swarmtrack_firmware.schemes.stream", "create")(self)
         else:
-            self.scheme = (self._create_scheme or _load(self.settings.scheme, "create"))(self)
+            self.scheme = (self.create_scheme or load(self.settings.scheme, "create"))(self)
 
     def start(self) -> None:
         stored = self.board.load("boot")
@@ -88,6 +84,12 @@ class Node:
     def _greet(self) -> None:
         self._greeted = False
         self.board.set_timer(_HEALTH_TIMER, self.random.below(self.settings.greeting_ms))
+
+    def neighbour(self, node: int) -> "Neighbour | None":
+        for neighbour in self.neighbours:
+            if neighbour.id == node:
+                return neighbour
+        return None
 
     def deliver(self, kind: int, payload: bytes) -> None:
         """A report has reached the sink."""
@@ -120,7 +122,7 @@ class Node:
         elif timer == SEEK_TIMER:
             self.tree.seek()
         elif timer == _HEALTH_TIMER and self.clock.known:
-            self._report_health()
+            self.report()
 
     def on_packet(self, packet: bytes) -> None:
         if len(packet) < 8 or packet[0] >> 6 != header.VERSION:
@@ -131,11 +133,11 @@ class Node:
             return
         self.clock.update()
         try:
-            self._dispatch(packet, to)
+            self.receive(packet, to)
         except IndexError:
             self.malformed += 1
 
-    def _dispatch(self, packet: bytes, to: int) -> None:
+    def receive(self, packet: bytes, to: int) -> None:
         kind = header.kind(packet)
         overheard = to not in (self.id, EVERYONE)
         routed = header.route_check(packet)
@@ -170,12 +172,12 @@ class Node:
         """Bring `tuning` in line with the changes heard, and confirm them by a health report."""
         tuning = self.settings.tuning
         streamed = tuning.get("stream")
-        self._flashed_tuning = self._flashed_tuning or sorted(tuning.items())
-        tuning.update(self._flashed_tuning)
+        self._flashed = self._flashed or sorted(tuning.items())
+        tuning.update(self._flashed)
         changes = self.tree.changes
         for start in range(1, len(changes), 5):
             index, value = unpack(CHANGE_FIELDS, changes[start : start + 5])
-            tuning[self._flashed_tuning[index][0]] = value
+            tuning[self._flashed[index][0]] = value
         if tuning.get("stream") != streamed:
             for timer in range(FIRST_SCHEME_TIMER, 24):
                 self.board.cancel_timer(timer)
@@ -183,7 +185,8 @@ class Node:
             self.scheme.on_joined()
         self._greet()
 
-    def _report_health(self) -> None:
+    def report(self) -> None:
+        """Tell the gateway of this node's health."""
         tree = self.tree
         parent = tree.parent.id if tree.parent else EVERYONE
         battery = self.board.battery() >> 8

@@ -74,17 +74,17 @@ class Root(Tree):
         else:
             stored = node.board.load("epoch")
             # A wiped sink starts at a random epoch, so that it does not repeat its earlier nonces.
-            self._join(struct.unpack(">I", stored)[0] + 1 if stored else (node.board.entropy() >> 1) + 1)
+            self.join(struct.unpack(">I", stored)[0] + 1 if stored else (node.board.entropy() >> 1) + 1)
             node.clock.known = True
             self._on_wave(0, b"")
-            return self._on_joined()
+            return self.on_joined()
         return node.board.set_timer(SEEK_TIMER, node.settings.spread_ms + 10 * node.settings.slot_ms)
 
     def _wants_time(self, epoch: int, period: int, cost: int) -> bool:
         return not self.node.clock.known
 
-    def _join(self, epoch: int) -> None:
-        super()._join(epoch)
+    def join(self, epoch: int) -> None:
+        super().join(epoch)
         self.cost = 0
         stored = self.node.board.load("epoch")
         if not stored or struct.unpack(">I", stored)[0] < epoch:

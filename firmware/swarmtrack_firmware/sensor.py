@@ -1,21 +1,19 @@
 """What a filter may assume of one kind of sensor. Its `Model` adds how its level depends on distance."""
 
+from swarmtrack_firmware.filters.weights import weigh_range
 from swarmtrack_protocol.native import const
-
-from .filters.weights import weigh_range
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from array import array
     from typing import Any
 
-NO_LEVEL = const(0)
 RANGE = const(1)  # the distance that a level suggests has Gaussian error
 LOG_RANGE = const(2)  # its logarithm has
 
 
 class Sensor:
-    form = NO_LEVEL
+    form = 0  # RANGE or LOG_RANGE, if it has a level
 
     def __init__(self, values: "dict[str, Any]") -> None:
         self.values = values

@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+def load(module: str, name: str) -> "Any":
+    """Import by name, so that a board needs only the files that its settings call for."""
+    return getattr(__import__(module, None, None, (name,)), name)
+
+
 class Settings:
     if TYPE_CHECKING:
         node = 0

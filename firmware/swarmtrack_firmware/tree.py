@@ -10,12 +10,11 @@ from swarmtrack_protocol import header
 from swarmtrack_protocol.kinds import ACK, EVERYONE, SINK
 from swarmtrack_protocol.native import const
 
-from .mesh import GONE, Mesh
-from .neighbours import NO_ROUTE
+from .mesh import GONE, NO_ROUTE, Mesh
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from .neighbours import Neighbour
+    from .mesh import Neighbour
     from .node import Node
 
 RETRY_TIMER = const(2)
@@ -31,35 +30,38 @@ class Tree(Mesh):
         super().__init__(node)
         self.queue = []  # type: list[tuple[int, bytes]]
         self.awaited = EVERYONE  # the id of the next hop, while its answer is due
-        self._next_hop = None  # type: Neighbour | None
-        self.tries = self._carried_period = 0
-        self._carried = []  # type: list[int]  # digests of the last two periods
-        self._carried_before = []  # type: list[int]
+        self.hop = None  # type: Neighbour | None
+        self.tries = 0
+        # Digests of the reports carried in the two periods from `period` on, and in the two before.
+        self.period = 0
+        self.newest = []  # type: list[int]
+        self.older = []  # type: list[int]
 
     def report(self, kind: int, payload: bytes, careful: bool = True) -> None:
         """Send to the sink. Where the queue is full the report is dropped and counted.
 
         One that is not `careful` goes unacknowledged until it meets a link that has lately failed.
         """
-        if self._is_new(payload):
+        if self.is_fresh(payload):
             self._pass_on(kind, payload, careful, 0)
 
-    def _is_new(self, payload: bytes) -> bool:
+    def is_fresh(self, payload: bytes) -> bool:
+        """Whether a report is new; from here on it is not."""
         period = self.node.clock.period
-        if abs(period - self._carried_period) > 1:
-            self._carried_before = self._carried if period - self._carried_period < 4 else []
-            self._carried = []
-            self._carried_period = period
+        if abs(period - self.period) > 1:
+            self.older = self.newest if period - self.period < 4 else []
+            self.newest = []
+            self.period = period
         digest = 0
         for byte in payload:
             digest = (digest * 257 + byte + 1) % 4177897
-        if digest in self._carried or digest in self._carried_before:
+        if digest in self.newest or digest in self.older:
             return False
-        self._carried.append(digest)
-        del self._carried[:-_REMEMBERED]
+        self.newest.append(digest)
+        del self.newest[:-_REMEMBERED]
         return True
 
-    def _pass_on(self, kind: int, payload: bytes, careful: bool, echo_reach: int) -> None:
+    def _pass_on(self, kind: int, payload: bytes, careful: bool, reach: int) -> None:
         parent = self.parent
         if self.node.id == SINK:
             self.node.deliver(kind, payload)
@@ -67,17 +69,17 @@ class Tree(Mesh):
             self.node.link.send(kind, payload, parent.distance, parent.id, _UNACKNOWLEDGED)
         elif not self.queue:
             self.queue.append((kind, payload))
-            self.send_next(echo_reach)
+            self.send_next(reach)
         elif sum([len(entry[1]) + 48 for entry in self.queue]) > _MAX_QUEUED_BYTES:
             self.node.link.dropped += 1
         else:
             self.queue.append((kind, payload))
 
-    def _choose_next_hop(self) -> "Neighbour | None":
+    def choose_hop(self) -> "Neighbour | None":
         best = self.parent
         if best and best.misses > 2:
             least = NO_ROUTE
-            for neighbour in self.node.neighbours.nearest_first:
+            for neighbour in self.node.neighbours:
                 # Turning to another too soon forks a report whose acknowledgement alone was lost.
                 cost = neighbour.cost + (neighbour.link_cost << max(0, neighbour.misses - 2))
                 if cost < least and neighbour.cost < self.cost and neighbour.misses < GONE:
@@ -85,23 +87,25 @@ class Tree(Mesh):
                     best = neighbour
         return best
 
-    def send_next(self, echo_reach: int, hop: "Neighbour | None" = None) -> None:
+    def send_next(self, reach: int, hop: "Neighbour | None" = None) -> None:
+        """Try the queue's first report once more, at least as far as `reach`."""
         node = self.node
-        hop = self._next_hop = hop or self._choose_next_hop()
+        hop = self.hop = hop or self.choose_hop()
         if not hop or self.tries == _MAX_TRIES or not node.clock.known:
             node.link.dropped += 1
-            return self._finish()
+            return self.finish()
         kind, payload = self.queue[0]
         self.awaited = hop.id
         # A link that has failed twice may be weaker than its length suggests.
-        reach = max(echo_reach, hop.distance + (hop.distance >> 3) * (hop.misses >> 1))
+        reach = max(reach, hop.distance + (hop.distance >> 3) * (hop.misses >> 1))
         node.link.send(kind, payload, reach, hop.id, hop.cost % 126 + 1)
         self.tries += 1
         slot_ms = node.settings.slot_ms
         wait_ms = 3 * slot_ms + node.link.airtime_us(len(payload)) // 500
         return node.board.set_timer(RETRY_TIMER, wait_ms + node.random.below(2 * slot_ms * self.tries))
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
+        """Be done with the queue's first report."""
         self.queue.pop(0)
         self.awaited = EVERYONE
         self.tries = 0
@@ -111,7 +115,7 @@ class Tree(Mesh):
             self.node.board.cancel_timer(RETRY_TIMER)
 
     def retry(self) -> None:
-        hop = self._next_hop
+        hop = self.hop
         if hop:
             hop.misses += 1
             if hop.misses >= GONE:
@@ -121,9 +125,9 @@ class Tree(Mesh):
     def on_answer(self, kind: int, payload: bytes) -> None:
         """The next hop has sent an acknowledgement, or a report that may be the one awaited."""
         sent = self.queue[0][1]
-        if self._next_hop and (payload[0] == sum(sent) & 255 if kind == ACK else payload == sent):
-            self._next_hop.misses >>= 1
-            self._finish()
+        if self.hop and (payload[0] == sum(sent) & 255 if kind == ACK else payload == sent):
+            self.hop.misses >>= 1
+            self.finish()
 
     def on_report(self, packet: bytes, payload: bytes) -> None:
         node = self.node
@@ -136,8 +140,8 @@ class Tree(Mesh):
             self.beacon_soon(reach)
         if self.cost == NO_ROUTE:
             return
-        is_new = self._is_new(payload)
-        hop = self._choose_next_hop()
+        is_new = self.is_fresh(payload)
+        hop = self.choose_hop()
         size = len(payload) + _OVERHEAD_BYTES
         cost = node.settings.reach_costs[code]
         # Passing it on loudly enough for the sender to hear is often cheaper than an acknowledgement.

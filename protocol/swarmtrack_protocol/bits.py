@@ -5,17 +5,17 @@ class Writer:
     """After `reset` it reuses its buffer, so a writer that has grown once allocates nothing."""
 
     def __init__(self) -> None:
-        self._data = bytearray()
+        self.data = bytearray()
         self.reset()
 
     def reset(self) -> None:
-        self._size = self._free_bits = 0
+        self.size = self.left_bits = 0  # bytes begun, and bits unused in the last
 
     def put(self, value: int, bits: int) -> None:
         """Append the low `bits` bits of `value`; a negative one goes in two's complement."""
-        data = self._data
-        size = self._size
-        free = self._free_bits
+        data = self.data
+        size = self.size
+        free = self.left_bits
         while bits:
             if not free:
                 if size == len(data):
@@ -27,11 +27,11 @@ class Writer:
             bits -= taken
             free -= taken
             data[size - 1] |= (value >> bits & (1 << taken) - 1) << free
-        self._size = size
-        self._free_bits = free
+        self.size = size
+        self.left_bits = free
 
     def finish(self) -> bytes:
-        return bytes(self._data[: self._size])
+        return bytes(self.data[: self.size])
 
 
 class Reader:
@@ -48,10 +48,11 @@ class Reader:
         value = 0
         while bits:
             unread = 8 - (position & 7)
-            taken = bits if bits < unread else unread
-            value = value << taken | data[position >> 3] >> unread - taken & (1 << taken) - 1
-            bits -= taken
-            position += taken
+            if bits <= unread:
+                return value << bits | data[position >> 3] >> unread - bits & (1 << bits) - 1
+            value = value << unread | data[position >> 3] & (1 << unread) - 1
+            bits -= unread
+            position += unread
         return value
 
     def get_signed(self, bits: int) -> int:
@@ -72,13 +73,13 @@ def width(value: int) -> int:
     return bits
 
 
-def pack(widths: "tuple[int, ...]", values: "tuple[int, ...]") -> bytes:
+def pack(fields: "tuple[int, ...]", values: "tuple[int, ...]") -> bytes:
     writer = Writer()
-    for index in range(len(widths)):
-        writer.put(values[index], widths[index])
+    for index in range(len(fields)):
+        writer.put(values[index], fields[index])
     return writer.finish()
 
 
-def unpack(widths: "tuple[int, ...]", data: bytes) -> "list[int]":
+def unpack(fields: "tuple[int, ...]", data: bytes) -> "list[int]":
     reader = Reader(data)
-    return [reader.get(bits) for bits in widths]
+    return [reader.get(bits) for bits in fields]

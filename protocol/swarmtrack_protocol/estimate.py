@@ -14,14 +14,13 @@ A track's name is its tag or, if anonymous, a number that is not positive.
 from .bits import Reader, Writer, width
 from .native import const
 
-PERIOD_BITS = const(4)
 ENDED = const(15)
 
 
 class EstimateCodec:
     def __init__(self, position_bits: int, max_speed: int, name_bits: int) -> None:
-        self._position_bits = position_bits
-        self._speed_bits = width(max_speed + (max_speed >> 2)) + 5
+        self.position_bits = position_bits
+        self.speed_bits = width(max_speed + (max_speed >> 2)) + 5
         self.name_bits = name_bits
 
     def put_name(self, writer: Writer, name: int) -> None:
@@ -50,7 +49,7 @@ class EstimateCodec:
         self.put_name(writer, name)
         shift = max(2, min(16, width(abs(xx) | abs(yx) | abs(yy)) - 3))
         writer.put(period << 4 & 255 | shift - 2, 8)
-        bits = max(1, self._position_bits + 4 - shift)
+        bits = max(1, self.position_bits + 4 - shift)
         for axis in range(2):
             writer.put(max(0, min((1 << bits) - 1, _steps(mean[axis], shift))), bits)
         writer.put(min(15, _steps(abs(xx), shift - 1)), 4)
@@ -61,26 +60,12 @@ class EstimateCodec:
         )
         writer.put(speed, 5)
         shift = speed >> 1
-        bits = max(2, self._speed_bits - shift)
+        bits = max(2, self.speed_bits - shift)
         limit = (1 << bits - 1) - 1
         for axis in range(2, 4):
             writer.put(max(-limit, min(limit, _steps(mean[axis], shift))), bits)
 
-    def get(self, reader: Reader) -> "list[int]":
-        """Name, period bits and, unless the track has ended, x, y, xx, yx, yy, speed code, vx, vy, step."""
-        values = [self.get_name(reader), reader.get(PERIOD_BITS)]
-        shift = reader.get(4) + 2
-        if shift - 2 == ENDED:
-            return values
-        step = 1 << shift
-        values += [reader.get(max(1, self._position_bits + 4 - shift)) * step for _ in range(2)]
-        values += [part * step >> 1 for part in (reader.get(4), reader.get_signed(5), reader.get(4))]
-        values.append(reader.get(5))
-        shift = values[-1] >> 1
-        return (
-            values + [reader.get_signed(max(2, self._speed_bits - shift)) << shift for _ in range(2)] + [step]
-        )
 
-
-def _steps(value: int, shift: int) -> int:
-    return value + (1 << shift >> 1) >> shift
+def _steps(value: int, bits: int) -> int:
+    """The value in steps of 2**bits, rounded."""
+    return value + (1 << bits >> 1) >> bits

@@ -17,7 +17,6 @@ from .native import const
 
 VERSION = const(1)
 TAG_BYTES = const(4)
-STAMP_BYTES = const(8)
 
 
 def build(kind: int, period: int, sequence: int, sender: int, to: int, reach_code: int, check: int) -> bytes:

@@ -102,7 +102,7 @@ def test_a_target_that_leaves_is_declared_lost():
 def test_tags_keep_their_own_tracks_and_share_packets():
     emulation = Emulation(small(count=3, tag=7, push_m_s2=0.05, meet_within_m=1), 0)
     emulation.advance(16.9)
-    led = [len(board.node.scheme.leader().tracks) for board in emulation.network.boards[1:]]
+    led = [len(board.node.scheme.leader.tracks) for board in emulation.network.boards[1:]]
     run = emulation.finish()
     assert set(run.track[:, 1]) == {7, 8, 9}
     assert run.summary["coverage"] == 1

@@ -10,11 +10,11 @@ from swarmtrack.site import load_layout, load_site
 from swarmtrack.units import angle
 from swarmtrack_firmware.filters.gaussian import Gaussian
 from swarmtrack_firmware.filters.guided import GuidedFilter, Reading
-from swarmtrack_firmware.frugal.handover import get_belief, put_belief
+from swarmtrack_firmware.frugal.messages import Messages
+from swarmtrack_firmware.frugal.track import Track
+from swarmtrack_firmware.mesh import Neighbour
 from swarmtrack_firmware.models.range import Model
-from swarmtrack_firmware.neighbours import Neighbour
 from swarmtrack_firmware.settings import Settings
-from swarmtrack_protocol.bits import Reader, Writer
 
 METRE = 512  # position units on the site of `walk`
 CENTRE = np.array([40_000, 40_000])
@@ -61,10 +61,15 @@ def test_the_gaussian_follows_a_kalman_filter(push, sigma):
 
 def test_a_handover_keeps_the_belief_in_few_bytes():
     belief, _, _ = settled(np.random.default_rng(0), 40_000, 100)
-    writer, heir = Writer(), Gaussian()
-    put_belief(writer, belief, 17)
-    get_belief(Reader(writer.finish()), heir, 17)
-    assert len(writer.finish()) < 22
+    site = load_site("walk", scheme="frugal")
+    messages = Messages(Settings(node_settings(site, load_layout(site))[1]))
+    given, taken = Track(7, 100), Track(0, 101)
+    given.belief, given.score, heir = belief, 9, taken.belief
+    payload = messages.put_handover(1, given)
+    assert not messages.get_handover(messages.put_handover(2, given), taken)
+    assert messages.get_handover(payload, taken)
+    assert (taken.name, taken.period, taken.score) == (7, 100, 9)
+    assert len(payload) < 29
     assert deviations_off(heir, belief.mean, covariance(belief)) < 0.05
     assert np.linalg.eigvals(np.linalg.solve(covariance(belief), covariance(heir))).real == pytest.approx(
         1, abs=0.1

@@ -20,13 +20,13 @@ def times(value: int, fraction: int) -> int:
     return (value >> 8) * fraction + ((value & 255) * fraction >> 8) + 32 >> 6
 
 
-def _rotate(keep: "list[int]", clear: "list[int]", pivot: int, first: int, end: int) -> None:
-    """Rotate two columns, over rows first to end, so that `clear[pivot]` becomes 0."""
-    a = keep[pivot]
-    b = clear[pivot]
+def _rotate(keep: "list[int]", clear: "list[int]", index: int, start: int, end: int) -> None:
+    """Rotate two columns, over rows start to end, so that `clear[index]` becomes 0."""
+    a = keep[index]
+    b = clear[index]
     if not b:
         return
-    size = abs(a) | abs(b)
+    size = (-a if a < 0 else a) | (-b if b < 0 else b)
     while size > 16383:
         a >>= 1
         b >>= 1
@@ -38,12 +38,16 @@ def _rotate(keep: "list[int]", clear: "list[int]", pivot: int, first: int, end: 
     size = hypot(a, b)
     cos = (a << 14) // size
     sin = (b << 14) // size
-    for row in range(first, end):
+    for row in range(start, end):
         a = keep[row]
         b = clear[row]
-        keep[row] = (a >> 8) * cos + (b >> 8) * sin + ((a & 255) * cos + (b & 255) * sin >> 8) + 32 >> 6
-        clear[row] = (b >> 8) * cos - (a >> 8) * sin + ((b & 255) * cos - (a & 255) * sin >> 8) + 32 >> 6
-    clear[pivot] = 0
+        a_low = a & 255
+        b_low = b & 255
+        a >>= 8
+        b >>= 8
+        keep[row] = a * cos + b * sin + (a_low * cos + b_low * sin >> 8) + 32 >> 6
+        clear[row] = b * cos - a * sin + (b_low * cos - a_low * sin >> 8) + 32 >> 6
+    clear[index] = 0
 
 
 class Gaussian:
@@ -52,13 +56,13 @@ class Gaussian:
         self.columns = [[0] * 5 for _ in range(4)]  # the fifth row is working space
         self._spare = [0] * 5
 
-    def reset(self, x: int, y: int, position_sigma: int, speed_sigma: int) -> None:
+    def reset(self, x: int, y: int, sigma: int, speed_sigma: int) -> None:
         """Stand still at (x, y). The arguments are in whole position units."""
         for index in range(4):
             column = self.columns[index]
             for row in range(4):
                 column[row] = 0
-            column[index] = (position_sigma if index < 2 else speed_sigma) << FINE_BITS
+            column[index] = (sigma if index < 2 else speed_sigma) << FINE_BITS
             self.mean[index] = 0
         self.mean[0] = x << FINE_BITS
         self.mean[1] = y << FINE_BITS
@@ -94,11 +98,11 @@ class Gaussian:
             self.widen(axis, push >> 1, push)
             self.widen(axis, times(push, 4730), 0)
 
-    def widen(self, axis: int, position: int, speed: int) -> None:
+    def widen(self, axis: int, sigma: int, speed_sigma: int) -> None:
         """Add an independent error that moves one axis's position and speed together by these deviations."""
         spare = self._spare
-        spare[axis] = position
-        spare[axis + 2] = speed
+        spare[axis] = sigma
+        spare[axis + 2] = speed_sigma
         spare[1 - axis] = spare[3 - axis] = 0
         for row in range(axis, 4):
             _rotate(self.columns[row], spare, row, row, 4)
@@ -133,11 +137,11 @@ class Gaussian:
             self.mean[row] += gain[row] * whole + times(gain[row], (residual << 14) // size)
         return gain[4]
 
-    def reshape(self, u: int, v: int, uu: int, vu: int, vv: int) -> None:
-        """Give the standard pair the mean (u, v) and the factor [[uu, 0], [vu, vv]], all in 16384ths."""
+    def reshape(self, x: int, y: int, xx: int, yx: int, yy: int) -> None:
+        """Give the standard pair the mean (x, y) and the factor [[xx, 0], [yx, yy]], all in 16384ths."""
         first = self.columns[0]
         second = self.columns[1]
         for row in range(4):
-            self.mean[row] += times(first[row], u) + times(second[row], v)
-            first[row] = times(first[row], uu) + times(second[row], vu)
-            second[row] = times(second[row], vv)
+            self.mean[row] += times(first[row], x) + times(second[row], y)
+            first[row] = times(first[row], xx) + times(second[row], yx)
+            second[row] = times(second[row], yy)

@@ -17,7 +17,7 @@ from .weights import FULL_WEIGHT, misfit, to_weights, weigh_bearing, weigh_range
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ..neighbours import Neighbour
+    from ..mesh import Neighbour
     from ..sensor import Sensor
     from ..settings import Settings
 
@@ -59,13 +59,13 @@ def _weigh_area(cloud: ptr32, count: int, area: ptr32, cost: int) -> object:
 
 
 @micropython.viper
-def _tally(cloud: ptr32, count: int, kept: int, cap: int) -> int:
-    """Move the costs, capped, onto `kept` (0 or 1) times the run of weights; return the cheapest sample."""
+def _tally(cloud: ptr32, count: int, keep: int, limit: int) -> int:
+    """Move the costs, limited, onto `keep` (0 or 1) times the run of weights; return the cheapest sample."""
     best = 3 * count
     for i in range(3 * count, 4 * count):
         cost = cloud[i - count]
         cloud[i - count] = 0
-        cloud[i] = kept * cloud[i] + (cost if cost < cap else cap)
+        cloud[i] = keep * cloud[i] + (cost if cost < limit else limit)
         if cloud[i] < cloud[best]:
             best = i
     return best - 3 * count
@@ -90,13 +90,13 @@ class Reading:
 
 class GuidedFilter:
     def __init__(self, settings: "Settings") -> None:
-        self._settings = settings
-        self._area = array("i", settings.area)
+        self.settings = settings
+        self.area = array("i", settings.area)
         self._prior = Gaussian()
         self._rival = Gaussian()
-        self._x = self._y = self._cos = self._sin = self._residual = self._sigma = self._slack = (
-            self._blur
-        ) = 0
+        self.x = self.y = self.blur = 0  # where readings are taken as lines, and the doubt in that place
+        self.cos = self.sin = self.residual = self.sigma = 0  # the line that `_linearise` last found
+        self.slack = 0  # the size at which the search ended
         # Rings of four at even quantiles, so that the pairs have exactly the right mean and covariance.
         rings = settings.samples >> 2
         self.samples = Samples(4 * rings)
@@ -111,51 +111,51 @@ class GuidedFilter:
         """Take the readings in, and mark those used. They have not fitted for `doubt` periods."""
         prior = self._prior
         prior.copy(belief)
-        self._x = belief.mean[0]
-        self._y = belief.mean[1]
+        self.x = belief.mean[0]
+        self.y = belief.mean[1]
         cost = self._propose(belief, readings, 1)
         turn_cost = _TURN * (3 if crowded else 1) >> doubt
         if cost > turn_cost + 32 * len(readings) or doubt > 1:
-            x = self._x
-            y = self._y
-            blur = self._blur
-            turn = self._settings.max_speed << FINE_BITS - 1
+            x = self.x
+            y = self.y
+            blur = self.blur
+            turn = self.settings.max_speed << FINE_BITS - 1
             if prior.spread() < _MAX_SPREAD:
                 for axis in range(2):
                     prior.widen(axis, turn * 5 >> 3, turn)
                     prior.widen(axis, min(turn << 2 * doubt >> 2, 1 << 16), 0)
-            self._search(readings)
+            self.search(readings)
             if self._propose(self._rival, readings, 2) + turn_cost < cost:
                 belief.copy(self._rival)
                 for reading in readings:
                     reading.used >>= 1
             else:
-                self._x = x
-                self._y = y
-                self._blur = blur
-        self._weigh(belief, readings)
+                self.x = x
+                self.y = y
+                self.blur = blur
+        self.weigh(belief, readings)
 
     def expects(self, belief: Gaussian, reading: Reading) -> bool:
         """Whether a reading is no outlier."""
-        self._x = belief.mean[0]
-        self._y = belief.mean[1]
-        self._blur = abs(belief.columns[0][0]) + abs(belief.columns[1][1]) >> 1
+        self.x = belief.mean[0]
+        self.y = belief.mean[1]
+        self.blur = abs(belief.columns[0][0]) + abs(belief.columns[1][1]) >> 1
         for part in range(2):
             if self._linearise(reading, part, belief):
-                sigma = hypot(self._sigma, belief.along(self._cos, self._sin))
-                if misfit(self._residual, sigma) > _OUTLIER:
+                sigma = hypot(self.sigma, belief.along(self.cos, self.sin))
+                if misfit(self.residual, sigma) > _OUTLIER:
                     return False
         return True
 
     def _linearise(self, reading: Reading, part: int, belief: Gaussian) -> bool:
-        """Take a reading's level (part 0) or bearing (1) as a line near (_x, _y). False if it has none."""
+        """Take a reading's level (part 0) or bearing (1) as a line near (x, y). False if it has none."""
         sensor = reading.sensor
         if reading.distance < 0 or not (sensor.bearing_sigma if part else sensor.form):
             return False
-        dx = self._x - reading.x
-        dy = self._y - reading.y
+        dx = self.x - reading.x
+        dy = self.y - reading.y
         distance = hypot(dx, dy) + 1
-        blur = self._blur
+        blur = self.blur
         if part:
             cos = sine(reading.bearing + 32768)
             sin = sine(reading.bearing + 16384)
@@ -171,10 +171,10 @@ class GuidedFilter:
                 sigma = sensor.sigma(hypot(distance, blur) >> FINE_BITS) * _SHADOWING
             else:
                 sigma = sensor.sigma(offset >> FINE_BITS) << FINE_BITS
-        self._cos = cos
-        self._sin = sin
-        self._sigma = (sigma * reading.blur >> 4) + 8
-        self._residual = (
+        self.cos = cos
+        self.sin = sin
+        self.sigma = (sigma * reading.blur >> 4) + 8
+        self.residual = (
             offset - times(belief.mean[0] - reading.x, cos) - times(belief.mean[1] - reading.y, sin)
         )
         return True
@@ -182,7 +182,7 @@ class GuidedFilter:
     def _propose(self, belief: Gaussian, readings: "list[Reading]", mark: int) -> int:
         """Make `belief` the prior updated by the readings that fit, and return the cost of them all."""
         if mark == 2:
-            belief.reset(self._x >> FINE_BITS, self._y >> FINE_BITS, self._slack >> FINE_BITS, 0)
+            belief.reset(self.x >> FINE_BITS, self.y >> FINE_BITS, self.slack >> FINE_BITS, 0)
         cost = 0
         near = 1 << 22
         for reading in readings:
@@ -190,25 +190,25 @@ class GuidedFilter:
                 if mark == 2 and self.expects(belief, reading):
                     reading.used |= 2
                 if reading.used & mark:
-                    near = min(near, hypot(self._x - reading.x, self._y - reading.y))
+                    near = min(near, hypot(self.x - reading.x, self.y - reading.y))
                 else:
                     cost += _OUTLIER
         fit_cost = 0
         for tries in range(4):
-            self._blur = abs(belief.columns[0][0]) + abs(belief.columns[1][1]) >> 1
+            self.blur = abs(belief.columns[0][0]) + abs(belief.columns[1][1]) >> 1
             belief.copy(self._prior)
             fit_cost = 0
             for reading in readings:
                 for part in range(2):
                     if reading.used & mark and self._linearise(reading, part, belief):
                         fit_cost += misfit(
-                            self._residual, belief.observe(self._cos, self._sin, self._residual, self._sigma)
+                            self.residual, belief.observe(self.cos, self.sin, self.residual, self.sigma)
                         )
-            if tries == 3 or hypot(belief.mean[0] - self._x, belief.mean[1] - self._y) < near >> 4:
+            if tries == 3 or hypot(belief.mean[0] - self.x, belief.mean[1] - self.y) < near >> 4:
                 break
             # After the first step, half steps keep it from swinging.
-            self._x += belief.mean[0] - self._x >> (tries > 0)
-            self._y += belief.mean[1] - self._y >> (tries > 0)
+            self.x += belief.mean[0] - self.x >> (tries > 0)
+            self.y += belief.mean[1] - self.y >> (tries > 0)
         return cost + fit_cost
 
     def _add_cost(self, reading: Reading, part: int, slack: int) -> None:
@@ -224,34 +224,34 @@ class GuidedFilter:
             sigma = (sensor.sigma(reading.distance >> FINE_BITS) * reading.blur) + 8
             sensor.weigh(cloud, count, reading.x, reading.y, reading.distance, hypot(sigma, slack))
         elif sensor.bearing_sigma:
-            slack = muldiv(slack + 8, 16384, hypot(self._x - reading.x, self._y - reading.y) + slack + 8)
+            slack = muldiv(slack + 8, 16384, hypot(self.x - reading.x, self.y - reading.y) + slack + 8)
             sigma = hypot(sensor.bearing_sigma * reading.blur >> 4, slack)
             weigh_bearing(cloud, count, reading.x, reading.y, reading.bearing, sigma)
 
-    def _search(self, readings: "list[Reading]") -> None:
+    def search(self, readings: "list[Reading]") -> None:
         """Close in on the place that explains most readings: move to the best sample, narrow, and repeat."""
         samples = self.samples
         cloud = samples.cloud
         count = samples.count
         mean = self._prior.mean
-        self._x = mean[0]
-        self._y = mean[1]
+        self.x = mean[0]
+        self.y = mean[1]
         size = spread = self._prior.spread() * 3 >> 2
         while size > spread >> 5:
-            samples.place(self._x, self._y, size, 0, size)
+            samples.place(self.x, self.y, size, 0, size)
             weigh_range(cloud, count, mean[0], mean[1], 0, spread)
-            _weigh_area(cloud, count, self._area, _SILENCE)
+            _weigh_area(cloud, count, self.area, _SILENCE)
             best = _tally(cloud, count, 0, 1 << 20)
             for reading in readings:
                 self._add_cost(reading, 0, size >> 1)
                 self._add_cost(reading, 1, size >> 1)
                 best = _tally(cloud, count, 1, _OUTLIER)
-            self._x = cloud[best]
-            self._y = cloud[count + best]
+            self.x = cloud[best]
+            self.y = cloud[count + best]
             size = size * 5 >> 3
-        self._slack = size + 16
+        self.slack = size + 16
 
-    def _weigh(self, belief: Gaussian, readings: "list[Reading]") -> None:
+    def weigh(self, belief: Gaussian, readings: "list[Reading]") -> None:
         """Correct the proposal by the samples' importance weights."""
         samples = self.samples
         cloud = samples.cloud
@@ -267,9 +267,9 @@ class GuidedFilter:
                 self._add_cost(reading, 0, 0)
             for part in range(2):
                 if reading.used and self._linearise(reading, part, belief):
-                    sigma = self._sigma
-                    belief.along(self._cos, self._sin)
-                    residual = muldiv(self._residual, 256, sigma)
+                    sigma = self.sigma
+                    belief.along(self.cos, self.sin)
+                    residual = muldiv(self.residual, 256, sigma)
                     by_u = muldiv(first[4], 256, sigma)
                     by_v = muldiv(second[4], 256, sigma)
                     # The sharp peak of signal strength at a node is the least true part of its model.
@@ -280,7 +280,7 @@ class GuidedFilter:
                         sharpest = sigma
                         reading.residual = residual >> 4
                         reading.fit = max(0, 256 - (by_u * by_u + by_v * by_v >> 8))
-        _weigh_area(cloud, count, self._area, _OUTSIDE)
+        _weigh_area(cloud, count, self.area, _OUTSIDE)
         total = to_weights(cloud, count)
         # Weight on a few samples says more about the draw than about the target, so it is tempered.
         while total < FULL_WEIGHT * count >> 2:

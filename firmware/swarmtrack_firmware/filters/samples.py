@@ -59,7 +59,7 @@ class Samples:
         self.count = count
         self.cloud = new_cloud(count)
         self.pairs = array("i", range(2 * count))  # standard normal: every u, then every v
-        self._sums = array("i", range(4))
+        self.sums = array("i", range(4))
 
     def place(self, x: int, y: int, xx: int, yx: int, yy: int) -> None:
         """Lay the pairs out by a mean and a lower factor under 2**20, in one unit, and clear their costs."""
@@ -68,7 +68,7 @@ class Samples:
 
     def reshape(self, belief: "Gaussian", total: int, floor: int) -> None:
         """Give the belief that was placed the moments of the weights, plus a variance of `floor` 2**26ths."""
-        sums = self._sums
+        sums = self.sums
         covariance = _moments(self.cloud, self.pairs, self.count, total, sums)
         uu = isqrt(sums[2] + floor)
         vu = covariance // uu

@@ -23,7 +23,7 @@ _MISSED = const(448)
 class Association(Sightings):
     def __init__(self, node: "Node") -> None:
         super().__init__(node)
-        self._tracks = []  # type: list[tuple[int, int, list[int]]]  # name and leader, period, place
+        self.tracks = []  # type: list[tuple[int, int, list[int]]]  # name and leader, period, place
 
     def follow(self, tag: int, reading: "tuple[int, ...]") -> "Sighting | None":
         if tag or not reading:
@@ -47,13 +47,13 @@ class Association(Sightings):
             return super().take(name, leader, remote, place)
         period = self.node.clock.period
         leader |= name << 14
-        tracks = self._tracks = [(leader, period, place + [remote])] + [
+        tracks = self.tracks = [(leader, period, place + [remote])] + [
             track
-            for track in self._tracks[: _MAX_TRACKS - 1]
+            for track in self.tracks[: _MAX_TRACKS - 1]
             if track[0] != leader and track[1] >= period - (track[0] >> 14 != name)
         ]
         seen = [sighting for sighting in self.table if not sighting.tag and sighting.of(period)]
-        costs = [[self._cost(sighting, track) for sighting in seen] + [_MISSED] for track in tracks]
+        costs = [[self.cost(sighting, track) for sighting in seen] + [_MISSED] for track in tracks]
         choice = _assign(costs, len(seen))[0]
         least = min(costs[0])
         self.flags = 2 * (sum([cost < _MISSED for cost in costs[0]]) > 1)
@@ -67,7 +67,7 @@ class Association(Sightings):
         self.flags = flags
         return sighting
 
-    def _cost(self, sighting: "Sighting", track: "tuple[int, int, list[int]]") -> int:
+    def cost(self, sighting: "Sighting", track: "tuple[int, int, list[int]]") -> int:
         """A place is x, y, vx, vy, the bits in its deviation, and `remote`. An old one is moved on."""
         node = self.node
         age = node.clock.period - track[1]

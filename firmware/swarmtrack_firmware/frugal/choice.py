@@ -1,17 +1,19 @@
-"""Whom a leader asks: the nodes that cut the variance most for each joule, until more would add little."""
+"""Whom a leader asks, and to whom it hands a track over."""
 
+from swarmtrack_firmware.filters.gaussian import FINE_BITS
 from swarmtrack_protocol.kinds import SINK
 from swarmtrack_protocol.native import const
 
-from ..filters.gaussian import FINE_BITS
 from ..intmath import hypot
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ..neighbours import Neighbour
+    from ..filters.gaussian import Gaussian
+    from ..mesh import Neighbour
     from ..node import Node
     from .track import Track
 
+LOW_BATTERY = const(6553)
 _MOST_ASKED = const(8)
 
 
@@ -21,7 +23,7 @@ def _variance(xx: int, xy: int, yy: int) -> int:
 
 
 def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "list[Neighbour]":
-    """Nodes that have not answered yet, the best first; none once the readings in hand are enough."""
+    """The nodes yet to answer that cut the variance most for each joule, until more would add little."""
     tuning = node.settings.tuning
     belief = track.belief
     x = belief.mean[0] >> FINE_BITS
@@ -30,7 +32,7 @@ def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "
     heard = [reading.who for reading in track.readings if reading.used]
     views = []
     sharpest = 1 << 20
-    for who in [me] + node.neighbours.nearest_first:
+    for who in [me] + node.neighbours:
         if who.id != SINK and (who in heard or who not in track.answered):
             sensor = node.sensors[who.sensor]
             distance = hypot(x - who.x, y - who.y) + 1
@@ -89,3 +91,24 @@ def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "
         yy += best[3]
         variance = _variance(xx, xy, yy)
     return chosen
+
+
+def choose_heir(node: "Node", belief: "Gaussian") -> "Neighbour | None":
+    """The node nearest to where the target is heading, if it is much nearer than this one."""
+    mean = belief.mean
+    spread = belief.spread()
+    x = mean[0] + 2 * mean[2] >> FINE_BITS
+    y = mean[1] + 2 * mean[3] >> FINE_BITS
+    least = (
+        hypot(x - node.settings.x, y - node.settings.y) - (spread >> FINE_BITS) - node.settings.nearby // 7
+    )
+    if node.board.battery() < LOW_BATTERY:
+        least = node.sensor.reach
+    heir = None
+    for neighbour in node.neighbours:
+        if neighbour.id != SINK and neighbour.trust > 7 and spread < 32768:
+            distance = hypot(x - neighbour.x, y - neighbour.y)
+            if distance < least:
+                heir = neighbour
+                least = distance
+    return heir

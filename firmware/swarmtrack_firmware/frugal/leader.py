@@ -3,23 +3,22 @@
 Tracks that it leads share each question and each report.
 """
 
-from swarmtrack_protocol.frugal_kinds import ACCEPT, ASK, HANDOVER
+from swarmtrack_firmware.filters.gaussian import FINE_BITS
+from swarmtrack_firmware.filters.guided import GuidedFilter, Reading
+from swarmtrack_protocol.bits import Writer
 from swarmtrack_protocol.kinds import ESTIMATE
 from swarmtrack_protocol.native import const
 
-from ..filters.gaussian import FINE_BITS
-from ..filters.guided import GuidedFilter, Reading
-from ..intmath import hypot, sine
-from ..neighbours import FULL_TRUST, Neighbour
-from .choice import choose
-from .handover import LOW_BATTERY, choose_heir, get_belief, put_belief
+from ..intmath import cosine, hypot, sine
+from ..mesh import FULL_TRUST, Neighbour
+from .choice import LOW_BATTERY, choose, choose_heir
+from .messages import ACCEPT, ASK, HANDOVER
 from .track import CONFIRMED, MATURE, Track
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from swarmtrack_protocol.bits import Reader
-
     from ..schemes.frugal import Frugal
+    from .messages import Heard
 
 LEAD_TIMER = const(10)
 _DONE = const(9)  # in place of a count of rounds
@@ -28,85 +27,85 @@ _ROUNDS = const(3)
 
 class Leader:
     def __init__(self, scheme: "Frugal") -> None:
-        self._scheme = scheme
-        node = self._node = scheme.node
+        self.scheme = scheme
+        node = self.node = scheme.node
         settings = node.settings
-        self._me = Neighbour(node.id, settings.x, settings.y, settings.sensor, node.sensor.reach, 0)
-        self.filter = GuidedFilter(settings)
+        self.me = Neighbour(node.id, settings.x, settings.y, settings.sensor, node.sensor.reach, 0)
         self.tracks = []  # type: list[Track]
-        self._asking = []  # type: list[Track]
-        self._offer = None  # type: tuple[Track, Neighbour] | None
-        self._offers = 0
-        self._careful = False
+        self.pending = []  # type: list[Track]  # those that wait for answers
+        self._offer = None  # type: tuple[Track, Neighbour] | None  # the handover under way
+        self.tries = 0  # at it
+        self.careful = False  # whether the report being written is to be acknowledged
 
-    def _add(self, name: int) -> "Track | None":
-        for track in self.tracks:
-            if track.name == name:
-                return None
-        if len(self.tracks) >= self._node.settings.tuning["tracks"]:
-            self._node.link.dropped += 1
-            return None
-        track = Track(name, self._node.clock.period)
+    def add(self, track: Track) -> bool:
+        """Take a track on if there is room. True if the node leads it now, or did already."""
+        for other in self.tracks:
+            if other.name == track.name:
+                return True
+        if len(self.tracks) >= self.node.settings.tuning["tracks"]:
+            self.node.link.dropped += 1
+            return False
+        if not hasattr(self, "filter"):  # most nodes never lead
+            self.filter = GuidedFilter(self.node.settings)
         self.tracks.append(track)
-        return track
+        return True
 
     def claim(self, name: int, distance: int, bearing: int) -> None:
         """Start a track from one of this node's own readings."""
-        track = self._add(name)
-        if track:
-            me = self._me
-            sensor = self._node.sensor
-            sigma = sensor.sigma(distance)
-            if sensor.bearing_sigma:
-                sigma = 3 * sigma + (distance * sensor.bearing_sigma >> 13)
-            else:
-                sigma = min(sigma + distance, sensor.reach)
-                distance = 0
-            x = me.x + (distance * sine(bearing + 16384) >> 14)
-            track.belief.reset(
-                x, me.y + (distance * sine(bearing) >> 14), sigma, self._node.settings.max_speed >> 1
-            )
-            track.doubt = 2
-            self._resume()
-
-    def _resume(self) -> None:
-        if not self._asking:
+        node = self.node
+        sensor = node.sensor
+        sigma = sensor.sigma(distance)
+        if sensor.bearing_sigma:
+            sigma = 3 * sigma + (distance * sensor.bearing_sigma >> 13)
+        else:
+            sigma = min(sigma + distance, sensor.reach)
+            distance = 0
+        x = self.me.x + (distance * cosine(bearing) >> 14)
+        y = self.me.y + (distance * sine(bearing) >> 14)
+        track = Track(name, node.clock.period)
+        track.belief.reset(x, y, sigma, node.settings.max_speed >> 1)
+        track.doubt = 2
+        self.add(track)
+        if track in self.tracks and not self.pending:
             self.step()
 
     def step(self) -> None:
         """Do what is due, and set the timer for what comes next."""
-        node = self._node
+        node = self.node
         settings = node.settings
         clock = node.clock
-        ask_ms = settings.guard_ms + 1 + (node.id * 157 & 255) * self._scheme.window_ms // 256
-        writer = self._scheme.writer
-        writer.reset()
-        self._asking = []
-        reporting = self._careful = False
+        ask_ms = settings.guard_ms + 1 + (node.id * 157 & 255) * self.scheme.spread_ms // 256
+        writer = Writer()
+        self.pending = []
+        self.careful = False
         for track in self.tracks[:]:
             if track.period < clock.period and clock.phase_ms >= ask_ms - 1:
-                self._begin(track)
+                self.begin(track)
             if track.rounds != _DONE:
                 if self._plan(track):
-                    self._asking.append(track)
+                    self.pending.append(track)
                 else:
-                    reporting = self._finish(track) or reporting
-        if reporting:
-            node.tree.report(ESTIMATE, writer.finish(), self._careful)
-        if self._asking:
+                    self.finish(track, writer)
+        report = writer.finish()
+        if report:
+            node.tree.report(ESTIMATE, report, self.careful)
+        if self.pending:
             wait_ms = (self._ask() + 3) * settings.slot_ms
-        elif self._hand_over(reporting):
+        elif self._hand_over(report):
             wait_ms = (6 + node.random.below(6)) * settings.slot_ms
         elif self.tracks:
-            wait_ms = clock.until(
-                clock.period + (min([track.period for track in self.tracks]) >= clock.period), ask_ms
-            )
+            period = clock.period + 1
+            for track in self.tracks:
+                if track.period < clock.period:
+                    period = clock.period
+            wait_ms = clock.until(period, ask_ms)
         else:
             return
         node.board.set_timer(LEAD_TIMER, wait_ms)
 
-    def _begin(self, track: Track) -> None:
-        node = self._node
+    def begin(self, track: Track) -> None:
+        """Move a track on to this period."""
+        node = self.node
         for _ in range(min(node.clock.period - track.period, 8)):
             track.belief.predict(node.settings.push)
         track.period = node.clock.period
@@ -114,52 +113,47 @@ class Leader:
         if track.period % node.settings.tuning["stride"] and track.score == MATURE and not track.doubt:
             track.rounds = _DONE
         self._offer = None
-        self._offers = 0
-        for neighbour in node.neighbours.nearest_first:
-            neighbour.trust = min(FULL_TRUST, neighbour.trust + 1)
+        self.tries = 0
+        for neighbour in node.neighbours:
+            if neighbour.trust < FULL_TRUST:
+                neighbour.trust += 1
 
     def _plan(self, track: Track) -> bool:
         """Choose whom to ask next; False once there is nobody, or no time."""
-        node = self._node
-        me = self._me
+        node = self.node
+        me = self.me
         if not track.answered:
-            mean = track.belief.mean
-            x = mean[0] >> FINE_BITS
-            y = mean[1] >> FINE_BITS
-            track.remote = max(0, min(4, 6 * hypot(x - me.x, y - me.y) // me.distance) - 1)
+            place = track.place()
             if track.name < 0:
                 track.remote = min(3, track.echoes + (track.score < MATURE))
             elif track.score < MATURE:
                 track.remote = 2
-            own = self._scheme.own_reading(node.id, track.name, track.remote, track.place())
-            self._note(track, me, *own)
+            else:
+                track.remote = max(0, min(4, 6 * hypot(place[0] - me.x, place[1] - me.y) // me.distance) - 1)
+            sightings = self.scheme.sightings
+            sighting = sightings.take(track.name, me.id, track.remote, place)
+            self.on_reading(track, me, sightings.reading(sighting))
         for neighbour in track.asked:
             neighbour.trust -= neighbour.trust >> 2
             track.careful = 15
-        if track.rounds and (
-            track.rounds == _ROUNDS or node.clock.phase_ms > node.settings.period_ms * 5 >> 3
-        ):
+        late = node.clock.phase_ms > node.settings.period_ms * 5 >> 3
+        if track.rounds == _ROUNDS or (track.rounds and late):
             return False
         if track.taken > (track.name < 0) and track.score < CONFIRMED:
             return False
         sure = track.score == MATURE and not track.doubt
         for reading in track.readings:
             sure = sure and (reading.distance < 0 or (reading.used > 0 and reading.who.trust > 2))
-        track.asked = choose(
-            node,
-            me,
-            track,
-            node.settings.tuning["least_heard"] + (0 if sure else 2) + min(track.crowded, 2) * 3,
-        )
+        least_heard = node.settings.tuning["least_heard"] + (0 if sure else 2) + min(track.crowded, 2) * 3
+        track.asked = choose(node, me, track, least_heard)
         return len(track.asked) > 0
 
     def _ask(self) -> int:
         """Broadcast the question, and return how many nodes it names."""
-        node = self._node
-        scheme = self._scheme
+        node = self.node
         members = []
         reach = 0
-        for track in self._asking:
+        for track in self.pending:
             if not track.rounds:
                 if track.deputy:
                     reach = max(reach, track.deputy.distance)
@@ -170,53 +164,36 @@ class Leader:
                 reach = max(reach, neighbour.distance)
                 if neighbour not in members:
                     members.append(neighbour)
-        writer = scheme.writer
-        writer.reset()
-        writer.put(node.link.reach_code(reach), 5)
-        for track in self._asking:
-            scheme.codec.put_name(writer, track.name)
-            if track.name < 0:
-                place = track.place()
-                for axis in range(2):
-                    writer.put(place[axis] + 16 >> 5, node.settings.position_bits - 5)
-                for axis in range(2, 4):
-                    writer.put((place[axis] * 48 // node.settings.max_speed + 1) >> 1, 6)
-                writer.put(place[4] - 6, 3)
-            writer.put(track.remote, 2)
-            writer.put(not track.rounds, 1)
-            writer.put(len(track.asked) - 1, 3)
-            for neighbour in track.asked:
-                writer.put(neighbour.id, scheme.id_bits)
+        node.link.send(ASK, self.scheme.messages.put_ask(node.link.reach_code(reach), self.pending), reach)
+        for track in self.pending:
             track.rounds += 1
-        node.link.send(ASK, writer.finish(), reach)
         return len(members)
 
-    def on_answer(self, sender: int, reader: "Reader") -> None:
-        who = self._node.neighbours.find(sender)
-        if not who or not self._asking:
+    def on_answer(self, sender: int, payload: bytes) -> None:
+        pending = self.pending
+        who = pending and self.node.neighbour(sender)
+        if not who:
             return
-        while reader.left_bits > 3 and reader.get(1):
-            track = self._asking[reader.get(2) % len(self._asking)]
-            answer = self._scheme.get_reading(reader, self._node.sensors[who.sensor])
+        for index, reading in self.scheme.messages.get_answer(payload, self.node.sensors[who.sensor]):
+            track = pending[index % len(pending)]
             if who in track.asked:
                 track.asked.remove(who)
-                self._note(track, who, *answer)
+                self.on_reading(track, who, reading)
             elif who not in track.answered:
-                track.taken += answer[4] & 1
-        for track in self._asking:
+                track.taken += reading[4] & 1
+        for track in pending:
             if track.asked:
                 return
         self.step()
 
-    def _note(
-        self, track: Track, who: Neighbour, distance: int, bearing: int, age: int, blur: int, taken: int
-    ) -> None:
-        sensor = self._node.sensors[who.sensor]
+    def on_reading(self, track: Track, who: Neighbour, answer: "Heard") -> None:
+        distance, bearing, age, blur, flags = answer
+        sensor = self.node.sensors[who.sensor]
         track.answered.append(who)
-        track.taken += taken & 1
-        track.crowded += taken >> 1
+        track.taken += flags & 1
+        track.crowded += flags >> 1
         who.trust = FULL_TRUST >> blur if distance >= 0 else who.trust + 1 >> 1
-        if taken & 1 and track.name < 0:
+        if flags & 1 and track.name < 0:
             return
         if distance >= 0 or sensor.detection:
             reading = Reading(who, sensor, distance, bearing)
@@ -227,19 +204,18 @@ class Leader:
             track.readings.append(reading)
             reading.used = distance >= 0 and self.filter.expects(track.belief, reading)
 
-    def _finish(self, track: Track) -> bool:
-        """Estimate, and put what the gateway should hear in the scheme's writer; False if that is nothing."""
-        scheme = self._scheme
-        settings = self._node.settings
+    def finish(self, track: Track, writer: Writer) -> None:
+        """Estimate, and write what the gateway should hear, if anything."""
+        messages = self.scheme.messages
+        settings = self.node.settings
         belief = track.belief
         self.filter.update(belief, track.readings, track.doubt, track.crowded > 1)
         limit = settings.max_speed * 20
         mean = belief.mean
+        field = settings.field
         for axis in range(2):
             # An estimate that strays from the field by no more than its own doubt is brought back.
-            inside = max(
-                settings.field[axis] << FINE_BITS, min(mean[axis], settings.field[axis + 2] << FINE_BITS)
-            )
+            inside = max(field[axis] << FINE_BITS, min(mean[axis], field[axis + 2] << FINE_BITS))
             if 0 < abs(inside - mean[axis]) < 2 * belief.spread():
                 mean[axis + 2] += inside - mean[axis] >> 1
                 mean[axis] = inside
@@ -247,7 +223,7 @@ class Leader:
             mean[axis + 2] = max(-limit, min(mean[axis + 2], limit))
         track.learn()
         was_confirmed = track.score >= CONFIRMED
-        lives = track.judge(self._me, settings)
+        lives = track.judge(self.me, settings)
         track.begin()
         track.rounds = _DONE
         # Where nothing is being lost, an occasional acknowledged report is enough to keep routes sound.
@@ -258,74 +234,48 @@ class Leader:
             or not lives
             or not track.period % settings.tuning["careful_periods"]
         ):
-            self._careful = True
+            self.careful = True
         if not lives:
             self.tracks.remove(track)
             if was_confirmed and (track.name < 0 or not track.echoes):
-                scheme.codec.put_end(scheme.writer, track.name, track.period)
-                return True
+                messages.put_end(writer, track.name, track.period)
         elif track.score >= CONFIRMED and track.is_news(settings):
             first, second = belief.columns[:2]
-            speed_sigma = belief.spread(2) * 181 >> 8
-            wide = track.widening(self._node.sensor.form)
+            wide = track.widening(self.node.sensor.form)
             xx, yx, yy = first[0] * wide >> 4, first[1] * wide >> 4, second[1] * wide >> 4
-            scheme.codec.put(scheme.writer, track.name, track.period, belief.mean, xx, yx, yy, speed_sigma)
-            return True
-        return False
+            messages.put(writer, track.name, track.period, mean, xx, yx, yy, belief.spread(2) * 181 >> 8)
 
-    def _hand_over(self, reporting: bool) -> bool:
-        """Offer one track to its heir, once the report is out of the way; False if there is none to offer."""
-        node = self._node
-        if not self._offer and not self._offers:
+    def _hand_over(self, report: bytes) -> bool:
+        """Offer one track to its heir, once no report is in the way; False if there is none to offer."""
+        node = self.node
+        if not self._offer and not self.tries:
             for track in self.tracks:
                 heir = choose_heir(node, track.belief) if track.score >= CONFIRMED else None
                 if heir:
                     self._offer = (track, heir)
-        if not self._offer or reporting:
+        if not self._offer or report:
             return self._offer is not None
         track, heir = self._offer
-        self._offers += 1
-        if self._offers > 3 or track.period != node.clock.period:
+        self.tries += 1
+        if self.tries > 3 or track.period != node.clock.period:
             heir.trust = 1
             self._offer = None
             return False
-        scheme = self._scheme
-        writer = scheme.writer
-        writer.reset()
-        writer.put(heir.id, scheme.id_bits)
-        scheme.codec.put_name(writer, track.name)
-        writer.put(track.period, 2)
-        writer.put(min(track.idle, 31), 5)
-        writer.put(track.careful, 4)
-        writer.put(track.score, 4)
-        writer.put(min(track.noise + 2 >> 2, 255), 8)
-        writer.put(max(0, min(track.repeat >> 2, 255)), 8)
-        put_belief(writer, track.belief, node.settings.position_bits)
-        node.link.send(HANDOVER, writer.finish(), max(heir.distance, (track.deputy or heir).distance))
+        reach = max(heir.distance, (track.deputy or heir).distance)
+        node.link.send(HANDOVER, self.scheme.messages.put_handover(heir.id, track), reach)
         return True
 
     def on_accept(self, sender: int) -> None:
         if self._offer and self._offer[1].id == sender:
             self.tracks.remove(self._offer[0])
             self._offer = None
-            self._offers = 0
+            self.tries = 0
 
-    def on_handover(self, sender: int, name: int, reader: "Reader") -> None:
-        node = self._node
-        if node.board.battery() < LOW_BATTERY:
-            return
-        track = self._add(name)
-        if track:
-            track.period -= track.period - reader.get(2) + 1 & 3
-            track.period += 1
-            track.idle = reader.get(5)
-            track.careful = reader.get(4)
-            track.score = reader.get(4)
-            track.noise = reader.get(8) << 2
-            track.repeat = reader.get(8) << 2
-            get_belief(reader, track.belief, node.settings.position_bits)
-            track.rounds = _DONE
-        if name in [track.name for track in self.tracks]:
-            old = node.neighbours.find(sender)
+    def on_handover(self, sender: int, track: Track) -> None:
+        node = self.node
+        track.rounds = _DONE
+        if node.board.battery() >= LOW_BATTERY and self.add(track):
+            old = node.neighbour(sender)
             node.link.send(ACCEPT, bytes((sender & 255,)), old.distance if old else node.settings.nearby)
-            self._resume()
+            if not self.pending:
+                self.step()

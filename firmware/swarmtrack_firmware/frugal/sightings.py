@@ -10,6 +10,7 @@ from ..sensor import LOG_RANGE
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from ..node import Node
+    from .messages import Heard
 
 _CAPACITY = const(12)
 _KEPT_PERIODS = const(16)
@@ -96,6 +97,18 @@ class Sightings:
             elif leader != sighting.leader:
                 self.flags = 1
         return sighting
+
+    def reading(self, sighting: "Sighting | None") -> "Heard":
+        """This period's reading of the sighting just taken, as a leader gets it: see `messages`."""
+        node = self.node
+        reading = sighting and sighting.of(node.clock.period)
+        if not sighting or not reading:
+            return -1, 0, 0, 0, 0
+        # A reading that merely repeats the last tells little, unless whole decibels make that likely.
+        blur = 3 if sighting.repeats > (3 if node.sensor.form == LOG_RANGE else 0) else 0
+        if node.mount:
+            blur = max(blur, node.mount.blur(reading[2]))
+        return reading[2], reading[3], reading[1], blur, self.flags
 
     def appoint(self, name: int, deputy: "Sighting | None") -> None:
         """Note from which sighting, if any, this node is to take a track up should its leader fall silent."""

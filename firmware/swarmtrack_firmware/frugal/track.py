@@ -1,16 +1,16 @@
 """One target's belief, and the judgement of whether it is real, still there, and worth a report."""
 
+from swarmtrack_firmware.filters.gaussian import FINE_BITS, Gaussian
 from swarmtrack_protocol.bits import width
 from swarmtrack_protocol.native import const
 
-from ..filters.gaussian import FINE_BITS, Gaussian
 from ..intmath import hypot, isqrt
 from ..sensor import LOG_RANGE
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from ..filters.guided import Reading  # noqa: F401
-    from ..neighbours import Neighbour
+    from ..mesh import Neighbour
     from ..settings import Settings
 
 CONFIRMED = const(6)

@@ -64,7 +64,7 @@ class Dcttp(Clustered):
         if not uplink:
             return self._collect(origin, tag, distance)
         self._unconfirmed += 1
-        neighbour = node.neighbours.find(uplink)
+        neighbour = node.neighbour(uplink)
         payload = encode_range(origin, tag, distance, self._unconfirmed > _SENDS_ON_TRUST)
         node.link.send(RANGE, payload, neighbour.distance if neighbour else node.settings.range, uplink)
         if self._unconfirmed > _SENDS_ON_TRUST + _SENDS_IN_DOUBT:

@@ -3,10 +3,10 @@
 import math
 import struct
 
-from swarmtrack_firmware.neighbours import NO_ROUTE
+from swarmtrack_firmware.mesh import NO_ROUTE
 from swarmtrack_protocol import header, kinds
 from swarmtrack_protocol.bits import Reader, unpack
-from swarmtrack_protocol.estimate import EstimateCodec
+from swarmtrack_protocol.estimate_decoder import EstimateDecoder
 from swarmtrack_protocol.readings import decode_readings
 
 from ..gateway.trackers.estimates import name_bits
@@ -23,7 +23,7 @@ class Messages:
         self.kind_names = kind_names(emulation.spec)
         self.units = emulation.units
         settings = emulation.settings[0]
-        self._estimates = EstimateCodec(
+        self._estimates = EstimateDecoder(
             settings["position_bits"], settings["max_speed"], name_bits(emulation.site)
         )
         self._decoders = {

@@ -4,7 +4,7 @@ from typing import get_args
 
 from swarmtrack_protocol.bits import Reader
 from swarmtrack_protocol.estimate import EstimateCodec
-from swarmtrack_protocol.frugal_kinds import ASK
+from swarmtrack_protocol.kinds import FIRST_SCHEME_KIND
 
 from ..gateway.trackers.estimates import EstimateTracker, name_bits
 from ..site.model import SensorKind, Site
@@ -46,7 +46,7 @@ def _tuning(site: Site, units: Units) -> dict[str, int]:
 
 def _describe(kind: int, payload: bytes, site: Site, units: Units) -> str:
     """What can be read without the node list, which sets the width of an id."""
-    if kind != ASK:
+    if kind != FIRST_SCHEME_KIND:  # an ask
         return ""
     reader = Reader(payload)
     reach_m = site.radio.range_m * ((reader.get(5) + 1) / 32) ** 2

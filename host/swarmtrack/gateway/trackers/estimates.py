@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from swarmtrack_protocol.bits import Reader, signed
-from swarmtrack_protocol.estimate import PERIOD_BITS, EstimateCodec
+from swarmtrack_protocol.estimate_decoder import PERIOD_BITS, EstimateDecoder
 from swarmtrack_protocol.kinds import ESTIMATE
 
 from ...site.layout import Layout
@@ -49,7 +49,7 @@ class EstimateTracker:
         self._site = site
         self._units = units
         max_speed = max(1, units.speed(site.motion.max_speed_m_s))
-        self._codec = EstimateCodec(units.position_bits, max_speed, name_bits(site))
+        self._codec = EstimateDecoder(units.position_bits, max_speed, name_bits(site))
         self._noise = site.motion.noise_m2_s3 * site.period_s**3
         self._turn_m2 = (site.motion.max_speed_m_s * site.period_s / 8) ** 2
         reach_m = max(sensor.reach_m for sensor in site.sensor_table)
