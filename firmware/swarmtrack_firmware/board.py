@@ -22,7 +22,7 @@ class Board(Protocol):
     def send(self, packet: bytes, reach: int) -> None:
         """Queue a broadcast, with carrier sense and back-off. `reach`, in position units, is a hint."""
 
-    def listen(self, on: bool) -> None:
+    def listen(self, active: bool) -> None:
         """Switch the receiver on or off; it starts on. Queued packets still go out."""
 
     def signal(self) -> int:

@@ -1,6 +1,10 @@
-"""Integer stand-ins for `math`, none of which passes 31 bits."""
+"""Integer stand-ins for `math` and `random`, none of which passes 31 bits."""
 
-from swarmtrack_protocol.native import micropython
+from array import array
+
+from swarmtrack_protocol.native import const, micropython
+
+MULTIPLIER = const(32730)  # a step of `Random` is: state = MULTIPLIER * (state & 32767) + (state >> 15)
 
 
 @micropython.viper
@@ -52,18 +56,18 @@ def muldiv(a: int, b: int, divisor: int) -> int:
 
 
 @micropython.viper
-def sine(angle: int) -> int:
+def sine(bearing: int) -> int:
     """16384 times the sine of an angle in 65536ths of a turn, within 4 parts."""
-    z = angle & 32767
+    z = bearing & 32767
     if z > 16384:
         z = 32768 - z
     square = z * z >> 14
     z = z * (51463 - (square * (21048 - (square * 2353 >> 14)) >> 14)) + 16384 >> 15
-    return 0 - z if angle & 32768 else z
+    return 0 - z if bearing & 32768 else z
 
 
-def cosine(angle: int) -> int:
-    return sine(angle + 16384)
+def cosine(bearing: int) -> int:
+    return sine(bearing + 16384)
 
 
 @micropython.viper
@@ -89,3 +93,17 @@ def exp2(value: int) -> int:
     whole = value >> 8
     value = 4096 + part - ((part * (4096 - part) >> 12) * 1406 >> 12)
     return value << whole - 12 if whole > 12 else value >> 12 - whole
+
+
+class Random:
+    """The node's own generator: multiply-with-carry in base 2**15, with a period of about 2**29."""
+
+    def __init__(self, seed: int) -> None:
+        self.state = array("i", (seed % 0x3F000000 + 1,))
+
+    def below(self, limit: int) -> int:
+        """A whole number from 0 to limit - 1, to a resolution of 15 bits."""
+        state = self.state[0]
+        state = self.state[0] = MULTIPLIER * (state & 32767) + (state >> 15)
+        state &= 32767
+        return (limit >> 15) * state + ((limit & 32767) * state >> 15)

@@ -27,21 +27,22 @@ class Link:
         self.duty = node.duty
         self.clock = node.clock
         self.settings = node.settings
-        self._reach_step = node.settings.range // 1024 + 1
+        self.step = node.settings.range // 1024 + 1  # the reach of code 0
         self.site = bytes((node.settings.site & 255,))
         self.dropped = 0
         self.begin_epoch()
 
     def begin_epoch(self) -> None:
         self.period = self.sequence = 0  # of the next packet
-        self._seen = [{}, {}, {}, {}]  # type: list[dict[int, int]]  # by the period's low bits
+        # By the low bits of a period, the last sequence seen of each sender.
+        self.table = [{}, {}, {}, {}]  # type: list[dict[int, int]]
 
     def reach_code(self, reach: int) -> int:
         """The least of the 32 codes that covers a reach."""
-        return min(31, isqrt(reach // self._reach_step))
+        return min(31, isqrt(reach // self.step))
 
     def reach(self, code: int) -> int:
-        return (code + 1) * (code + 1) * self._reach_step
+        return (code + 1) * (code + 1) * self.step
 
     def airtime_us(self, size: int) -> int:
         return self.settings.packet_us + self.settings.byte_us * size
@@ -92,7 +93,7 @@ class Link:
         """Whether an authentic packet of this epoch is new; from here on it is not."""
         if not -1 <= period - self.clock.period <= 1:
             return False
-        seen = self._seen[period & 3]
+        seen = self.table[period & 3]
         if seen.get(EVERYONE) != period:
             seen.clear()
             seen[EVERYONE] = period

@@ -52,12 +52,13 @@ class Neighbour:
 class Mesh:
     def __init__(self, node: "Node") -> None:
         self.node = node
-        self._challenges = self._seeks = 0
+        self.sequence = 0  # of its challenges
+        self._seeks = 0
         self.challenge = b""
         self._informant = None  # type: tuple[int, int] | None  # whom to challenge, and how far away
         self._due_reach = -1  # the least reach of the next beacon; negative while none is due
         self.reach = 0  # of its farthest child
-        self._last_asker = 0
+        self.answered = 0  # the period and sender of the last challenge to it
         self.surcharge = 0  # a scheme may raise this node's cost, so that routes avoid it
         self.changes = b""  # settings changed over the air: a version, then CHANGE_FIELDS records
         self.reset()
@@ -102,8 +103,8 @@ class Mesh:
         node.board.set_timer(SEEK_TIMER, wait_ms + node.random.below(wait_ms))
 
     def _ask(self, reach: int, to: int) -> None:
-        self._challenges += 1
-        self.challenge = struct.pack(">II", self.node.boot, self._challenges)
+        self.sequence += 1
+        self.challenge = struct.pack(">II", self.node.boot, self.sequence)
         link = self.node.link
         link.transmit(CHALLENGE, self.challenge, bytes((link.reach_code(reach),)), reach, to, 0)
 
@@ -123,9 +124,10 @@ class Mesh:
         reach = max(reach, self.reach, self._due_reach, self.parent.distance if self.parent else 0)
         self._due_reach = -1
         if self.node.clock.known:
-            self._describe(reach, EVERYONE, b"")
+            self.transmit(reach, EVERYONE, b"")
 
-    def _describe(self, reach: int, to: int, challenge: bytes) -> None:
+    def transmit(self, reach: int, to: int, challenge: bytes) -> None:
+        """Send a beacon, which may answer a challenge."""
         node = self.node
         settings = node.settings
         parent = self.parent.id if self.parent else EVERYONE
@@ -155,9 +157,9 @@ class Mesh:
             asker = (clock.period & 0xFFFF) << 14 | sender
             if not addressed:
                 self.beacon_soon(node.link.reach(payload[0]))
-            elif asker != self._last_asker:
-                self._last_asker = asker
-                self._describe(node.link.reach(payload[0]), sender, stamp)
+            elif asker != self.answered:
+                self.answered = asker
+                self.transmit(node.link.reach(payload[0]), sender, stamp)
             return
         if addressed:
             if payload[:8] != self.challenge:

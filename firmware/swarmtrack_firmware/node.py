@@ -18,9 +18,9 @@ from swarmtrack_protocol.kinds import (
 from swarmtrack_protocol.native import const
 
 from .clock import Clock
+from .intmath import Random
 from .link import Link
 from .mesh import BEACON_TIMER, SEEK_TIMER
-from .random import Random
 from .scheme import FIRST_SCHEME_TIMER, Scheme
 from .settings import load
 from .tree import RETRY_TIMER, Tree
@@ -40,7 +40,7 @@ _HEALTH_TIMER = const(3)
 
 class Node:
     def __init__(
-        self, board: "Board", settings: "Settings", create_scheme: "Callable[[Node], Scheme] | None" = None
+        self, board: "Board", settings: "Settings", create: "Callable[[Node], Scheme] | None" = None
     ) -> None:
         self.board = board
         self.settings = settings
@@ -52,7 +52,7 @@ class Node:
         self.neighbours = []  # type: list[Neighbour]  # the nearest first
         self.malformed = self.boot = 0
         self._greeted = False
-        self.create_scheme = create_scheme
+        self.create = create  # makes the scheme, in place of the module that the settings name
         self._flashed = []  # type: list[tuple[str, int]]  # the tuning before any change
         if self.id == SINK:
             self.tree = load("swarmtrack_firmware.root", "Root")(self)  # type: Any
@@ -62,13 +62,14 @@ class Node:
         self.sensors = [load(entry["model"], "Model")(entry) for entry in settings.sensors]  # type: list[Sensor]
         self.sensor = self.sensors[settings.sensor]
         self.mount = load("swarmtrack_firmware.mount", "Mount")(self) if settings.mount else None
-        self._begin_scheme()
+        self.begin()
 
-    def _begin_scheme(self) -> None:
+    def begin(self) -> None:
+        """Start the scheme that the settings call for."""
         if self.settings.tuning.get("stream"):
             self.scheme = load("swarmtrack_firmware.schemes.stream", "create")(self)
         else:
-            self.scheme = (self.create_scheme or load(self.settings.scheme, "create"))(self)
+            self.scheme = (self.create or load(self.settings.scheme, "create"))(self)
 
     def start(self) -> None:
         stored = self.board.load("boot")
@@ -181,7 +182,7 @@ class Node:
         if tuning.get("stream") != streamed:
             for timer in range(FIRST_SCHEME_TIMER, 24):
                 self.board.cancel_timer(timer)
-            self._begin_scheme()
+            self.begin()
             self.scheme.on_joined()
         self._greet()
 

@@ -26,7 +26,7 @@ class _Visitor(Tree):
     def beacon_soon(self, reach: int = 0) -> None:
         pass
 
-    def _describe(self, reach: int, to: int, challenge: bytes) -> None:
+    def transmit(self, reach: int, to: int, challenge: bytes) -> None:
         pass
 
     def _seek_again(self) -> None:
@@ -55,7 +55,7 @@ class Tag(Node):
         super().__init__(board, settings)
         self.tree = _Visitor(self)
 
-    def _begin_scheme(self) -> None:
+    def begin(self) -> None:
         self.scheme = _Caller(self)
 
     def on_joined(self) -> None:

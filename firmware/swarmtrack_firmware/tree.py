@@ -43,7 +43,7 @@ class Tree(Mesh):
         One that is not `careful` goes unacknowledged until it meets a link that has lately failed.
         """
         if self.is_fresh(payload):
-            self._pass_on(kind, payload, careful, 0)
+            self.deliver(kind, payload, careful, 0)
 
     def is_fresh(self, payload: bytes) -> bool:
         """Whether a report is new; from here on it is not."""
@@ -61,7 +61,8 @@ class Tree(Mesh):
         del self.newest[:-_REMEMBERED]
         return True
 
-    def _pass_on(self, kind: int, payload: bytes, careful: bool, reach: int) -> None:
+    def deliver(self, kind: int, payload: bytes, careful: bool, reach: int) -> None:
+        """Pass a report on, or queue it."""
         parent = self.parent
         if self.node.id == SINK:
             self.node.deliver(kind, payload)
@@ -75,7 +76,8 @@ class Tree(Mesh):
         else:
             self.queue.append((kind, payload))
 
-    def choose_hop(self) -> "Neighbour | None":
+    def choose(self) -> "Neighbour | None":
+        """The next hop: the parent, unless it keeps failing."""
         best = self.parent
         if best and best.misses > 2:
             least = NO_ROUTE
@@ -90,7 +92,7 @@ class Tree(Mesh):
     def send_next(self, reach: int, hop: "Neighbour | None" = None) -> None:
         """Try the queue's first report once more, at least as far as `reach`."""
         node = self.node
-        hop = self.hop = hop or self.choose_hop()
+        hop = self.hop = hop or self.choose()
         if not hop or self.tries == _MAX_TRIES or not node.clock.known:
             node.link.dropped += 1
             return self.finish()
@@ -141,7 +143,7 @@ class Tree(Mesh):
         if self.cost == NO_ROUTE:
             return
         is_new = self.is_fresh(payload)
-        hop = self.choose_hop()
+        hop = self.choose()
         size = len(payload) + _OVERHEAD_BYTES
         cost = node.settings.reach_costs[code]
         # Passing it on loudly enough for the sender to hear is often cheaper than an acknowledgement.
@@ -149,4 +151,4 @@ class Tree(Mesh):
             node.link.send(ACK, bytes((sum(payload) & 255,)), reach, header.sender(packet))
             reach = 0
         if is_new:
-            self._pass_on(header.kind(packet), payload, True, reach)
+            self.deliver(header.kind(packet), payload, True, reach)

@@ -55,7 +55,7 @@ _INMP441_MPA_PER_STEP = 1000 * 4 * math.sqrt(2) / 420_426
 
 
 def driver_settings(site: Site, layout: Layout, index: int, board: str) -> dict[str, Any] | None:
-    """What `open_driver` takes, for one node of the layout. None where the node opens no hardware."""
+    """What `drivers.create` takes, for one node of the layout. None where the node opens no hardware."""
     if index == 0:
         return None
     sensor = site.sensor_table[layout.sensor[index]]

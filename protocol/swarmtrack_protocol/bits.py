@@ -73,13 +73,13 @@ def width(value: int) -> int:
     return bits
 
 
-def pack(fields: "tuple[int, ...]", values: "tuple[int, ...]") -> bytes:
+def pack(bits: "tuple[int, ...]", values: "tuple[int, ...]") -> bytes:
     writer = Writer()
-    for index in range(len(fields)):
-        writer.put(values[index], fields[index])
+    for index in range(len(bits)):
+        writer.put(values[index], bits[index])
     return writer.finish()
 
 
-def unpack(fields: "tuple[int, ...]", data: bytes) -> "list[int]":
+def unpack(bits: "tuple[int, ...]", data: bytes) -> "list[int]":
     reader = Reader(data)
-    return [reader.get(bits) for bits in fields]
+    return [reader.get(size) for size in bits]

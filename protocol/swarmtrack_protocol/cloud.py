@@ -5,8 +5,9 @@ compression bound cuts, and the contour of those in the four corner regions (CTC
 """
 
 from .bits import Reader, Writer
-from .fixed_point import DIGITS, POINT_BITS, WORD_BITS, find_point, from_fixed, from_word, to_fixed
+from .fixed_point import find_point, from_fixed, to_fixed
 from .native import const
+from .words import DIGITS, POINT_BITS, WORD_BITS, from_word
 
 FULL_CORRELATION = const(128)
 _CORNERS = (0, 2, 6, 8)

@@ -7,8 +7,9 @@
 `moments` arrays hold the mean and the deviation of each axis in turn. Positions in the buffer count bits.
 """
 
-from .fixed_point import DIGITS, POINT_BITS, WORD_BITS, find_point, to_fixed, to_word
+from .fixed_point import find_point, to_fixed
 from .native import const, micropython, ptr8, ptr32
+from .words import DIGITS, POINT_BITS, WORD_BITS, to_word
 
 MAX_SAMPLES = const(90)  # with every difference kept, these fill a packet
 

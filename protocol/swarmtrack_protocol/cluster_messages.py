@@ -2,9 +2,9 @@
 
 from .bits import Reader, Writer, signed
 from .cloud import get_moments
-from .fixed_point import DIGITS, WORD_BITS, to_word
 from .kinds import FIRST_SCHEME_KIND
 from .native import const
+from .words import DIGITS, WORD_BITS, to_word
 
 HELLO = FIRST_SCHEME_KIND
 GATEWAY = FIRST_SCHEME_KIND + 1

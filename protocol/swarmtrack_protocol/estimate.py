@@ -51,10 +51,10 @@ class EstimateCodec:
         writer.put(period << 4 & 255 | shift - 2, 8)
         bits = max(1, self.position_bits + 4 - shift)
         for axis in range(2):
-            writer.put(max(0, min((1 << bits) - 1, _steps(mean[axis], shift))), bits)
-        writer.put(min(15, _steps(abs(xx), shift - 1)), 4)
-        writer.put(max(-15, min(15, _steps(yx if xx > 0 else -yx, shift - 1))), 5)
-        writer.put(min(15, _steps(abs(yy), shift - 1)), 4)
+            writer.put(max(0, min((1 << bits) - 1, steps(mean[axis], shift))), bits)
+        writer.put(min(15, steps(abs(xx), shift - 1)), 4)
+        writer.put(max(-15, min(15, steps(yx if xx > 0 else -yx, shift - 1))), 5)
+        writer.put(min(15, steps(abs(yy), shift - 1)), 4)
         speed = (
             min(31, width(speed_sigma * 5 >> 2) + width(speed_sigma * 7 >> 3) - 2) if speed_sigma > 1 else 0
         )
@@ -63,9 +63,9 @@ class EstimateCodec:
         bits = max(2, self.speed_bits - shift)
         limit = (1 << bits - 1) - 1
         for axis in range(2, 4):
-            writer.put(max(-limit, min(limit, _steps(mean[axis], shift))), bits)
+            writer.put(max(-limit, min(limit, steps(mean[axis], shift))), bits)
 
 
-def _steps(value: int, bits: int) -> int:
+def steps(value: int, bits: int) -> int:
     """The value in steps of 2**bits, rounded."""
     return value + (1 << bits >> 1) >> bits

@@ -4,18 +4,14 @@ The digits of a number with point p span 2**(8 + p) position units, so small num
 At 512 units a metre, as on the paper's site, p is the count of integer bits plus one, as in its Table 1.
 """
 
-from .native import const, micropython
-
-POINT_BITS = const(3)
-DIGITS = const(8)
-WORD_BITS = const(12)
+from .native import micropython
 
 
 @micropython.viper
-def find_point(magnitude: int) -> int:
-    """The point that keeps the most digits of this magnitude."""
+def find_point(value: int) -> int:
+    """The point that keeps the most digits of a value that is not negative."""
     point = 0
-    while point < 7 and magnitude >> 8 + point:
+    while point < 7 and value >> 8 + point:
         point += 1
     return point
 
@@ -36,16 +32,3 @@ def to_fixed(value: int, point: int, digits: int) -> int:
 def from_fixed(code: int, point: int, digits: int) -> int:
     magnitude = (code & (1 << digits) - 1) << 8 + point >> digits
     return -magnitude if code >> digits else magnitude
-
-
-@micropython.viper
-def to_word(value: int, digits: int) -> int:
-    """A number that carries its own point, as in Table 1."""
-    point = int(find_point(value if value > 0 else 0 - value))
-    code = int(to_fixed(value, point, digits))
-    return (code >> digits << POINT_BITS | point) << digits | code & (1 << digits) - 1
-
-
-def from_word(word: int, digits: int) -> int:
-    code = word >> digits + POINT_BITS << digits | word & (1 << digits) - 1
-    return from_fixed(code, word >> digits & 7, digits)

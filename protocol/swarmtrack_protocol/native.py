@@ -24,5 +24,5 @@ else:
 
 class micropython:  # noqa: N801
     @staticmethod
-    def viper(kernel: "Kernel") -> "Kernel":
-        return kernel
+    def viper(function: "Kernel") -> "Kernel":
+        return function

@@ -6,8 +6,8 @@ from .bits import Reader, Writer
 from .cloud import get_bitmap
 from .cloud_encoder import new_buffer, put_bitmap
 from .cluster_messages import begin_report, get_optional, open_report, put_optional, report_head_bits
-from .fixed_point import DIGITS, WORD_BITS, from_word, to_word
 from .native import const
+from .words import DIGITS, WORD_BITS, from_word, to_word
 
 MAX_RANGES = const(63)
 

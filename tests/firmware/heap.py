@@ -12,8 +12,9 @@ from swarmtrack.boards.build import write_build
 from swarmtrack.boards.bundle import bundle
 from swarmtrack.boards.compiler import Interpreter
 from swarmtrack.boards.node_files import node_configs
+from swarmtrack.run import Emulation
 from swarmtrack.site import load_layout, load_site
-from tests.firmware.replay import ONBOARD, Trace, busiest, record, scenario_parser
+from tests.firmware.replay import ONBOARD, Recorder, Trace, busiest, record, scenario_parser
 from tests.toolchain import run_micropython
 
 DRIVERS = {
@@ -25,6 +26,10 @@ DRIVERS = {
 }
 # Few nodes, so that each is often the leader and a long run is quick.
 SMALL_SITE = {"nodes.count": 4, "nodes.field_m": [14, 14], "nodes.sink_m": [7, 7], "motion.max_speed_m_s": 2}
+# As dense as the paper's site, so that the tables are full.
+DENSE_SITE = {"nodes.count": 32, "nodes.field_m": [35, 35], "nodes.sink_m": [0, 0]}
+# Slow enough to stay together, so that one node comes to lead them all.
+FOUR_TARGETS = {"count": 4, "duration_s": 40, "meet_within_m": 2, "push_m_s2": 0.02}
 
 
 @dataclass
@@ -51,6 +56,20 @@ def with_driver(scenario, overrides=(), scheme=None):
         site.sensor.model_dump(exclude_unset=True) | {"driver": DRIVERS[site.sensor.kind]}
     )
     return site.model_copy(update={"sensor": driver})
+
+
+def leader_of_four(site) -> Trace:
+    """Of a `frugal` node that leads four tracks at once, in the first seed that has one."""
+    for seed in range(20):
+        recorder = Recorder()
+        emulation = Emulation(site, seed, make_node=recorder.make_node)
+        for time_s in range(int(emulation.end_s)):
+            emulation.advance(time_s + 0.9)
+            for board in emulation.network.boards[1:]:
+                if len(board.node.scheme.leader.tracks) == 4:
+                    emulation.finish()
+                    return next(trace for trace in recorder.traces if trace.settings["node"] == board.id)
+    raise AssertionError("no node leads four tracks")
 
 
 def measure(site, trace: Trace, seed=0, samples=200, by_module=False) -> Heap:

@@ -14,8 +14,8 @@ from swarmtrack.run.world import make_world
 from swarmtrack.site import load_layout
 from swarmtrack.units import Units, angle
 from swarmtrack_firmware.clusters.course import Course
+from swarmtrack_firmware.intmath import Random
 from swarmtrack_firmware.models.range import Model
-from swarmtrack_firmware.random import Random
 from swarmtrack_firmware.schemes.ctci import Ctci
 from swarmtrack_firmware.settings import Settings
 

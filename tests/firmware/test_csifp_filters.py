@@ -7,8 +7,8 @@ import pytest
 
 from swarmtrack_firmware.filters.gpf import GaussianParticleFilter
 from swarmtrack_firmware.filters.pf import ParticleFilter
+from swarmtrack_firmware.intmath import Random
 from swarmtrack_firmware.moving_cluster.fusion import Fusion
-from swarmtrack_firmware.random import Random
 from swarmtrack_protocol.csifp_messages import HANDOVER, HANDOVER_BYTES, encode
 from swarmtrack_protocol.kinds import MAX_PAYLOAD_BYTES
 

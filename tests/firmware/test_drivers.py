@@ -17,7 +17,7 @@ from swarmtrack.boards.strip import strip_viper
 from swarmtrack.driver_settings import driver_settings
 from swarmtrack.site import load_layout, load_site
 from swarmtrack.units import Units, angle_deg
-from swarmtrack_firmware.drivers.azimuth import azimuth
+from swarmtrack_firmware.drivers.serial import azimuth
 from swarmtrack_protocol.bits import signed
 from tests.toolchain import ROOT, run_micropython
 

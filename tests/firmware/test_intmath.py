@@ -13,9 +13,8 @@ from swarmtrack.node_settings import node_settings
 from swarmtrack.site import load_layout, load_site
 from swarmtrack.units import Units
 from swarmtrack_firmware.filters.normal import NORMAL_ZERO, draw_normals
-from swarmtrack_firmware.intmath import exp2, hypot, isqrt, log2, muldiv, sine
+from swarmtrack_firmware.intmath import Random, exp2, hypot, isqrt, log2, muldiv, sine
 from swarmtrack_firmware.models import acoustic, rssi
-from swarmtrack_firmware.random import Random
 
 sized = st.integers(1, 30).flatmap(lambda bits: st.integers(1, 2**bits - 1))
 

@@ -8,8 +8,8 @@ from swarmtrack.site import load_site
 from swarmtrack_firmware.filters.moments import measure
 from swarmtrack_firmware.filters.resample import inherit, resample
 from swarmtrack_firmware.filters.sir import Sir
+from swarmtrack_firmware.intmath import Random
 from swarmtrack_firmware.models.range import Model
-from swarmtrack_firmware.random import Random
 from swarmtrack_firmware.schemes.tcat import intersect
 from tests.firmware.replay import ONBOARD, write_sources
 from tests.firmware.sir_twin import rmse_m

@@ -1,7 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swarmtrack_protocol.fixed_point import DIGITS, from_fixed, from_word, to_fixed, to_word
+from swarmtrack_protocol.fixed_point import from_fixed, to_fixed
+from swarmtrack_protocol.words import DIGITS, from_word, to_word
 
 UNITS_A_METRE = 512  # on the paper's site
 

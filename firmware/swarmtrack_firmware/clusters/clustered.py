@@ -4,8 +4,8 @@ The round of period p starts once that period's readings are in, at `guard_ms`, 
 """
 
 from swarmtrack_protocol.cluster_messages import GATEWAY
-from swarmtrack_protocol.fixed_point import DIGITS, POINT_BITS
 from swarmtrack_protocol.native import const
+from swarmtrack_protocol.words import DIGITS, POINT_BITS
 
 from ..scheme import Scheme
 from .cawt import LAST_CAWT_TIMER, Cawt

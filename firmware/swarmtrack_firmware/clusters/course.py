@@ -3,8 +3,8 @@
 from swarmtrack_protocol.bits import Reader, Writer
 from swarmtrack_protocol.cloud import get_moments
 from swarmtrack_protocol.cluster_messages import write_moments
-from swarmtrack_protocol.fixed_point import DIGITS, WORD_BITS, from_word, to_word
 from swarmtrack_protocol.native import const
+from swarmtrack_protocol.words import DIGITS, WORD_BITS, from_word, to_word
 
 from ..intmath import hypot
 

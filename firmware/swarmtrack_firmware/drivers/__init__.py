@@ -6,6 +6,8 @@ faces. The host works out every constant in `config`.
 
 from swarmtrack_protocol.native import const
 
+from ..settings import load
+
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -24,7 +26,7 @@ class Driver:
         self.push = push
         self.frames = 0  # sound ones, counted up to 65535 for the self-test
 
-    def poll(self, time_ms: int) -> None:
+    def poll(self, now_ms: int) -> None:
         """Push what has arrived, without waiting. Periods start at the multiples of the period."""
 
     def close(self) -> None:
@@ -34,7 +36,7 @@ class Driver:
         self.frames = min(self.frames + 1, 65535)
 
 
-def open_driver(config: "dict[str, Any]", push: "Push") -> Driver:
-    bus = __import__(config["bus"], None, None, ("connect",)).connect(config)
-    device = __import__(config["module"], None, None, ("Device",)).Device  # type: type[Driver]
+def create(config: "dict[str, Any]", push: "Push") -> Driver:
+    bus = load(config["bus"], "connect")(config)
+    device = load(config["module"], "Device")  # type: type[Driver]
     return device(bus, config, push)

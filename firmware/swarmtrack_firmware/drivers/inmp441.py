@@ -31,9 +31,9 @@ class Device(Microphone):
         self.warming = _STARTUP_BLOCKS
         bus.irq(self._on_filled)  # which also makes `readinto` return at once
 
-    def poll(self, time_ms: int) -> None:
+    def poll(self, now_ms: int) -> None:
         if not self.warming:
-            super().poll(time_ms)
+            super().poll(now_ms)
         elif not self.filling:
             self.warming -= 1
             self._fill()

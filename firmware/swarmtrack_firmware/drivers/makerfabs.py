@@ -1,7 +1,6 @@
 """Makerfabs UWB angle-of-arrival anchor: lines of `JS`, a length in four hexadecimal digits, and JSON."""
 
-from .azimuth import azimuth
-from .serial import SerialDriver
+from .serial import SerialDriver, azimuth
 
 
 def _centimetres(report: str, key: str) -> int:

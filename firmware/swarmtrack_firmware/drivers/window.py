@@ -6,9 +6,9 @@ from . import Driver
 class WindowDriver(Driver):
     measuring = False
 
-    def poll(self, time_ms: int) -> None:
+    def poll(self, now_ms: int) -> None:
         config = self.config
-        inside = config["opens_ms"] <= time_ms % config["period_ms"] < config["closes_ms"]
+        inside = config["opens_ms"] <= now_ms % config["period_ms"] < config["closes_ms"]
         if inside:
             self.measure(not self.measuring)
         elif self.measuring:

@@ -54,7 +54,7 @@ class Gaussian:
     def __init__(self) -> None:
         self.mean = [0] * 4
         self.columns = [[0] * 5 for _ in range(4)]  # the fifth row is working space
-        self._spare = [0] * 5
+        self.buffer = [0] * 5
 
     def reset(self, x: int, y: int, sigma: int, speed_sigma: int) -> None:
         """Stand still at (x, y). The arguments are in whole position units."""
@@ -75,11 +75,11 @@ class Gaussian:
             for row in range(4):
                 column[row] = source[row]
 
-    def spread(self, row: int = 0) -> int:
-        """The root of the summed variances of x and y or, from row 2, of vx and vy."""
+    def spread(self, index: int = 0) -> int:
+        """The root of the summed variances of x and y or, from index 2, of vx and vy."""
         total = 0
         for column in self.columns:
-            total = hypot(total, hypot(column[row], column[row + 1]))
+            total = hypot(total, hypot(column[index], column[index + 1]))
         return total
 
     def predict(self, push: int) -> None:
@@ -100,7 +100,7 @@ class Gaussian:
 
     def widen(self, axis: int, sigma: int, speed_sigma: int) -> None:
         """Add an independent error that moves one axis's position and speed together by these deviations."""
-        spare = self._spare
+        spare = self.buffer
         spare[axis] = sigma
         spare[axis + 2] = speed_sigma
         spare[1 - axis] = spare[3 - axis] = 0
@@ -121,7 +121,7 @@ class Gaussian:
         Returns the deviation that the residual was expected to have.
         """
         self.along(cos, sin)
-        gain = self._spare
+        gain = self.buffer
         gain[0] = gain[1] = gain[2] = gain[3] = 0
         gain[4] = sigma
         _rotate(gain, self.columns[1], 4, 1, 5)

@@ -6,8 +6,8 @@ velocity follows from it in closed form. Nothing is resampled, and a handover ne
 
 from swarmtrack_protocol.bits import Reader, Writer
 from swarmtrack_protocol.csifp_messages import unwrap
-from swarmtrack_protocol.fixed_point import from_word, to_word
 from swarmtrack_protocol.native import const
+from swarmtrack_protocol.words import from_word, to_word
 
 from .gaussian import FINE_BITS, Gaussian
 from .normal import draw_normals

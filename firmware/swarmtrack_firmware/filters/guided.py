@@ -74,11 +74,11 @@ def _tally(cloud: ptr32, count: int, keep: int, limit: int) -> int:
 class Reading:
     """What a node sensed. `distance` is -1 where it listened and heard nothing."""
 
-    def __init__(self, who: "Neighbour", sensor: "Sensor", distance: int, bearing: int) -> None:
-        self.who = who
+    def __init__(self, sender: "Neighbour", sensor: "Sensor", distance: int, bearing: int) -> None:
+        self.sender = sender
         self.sensor = sensor
-        self.x = who.x << FINE_BITS
-        self.y = who.y << FINE_BITS
+        self.x = sender.x << FINE_BITS
+        self.y = sender.y << FINE_BITS
         self.distance = distance << FINE_BITS
         self.bearing = bearing
         self.blur = 16  # 16ths by which its deviations are widened
@@ -179,17 +179,17 @@ class GuidedFilter:
         )
         return True
 
-    def _propose(self, belief: Gaussian, readings: "list[Reading]", mark: int) -> int:
-        """Make `belief` the prior updated by the readings that fit, and return the cost of them all."""
-        if mark == 2:
+    def _propose(self, belief: Gaussian, readings: "list[Reading]", flags: int) -> int:
+        """Make `belief` the prior updated by the readings so flagged as `used`; return the cost of all."""
+        if flags == 2:
             belief.reset(self.x >> FINE_BITS, self.y >> FINE_BITS, self.slack >> FINE_BITS, 0)
         cost = 0
         near = 1 << 22
         for reading in readings:
             if reading.distance >= 0:
-                if mark == 2 and self.expects(belief, reading):
+                if flags == 2 and self.expects(belief, reading):
                     reading.used |= 2
-                if reading.used & mark:
+                if reading.used & flags:
                     near = min(near, hypot(self.x - reading.x, self.y - reading.y))
                 else:
                     cost += _OUTLIER
@@ -200,7 +200,7 @@ class GuidedFilter:
             fit_cost = 0
             for reading in readings:
                 for part in range(2):
-                    if reading.used & mark and self._linearise(reading, part, belief):
+                    if reading.used & flags and self._linearise(reading, part, belief):
                         fit_cost += misfit(
                             self.residual, belief.observe(self.cos, self.sin, self.residual, self.sigma)
                         )
@@ -211,7 +211,7 @@ class GuidedFilter:
             self.y += belief.mean[1] - self.y >> (tries > 0)
         return cost + fit_cost
 
-    def _add_cost(self, reading: Reading, part: int, slack: int) -> None:
+    def add(self, reading: Reading, part: int, slack: int) -> None:
         """Add a part's true cost to the samples, with its deviation widened by a length."""
         cloud = self.samples.cloud
         count = self.samples.count
@@ -243,8 +243,8 @@ class GuidedFilter:
             _weigh_area(cloud, count, self.area, _SILENCE)
             best = _tally(cloud, count, 0, 1 << 20)
             for reading in readings:
-                self._add_cost(reading, 0, size >> 1)
-                self._add_cost(reading, 1, size >> 1)
+                self.add(reading, 0, size >> 1)
+                self.add(reading, 1, size >> 1)
                 best = _tally(cloud, count, 1, _OUTLIER)
             self.x = cloud[best]
             self.y = cloud[count + best]
@@ -264,7 +264,7 @@ class GuidedFilter:
             reading.fit = 0
             sharpest = 1 << 29
             if reading.distance < 0:
-                self._add_cost(reading, 0, 0)
+                self.add(reading, 0, 0)
             for part in range(2):
                 if reading.used and self._linearise(reading, part, belief):
                     sigma = self.sigma
@@ -275,7 +275,7 @@ class GuidedFilter:
                     # The sharp peak of signal strength at a node is the least true part of its model.
                     if reading.sensor.form != LOG_RANGE:
                         _unweigh_line(cloud, samples.pairs, count, residual, by_u, by_v)
-                        self._add_cost(reading, part, 0)
+                        self.add(reading, part, 0)
                     if sigma < sharpest:
                         sharpest = sigma
                         reading.residual = residual >> 4

@@ -2,7 +2,7 @@
 
 from swarmtrack_protocol.native import const, micropython, ptr32
 
-from ..random import MULTIPLIER
+from ..intmath import MULTIPLIER
 
 NORMAL_ZERO = const(1024)  # a draw is kept as this plus 256 times its value
 

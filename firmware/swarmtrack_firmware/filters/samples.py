@@ -26,10 +26,10 @@ def _place(cloud: ptr32, pairs: ptr32, count: int, start: int, mean: int, by_u: 
 
 
 @micropython.viper
-def _moments(cloud: ptr32, pairs: ptr32, count: int, total: int, sums: ptr32) -> int:
-    """Put 1024 times the pairs' weighted means, then variances, in `sums`, and return the covariance alike.
+def _moments(cloud: ptr32, pairs: ptr32, count: int, total: int, values: ptr32) -> int:
+    """Put 1024 times the pairs' weighted means, then variances, in `values`, and return the covariance alike.
 
-    Weights are first rounded to add up to 1024, which keeps the sums within 31 bits.
+    Weights are first rounded to add up to 1024, which keeps the values within 31 bits.
     """
     carry = total >> 1
     mean_u = mean_v = uu = uv = vv = 0
@@ -47,10 +47,10 @@ def _moments(cloud: ptr32, pairs: ptr32, count: int, total: int, sums: ptr32) ->
         uu += weight * u * u
         uv += weight * u * v
         vv += weight * v * v
-    sums[0] = mean_u
-    sums[1] = mean_v
-    sums[2] = uu
-    sums[3] = vv
+    values[0] = mean_u
+    values[1] = mean_v
+    values[2] = uu
+    values[3] = vv
     return uv
 
 
@@ -59,7 +59,7 @@ class Samples:
         self.count = count
         self.cloud = new_cloud(count)
         self.pairs = array("i", range(2 * count))  # standard normal: every u, then every v
-        self.sums = array("i", range(4))
+        self.values = array("i", range(4))
 
     def place(self, x: int, y: int, xx: int, yx: int, yy: int) -> None:
         """Lay the pairs out by a mean and a lower factor under 2**20, in one unit, and clear their costs."""
@@ -68,11 +68,11 @@ class Samples:
 
     def reshape(self, belief: "Gaussian", total: int, floor: int) -> None:
         """Give the belief that was placed the moments of the weights, plus a variance of `floor` 2**26ths."""
-        sums = self.sums
-        covariance = _moments(self.cloud, self.pairs, self.count, total, sums)
-        uu = isqrt(sums[2] + floor)
+        values = self.values
+        covariance = _moments(self.cloud, self.pairs, self.count, total, values)
+        uu = isqrt(values[2] + floor)
         vu = covariance // uu
-        vv = isqrt(max(0, sums[3] - vu * vu) + floor)
+        vv = isqrt(max(0, values[3] - vu * vu) + floor)
         belief.reshape(
-            sums[0] - (PAIR_ZERO << 10) >> 4, sums[1] - (PAIR_ZERO << 10) >> 4, 2 * uu, 2 * vu, 2 * vv
+            values[0] - (PAIR_ZERO << 10) >> 4, values[1] - (PAIR_ZERO << 10) >> 4, 2 * uu, 2 * vu, 2 * vv
         )

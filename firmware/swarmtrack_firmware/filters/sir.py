@@ -16,7 +16,7 @@ from .weights import new_cloud, to_weights, weigh_bearing, weigh_range
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ..random import Random
+    from ..intmath import Random
     from ..sensor import Sensor
 
 # Costs, in the 32nds of `weights`. Real sensors overshoot their reach, so the bounding area is no wall.

@@ -25,9 +25,9 @@ class Association(Sightings):
         super().__init__(node)
         self.tracks = []  # type: list[tuple[int, int, list[int]]]  # name and leader, period, place
 
-    def follow(self, tag: int, reading: "tuple[int, ...]") -> "Sighting | None":
+    def find(self, tag: int, reading: "tuple[int, ...]") -> "Sighting | None":
         if tag or not reading:
-            return super().follow(tag, reading)
+            return super().find(tag, reading)
         period, age, distance, bearing = reading
         self.table = [sighting for sighting in self.table if sighting.tag or period - sighting.newest[0] < 4]
         best = None

@@ -17,9 +17,9 @@ LOW_BATTERY = const(6553)
 _MOST_ASKED = const(8)
 
 
-def _variance(xx: int, xy: int, yy: int) -> int:
+def _variance(xx: int, yx: int, yy: int) -> int:
     """Of x plus y, given the information, where information 1024 on one axis has variance 1024."""
-    return (1 << 22) // max(1, (xx * yy - xy * xy) // (xx + yy + 3 >> 2))
+    return (1 << 22) // max(1, (xx * yy - yx * yx) // (xx + yy + 3 >> 2))
 
 
 def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "list[Neighbour]":
@@ -29,7 +29,7 @@ def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "
     x = belief.mean[0] >> FINE_BITS
     y = belief.mean[1] >> FINE_BITS
     spread = (belief.spread() >> FINE_BITS) + 1
-    heard = [reading.who for reading in track.readings if reading.used]
+    heard = [reading.sender for reading in track.readings if reading.used]
     views = []
     sharpest = 1 << 20
     for who in [me] + node.neighbours:
@@ -48,7 +48,7 @@ def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "
     # Sensors far sharper than the prediction count alike, which keeps the sums small.
     unit = max(sharpest, spread >> 3)
     xx = yy = all_xx = all_yy = max(1, min(16, (45 * unit // spread) ** 2 if unit < spread else 16))
-    xy = all_xy = 0
+    yx = all_yx = 0
     options = []
     for who, cos, sin, radial, across in views:
         radial = who.trust * min(256, (unit << 8) // radial) ** 2 >> 10
@@ -57,18 +57,18 @@ def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "
         b = (radial - across) * cos * sin >> 14
         c = radial + across - a
         all_xx += a
-        all_xy += b
+        all_yx += b
         all_yy += c
         if who in heard:
             xx += a
-            xy += b
+            yx += b
             yy += c
         else:
             options.append((who, a, b, c))
 
     enough = min(1024, (max(spread >> 3, tuning["accuracy"]) << 5) // unit)
-    goal = (_variance(all_xx, all_xy, all_yy) * tuning["slack"] >> 4) + enough * enough
-    variance = _variance(xx, xy, yy)
+    goal = (_variance(all_xx, all_yx, all_yy) * tuning["slack"] >> 4) + enough * enough
+    variance = _variance(xx, yx, yy)
     chosen = []  # type: list[Neighbour]
     while options and len(chosen) < _MOST_ASKED:
         if variance <= goal and len(heard) + len(chosen) >= least_heard:
@@ -77,19 +77,19 @@ def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "
         most = -1
         for option in options:
             who, a, b, c = option
-            worth = (variance - _variance(xx + a, xy + b, yy + c) << 6) // (who.link_cost + 16)
+            worth = (variance - _variance(xx + a, yx + b, yy + c) << 6) // (who.link_cost + 16)
             if worth > most:
                 best = option
                 most = worth
-        gain = variance - _variance(xx + best[1], xy + best[2], yy + best[3])
+        gain = variance - _variance(xx + best[1], yx + best[2], yy + best[3])
         if gain < variance >> 4 and len(heard) + len(chosen) >= least_heard:
             break
         options.remove(best)
         chosen.append(best[0])
         xx += best[1]
-        xy += best[2]
+        yx += best[2]
         yy += best[3]
-        variance = _variance(xx, xy, yy)
+        variance = _variance(xx, yx, yy)
     return chosen
 
 

@@ -143,7 +143,7 @@ class Leader:
             return False
         sure = track.score == MATURE and not track.doubt
         for reading in track.readings:
-            sure = sure and (reading.distance < 0 or (reading.used > 0 and reading.who.trust > 2))
+            sure = sure and (reading.distance < 0 or (reading.used > 0 and reading.sender.trust > 2))
         least_heard = node.settings.tuning["least_heard"] + (0 if sure else 2) + min(track.crowded, 2) * 3
         track.asked = choose(node, me, track, least_heard)
         return len(track.asked) > 0
@@ -186,17 +186,17 @@ class Leader:
                 return
         self.step()
 
-    def on_reading(self, track: Track, who: Neighbour, answer: "Heard") -> None:
+    def on_reading(self, track: Track, sender: Neighbour, answer: "Heard") -> None:
         distance, bearing, age, blur, flags = answer
-        sensor = self.node.sensors[who.sensor]
-        track.answered.append(who)
+        sensor = self.node.sensors[sender.sensor]
+        track.answered.append(sender)
         track.taken += flags & 1
         track.crowded += flags >> 1
-        who.trust = FULL_TRUST >> blur if distance >= 0 else who.trust + 1 >> 1
+        sender.trust = FULL_TRUST >> blur if distance >= 0 else sender.trust + 1 >> 1
         if flags & 1 and track.name < 0:
             return
         if distance >= 0 or sensor.detection:
-            reading = Reading(who, sensor, distance, bearing)
+            reading = Reading(sender, sensor, distance, bearing)
             reading.blur = track.blur() << blur
             # The target has moved on since the reading, which is as if the sensor had.
             reading.x += track.belief.mean[2] * age >> 4
@@ -221,7 +221,7 @@ class Leader:
                 mean[axis] = inside
             mean[axis] = max(0, min(mean[axis], (16 << settings.position_bits) - 1024))
             mean[axis + 2] = max(-limit, min(mean[axis + 2], limit))
-        track.learn()
+        track.update()
         was_confirmed = track.score >= CONFIRMED
         lives = track.judge(self.me, settings)
         track.begin()
@@ -241,7 +241,7 @@ class Leader:
                 messages.put_end(writer, track.name, track.period)
         elif track.score >= CONFIRMED and track.is_news(settings):
             first, second = belief.columns[:2]
-            wide = track.widening(self.node.sensor.form)
+            wide = track.widen(self.node.sensor.form)
             xx, yx, yy = first[0] * wide >> 4, first[1] * wide >> 4, second[1] * wide >> 4
             messages.put(writer, track.name, track.period, mean, xx, yx, yy, belief.spread(2) * 181 >> 8)
 

@@ -25,7 +25,7 @@ class Sighting:
         self.period = self.leader = self.remote = 0  # when it was last asked for, by whom, and from how far
         self.ousted = 0  # a leader that has yet to hear that a nearer one has it
         self.urge = 0  # to start a track; at 256 it does
-        self.claims = 0
+        self.tries = 0  # at that, since a leader last asked
         self.repeats = 0  # readings running that equalled the one before, as a stuck sensor's do
         self.deputy = None  # type: int | None  # the name of the track that it is to take up
 
@@ -47,7 +47,7 @@ class Sightings:
         age = (node.clock.until(period, 0) << 4) // node.settings.period_ms
         distance = sensor.distance(level)
         self.table = [sighting for sighting in self.table if period - sighting.newest[0] <= _KEPT_PERIODS]
-        sighting = self.follow(tag, (period, age, distance, bearing))
+        sighting = self.find(tag, (period, age, distance, bearing))
         if not sighting:
             if len(self.table) == _CAPACITY:
                 node.link.dropped += 1
@@ -67,7 +67,7 @@ class Sightings:
         sighting.newest = (period, min(age, 15), distance, bearing, count)
         return period
 
-    def follow(self, tag: int, reading: "tuple[int, ...]") -> "Sighting | None":
+    def find(self, tag: int, reading: "tuple[int, ...]") -> "Sighting | None":
         """The sighting that a new reading continues."""
         for sighting in self.table:
             if sighting.tag == tag:
@@ -76,7 +76,7 @@ class Sightings:
 
     def take(self, name: int, leader: int, remote: int, place: "list[int]") -> "Sighting | None":
         """The sighting that goes with a leader's track. It now counts as tracked."""
-        return self.give(self.follow(name, ()), name << 14 | leader, remote)
+        return self.give(self.find(name, ()), name << 14 | leader, remote)
 
     def give(self, sighting: "Sighting | None", leader: int, remote: int) -> "Sighting | None":
         """Of the leaders that ask for it in a period, the first has it, unless a later one is nearer."""
@@ -84,7 +84,7 @@ class Sightings:
         if sighting:
             period = self.node.clock.period
             sighting.urge = min(sighting.urge, _HUSH)
-            sighting.claims = 0
+            sighting.tries = 0
             if leader == sighting.ousted:
                 sighting.ousted = 0
                 self.flags = 1

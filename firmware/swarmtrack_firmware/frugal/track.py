@@ -50,7 +50,7 @@ class Track:
         fresh = self.noise - max(0, self.repeat)
         return isqrt(4 * max(fresh - 24, min(64, self.noise + 32)))
 
-    def widening(self, form: int) -> int:
+    def widen(self, form: int) -> int:
         """16ths by which to scale the reported deviations: errors that repeat do not average out.
 
         They stay out of the filter's gain, since its own lag repeats too and would feed on itself.
@@ -58,16 +58,17 @@ class Track:
         excess = min(800, 2816 * max(0, self.repeat - 9) // max(64, self.noise))
         return isqrt(256 + (excess >> (form == LOG_RANGE)))  # the filter allows for half of signal strength's
 
-    def learn(self) -> None:
+    def update(self) -> None:
+        """Learn the sensors' true noise from the residuals, and whom to distrust."""
         blur = self.blur()
         for reading in self.readings:
             if reading.distance >= 0 and not reading.used:
-                reading.who.trust >>= 2
+                reading.sender.trust >>= 2
             if reading.fit > 64:
                 residual = max(-80, min(80, reading.residual * blur // isqrt(reading.fit)))
                 self.noise += (residual * residual >> 2) - self.noise + 32 >> 6
-                self.repeat += (residual * reading.who.residual >> 2) - self.repeat + 32 >> 6
-                reading.who.residual = residual
+                self.repeat += (residual * reading.sender.residual >> 2) - self.repeat + 32 >> 6
+                reading.sender.residual = residual
 
     def judge(self, me: "Neighbour", settings: "Settings") -> bool:
         """Count the period's evidence; False if the track should end."""
@@ -75,7 +76,7 @@ class Track:
         spread = self.belief.spread()
         for reading in self.readings:
             hits += reading.used
-            others += reading.used and reading.who is not me
+            others += reading.used and reading.sender is not me
             heard += reading.distance >= 0
             distance = hypot(reading.x - self.belief.mean[0], reading.y - self.belief.mean[1]) + spread
             silent += reading.distance < 0 and distance >> FINE_BITS < reading.sensor.reach

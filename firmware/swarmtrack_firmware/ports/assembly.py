@@ -4,7 +4,7 @@ import json
 
 from swarmtrack_protocol.native import const
 
-from ..settings import Settings
+from ..settings import Settings, load
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -18,16 +18,15 @@ def assemble() -> "Any":
     if config["format"] != 1:
         raise ValueError("node.json is of another version: flash again")
     # The radio comes first, so that its driver gets its memory before the heap grows.
-    radio = _part(config["radio"], config["radio_settings"])
-    board = _part(config["board"], radio, config["board_settings"])
-    board.node = _part(config["role"], board, Settings(config["settings"]))
+    radio = part(config["radio"], config["radio_settings"])
+    board = part(config["board"], radio, config["board_settings"])
+    board.node = part(config["role"], board, Settings(config["settings"]))
     if config["console"]:
-        board.console = _part(config["console"])
+        board.console = part(config["console"])
     if config["driver"]:
-        board.driver = _part(config["driver"], config["driver_settings"], board.node.on_reading)
+        board.driver = part(config["driver"], config["driver_settings"], board.node.on_reading)
     return board
 
 
-def _part(name: str, *arguments: object) -> "Any":
-    module, maker = name.split(":")
-    return getattr(__import__(module, None, None, (maker,)), maker)(*arguments)
+def part(name: str, *args: object) -> "Any":
+    return load(*name.split(":"))(*args)

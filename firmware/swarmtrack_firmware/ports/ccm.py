@@ -16,33 +16,33 @@ class Ccm:
         """`aes(key, mode, iv)` makes a cipher, as `cryptolib.aes` and Pycom's `crypto.AES` both do."""
         self.aes = aes
         self.key = key
-        self.ecb = aes(key, _ECB)
+        self.cipher = aes(key, _ECB)  # for the key stream
 
     def seal(self, nonce: bytes, header: bytes, payload: bytes) -> bytes:
-        return self._crypt(nonce, payload + self._tag(nonce, header, payload))
+        return self.encrypt(nonce, payload + self.tag(nonce, header, payload))
 
-    def unseal(self, nonce: bytes, header: bytes, sealed: bytes) -> "bytes | None":
-        if len(sealed) < _TAG_BYTES:
+    def unseal(self, nonce: bytes, header: bytes, data: bytes) -> "bytes | None":
+        if len(data) < _TAG_BYTES:
             return None
-        plain = self._crypt(nonce, sealed)
+        plain = self.encrypt(nonce, data)
         payload = plain[:-_TAG_BYTES]
-        return payload if plain[-_TAG_BYTES:] == self._tag(nonce, header, payload) else None
+        return payload if plain[-_TAG_BYTES:] == self.tag(nonce, header, payload) else None
 
-    def _tag(self, nonce: bytes, header: bytes, payload: bytes) -> bytes:
+    def tag(self, nonce: bytes, header: bytes, payload: bytes) -> bytes:
         blocks = (b"\x49" if header else b"\x09") + nonce + len(payload).to_bytes(2, "big")
         if header:
             blocks += len(header).to_bytes(2, "big") + header + bytes(-2 - len(header) & 15)
         blocks += payload + bytes(-len(payload) & 15)
         return bytes(self.aes(self.key, _CBC, bytes(16)).encrypt(blocks)[-16:-12])
 
-    def _crypt(self, nonce: bytes, data: bytes) -> bytes:
+    def encrypt(self, nonce: bytes, data: bytes) -> bytes:
         """Counter mode: block 0 of the key stream covers the tag, which comes last in `data`."""
         size = len(data) - _TAG_BYTES
         blocks = size + 31 >> 4
         counters = bytearray((b"\x01" + nonce + b"\0\0") * blocks)
         for block in range(blocks):
             counters[16 * block + 15] = block
-        stream = self.ecb.encrypt(counters)
+        stream = self.cipher.encrypt(counters)
         result = bytearray(stream[16 : 16 + size] + stream[:_TAG_BYTES])
         for index in range(len(data)):
             result[index] ^= data[index]

@@ -45,11 +45,11 @@ class LoRaRadio:
         self._credit_ms += price_ms
         return False
 
-    def receive(self, wait_ms: int) -> "bytes | None":
+    def receive(self, delay_ms: int) -> "bytes | None":
         packet = self.poll()
-        while wait_ms > 0 and not packet:
-            sleep_ms(min(wait_ms, _POLL_MS))
-            wait_ms -= _POLL_MS
+        while delay_ms > 0 and not packet:
+            sleep_ms(min(delay_ms, _POLL_MS))
+            delay_ms -= _POLL_MS
             packet = self.poll()
         return packet
 

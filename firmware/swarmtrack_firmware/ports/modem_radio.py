@@ -31,8 +31,8 @@ class Radio(LoRaRadio):
         self._modem = getattr(lora, config["chip"])(self._spi, self._cs, **options)  # type: Any
         self.switch(True)
 
-    def switch(self, on: bool) -> None:
-        if on:
+    def switch(self, active: bool) -> None:
+        if active:
             self._modem.start_recv(continuous=True)
         else:
             self._modem.sleep()

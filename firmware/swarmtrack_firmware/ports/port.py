@@ -1,8 +1,8 @@
 """What all real boards share: timers, the send queue, and a watch on the radio.
 
-A radio offers `restart()`, `switch(on)`, `send(packet)` (False: not now), `busy()` and `receive(wait_ms)`,
-after which `rssi_dbm` and `heard_ms` describe the packet. Any error that it raises restarts it, and so does
-a minute of silence.
+A radio offers `restart()`, `switch(active)`, `send(packet)` (False: not now), `busy()` and
+`receive(delay_ms)`, after which `rssi_dbm` and `heard_ms` describe the packet. Any error that it raises
+restarts it, and so does a minute of silence.
 """
 
 from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
@@ -30,36 +30,36 @@ class Port:
             ccm = Ccm(aes, file.read())
         self.seal = ccm.seal
         self.unseal = ccm.unseal
-        self._noise = noise
+        self.noise = noise
         self.radio = radio
         self.config = config
         self.node = self.driver = self.console = None  # type: Any
         self.dropped = self._silences = 0
-        self._now = ticks_ms()
+        self.time = ticks_ms()  # of the event being handled
         self._timers = {}  # type: dict[int, Any]
-        self._queue = []  # type: list[tuple[bytes, Any]]  # each with its deadline
-        self._listening = self._powered = True
+        self.queue = []  # type: list[tuple[bytes, Any]]  # each with its deadline
+        self._listening = self.active = True  # as the node wants the radio, and as it is
         self._heard = False
 
     def now_ms(self) -> int:
-        return self._now & 0x3FFFFFFF  # type: ignore[operator]
+        return self.time & 0x3FFFFFFF  # type: ignore[operator]
 
     def set_timer(self, timer: int, delay_ms: int) -> None:
-        self._timers[timer] = ticks_add(self._now, min(delay_ms, _MAX_DELAY_MS))
+        self._timers[timer] = ticks_add(self.time, min(delay_ms, _MAX_DELAY_MS))
 
     def cancel_timer(self, timer: int) -> None:
         self._timers.pop(timer, 0)
 
     def send(self, packet: bytes, reach: int) -> None:
-        if 0 < len(packet) <= 250 and len(self._queue) < _MAX_QUEUED:
+        if 0 < len(packet) <= 250 and len(self.queue) < _MAX_QUEUED:
             # Packets carry the time, so a late one is worse than none.
-            self._queue.append((packet, ticks_add(ticks_ms(), self.config["patience_ms"])))
-            self._serve_radio(-1)
+            self.queue.append((packet, ticks_add(ticks_ms(), self.config["patience_ms"])))
+            self.poll(-1)
         else:
             self.dropped += 1
 
-    def listen(self, on: bool) -> None:
-        self._listening = on
+    def listen(self, active: bool) -> None:
+        self._listening = active
 
     def write_serial(self, data: bytes) -> None:
         self.console.write(data)
@@ -79,15 +79,15 @@ class Port:
         raise NotImplementedError
 
     def entropy(self) -> int:
-        data = self._noise(32)  # type: bytes
+        data = self.noise(32)  # type: bytes
         return int.from_bytes(data[:3], "big") << 6 | data[3] >> 2
 
-    def rest(self, wait_ms: int) -> None:
+    def rest(self, delay_ms: int) -> None:
         """Wait with the radio off."""
-        sleep_ms(wait_ms)
+        sleep_ms(delay_ms)
 
     def start(self) -> None:
-        self._now = ticks_ms()
+        self.time = ticks_ms()
         self.set_timer(_SILENCE_TIMER, _SILENCE_MS)
         if self.driver:
             self.set_timer(_DRIVER_TIMER, 0)
@@ -100,29 +100,29 @@ class Port:
     def step(self) -> None:
         """Handle at most one timer and one packet, waiting up to a second for either."""
         now = ticks_ms()
-        wait_ms = 1000
+        delay_ms = 1000
         first = 0
         for timer in self._timers:
             left_ms = ticks_diff(self._timers[timer], now)
-            if left_ms < wait_ms:
-                wait_ms = left_ms
+            if left_ms < delay_ms:
+                delay_ms = left_ms
                 first = timer
-        if wait_ms <= 0:
-            wait_ms = 0
+        if delay_ms <= 0:
+            delay_ms = 0
             del self._timers[first]
-            self._now = now
-            self._on_timer(first)
-        packet = self._serve_radio(wait_ms)
+            self.time = now
+            self.on_timer(first)
+        packet = self.poll(delay_ms)
         if packet and self._listening:
             self._heard = True
             self._silences = 0
             self.set_timer(_SILENCE_TIMER, _SILENCE_MS)
             # The time of arrival is the better one for the network's clock, but time must not run back.
-            if ticks_diff(self.radio.heard_ms, self._now) > 0:
-                self._now = self.radio.heard_ms
+            if ticks_diff(self.radio.heard_ms, self.time) > 0:
+                self.time = self.radio.heard_ms
             self.node.on_packet(packet)
 
-    def _on_timer(self, timer: int) -> None:
+    def on_timer(self, timer: int) -> None:
         if timer == _DRIVER_TIMER:
             self.set_timer(timer, self.driver.poll_ms)
             clock = self.node.clock
@@ -139,19 +139,19 @@ class Port:
             # Only a board that has heard others before resets, so that a lone one does not do so for ever.
             if self._heard and self._silences > self.config["silent_minutes"]:
                 raise OSError("the radio stays silent")
-            self._restart_radio()
+            self.restart()
         else:
             self.node.on_timer(timer)
 
-    def _serve_radio(self, wait_ms: int) -> "bytes | None":
+    def poll(self, delay_ms: int) -> "bytes | None":
         """Send what can go and then, unless the wait is negative, wait for a packet."""
         radio = self.radio
-        queue = self._queue
+        queue = self.queue
         try:
-            on = self._listening or bool(queue) or (self._powered and radio.busy())
-            if on != self._powered:
+            on = self._listening or bool(queue) or (self.active and radio.busy())
+            if on != self.active:
                 radio.switch(on)
-                self._powered = on
+                self.active = on
             while queue:
                 packet, deadline = entry = queue.pop(0)
                 self.dropped += 1
@@ -162,16 +162,16 @@ class Port:
                         queue.insert(0, entry)
                         break
             if queue or (on and not self._listening):
-                wait_ms = min(wait_ms, 2)
-            if wait_ms >= 0:
+                delay_ms = min(delay_ms, 2)
+            if delay_ms >= 0:
                 if on:
-                    return radio.receive(wait_ms)  # type: ignore[no-any-return]
-                self.rest(wait_ms)
+                    return radio.receive(delay_ms)  # type: ignore[no-any-return]
+                self.rest(delay_ms)
         except (OSError, RuntimeError, ValueError) as error:
             print("radio:", repr(error))
-            self._restart_radio()
+            self.restart()
         return None
 
-    def _restart_radio(self) -> None:
+    def restart(self) -> None:
         self.radio.restart()
-        self._powered = True
+        self.active = True

@@ -35,8 +35,8 @@ class Radio(LoRaRadio):
         self._socket.setblocking(False)
         self._airtime_ms = 0
 
-    def switch(self, on: bool) -> None:
-        self._lora.power_mode(self._lora.ALWAYS_ON if on else self._lora.TX_ONLY)
+    def switch(self, active: bool) -> None:
+        self._lora.power_mode(self._lora.ALWAYS_ON if active else self._lora.TX_ONLY)
 
     def busy(self) -> bool:
         """Packets are handed over no faster than they leave, so none grows stale in the driver's queue."""

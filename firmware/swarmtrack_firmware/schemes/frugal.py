@@ -85,8 +85,8 @@ class Frugal(Scheme):
                 sighting.urge += self.urge(reading[2]) // (stride if sighting.period else 1)
             # Leaders ask only every `stride` periods, so only then is their silence telling.
             if sighting.urge >= 256 and not period % stride:
-                sighting.claims = min(sighting.claims + 1, 6)
-                sighting.urge = 256 - (128 << sighting.claims)
+                sighting.tries = min(sighting.tries + 1, 6)
+                sighting.urge = 256 - (128 << sighting.tries)
                 sighting.deputy = None
                 name = sighting.tag
                 if not name and self.messages.name_bits:

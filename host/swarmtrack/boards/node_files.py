@@ -60,7 +60,7 @@ def node_configs(site: Site, layout: Layout, board: str, only: int | None = None
             "radio": f"{PORTS}.{radio}:Radio",
             "radio_settings": radio_settings,
             "console": None if index else console,
-            "driver": driver and f"{FIRMWARE}.drivers:open_driver",
+            "driver": driver and f"{FIRMWARE}.drivers:create",
             "driver_settings": driver,
         }
         _check_pins(config)

@@ -4,7 +4,8 @@ from math import atan2, cos, exp, log, pi, sin, sqrt
 from random import random
 
 from swarmtrack_protocol.bits import Writer
-from swarmtrack_protocol.fixed_point import DIGITS, POINT_BITS, WORD_BITS, find_point, to_word
+from swarmtrack_protocol.fixed_point import find_point
+from swarmtrack_protocol.words import DIGITS, POINT_BITS, WORD_BITS, to_word
 
 TURN = 2 * pi
 

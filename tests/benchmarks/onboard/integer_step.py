@@ -3,8 +3,8 @@
 from array import array
 
 from swarmtrack_firmware.filters.sir import Sir
+from swarmtrack_firmware.intmath import Random
 from swarmtrack_firmware.models.range import Model
-from swarmtrack_firmware.random import Random
 from swarmtrack_protocol import cloud_encoder
 
 SAMPLES = 20

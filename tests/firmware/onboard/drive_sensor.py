@@ -118,11 +118,11 @@ class machine:  # noqa: N801
 
 
 def drive(config, polls):
-    from swarmtrack_firmware.drivers import open_driver
+    from swarmtrack_firmware.drivers import create
 
     readings = []
     now = [0]
-    driver = open_driver(config, lambda *reading: readings.append(now + list(reading)))
+    driver = create(config, lambda *reading: readings.append(now + list(reading)))
     for now[0], received in polls:
         machine.part.receive(received)
         driver.poll(now[0])

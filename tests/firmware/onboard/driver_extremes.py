@@ -4,9 +4,8 @@ from array import array
 
 import micropython
 
-from swarmtrack_firmware.drivers.azimuth import azimuth
 from swarmtrack_firmware.drivers.microphone import block_level
-from swarmtrack_firmware.drivers.serial import SerialDriver
+from swarmtrack_firmware.drivers.serial import SerialDriver, azimuth
 
 top = (1 << 22) - 1
 blocks = [

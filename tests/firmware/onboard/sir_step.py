@@ -9,9 +9,9 @@ from array import array
 import micropython
 
 from swarmtrack_firmware.filters.sir import Sir
+from swarmtrack_firmware.intmath import Random
 from swarmtrack_firmware.models import bearing
 from swarmtrack_firmware.models import range as ranging
-from swarmtrack_firmware.random import Random
 from swarmtrack_protocol.cloud_encoder import new_buffer, put_bitmap, put_moments
 
 SAMPLES = 20
