@@ -93,9 +93,19 @@ class Mesh:
             self._ask(settings.range if self._seeks > 1 else settings.nearby, EVERYONE)
             self._seeks = min(self._seeks + 1, 8)
             self._least_hops = 127
+        elif self._seeks < 8 and self._has_lost_better():
+            self._ask(settings.range, EVERYONE)
+            self._seeks += 1
         else:
             self._seeks = 8
         return self._seek_again()
+
+    def _has_lost_better(self) -> bool:
+        """Whether a neighbour taken for dead had a far cheaper route. Asked, it beacons if it lives."""
+        for neighbour in self.node.neighbours:
+            if neighbour.misses >= GONE and 3 * (neighbour.cost + neighbour.link_cost) < 2 * self.cost:
+                return True
+        return False
 
     def _seek_again(self) -> None:
         node = self.node
@@ -261,4 +271,8 @@ class Mesh:
         if abs(least - self.cost) > self.cost >> 3 or (best and best.cost >= self.cost):
             self.beacon_soon()
         if self._due_reach >= 0:
+            rose = least > self.cost
             self.cost = least
+            if rose and self._seeks and self._has_lost_better():
+                self._seeks = 0
+                self._seek_again()

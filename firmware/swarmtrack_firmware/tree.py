@@ -140,6 +140,9 @@ class Tree(Mesh):
         reach = node.link.reach(code)
         if header.route_check(packet) != self.cost % 126 + 1:
             self.beacon_soon(reach)
+        if self.parent and self.parent.id == header.sender(packet):  # a loop of two
+            self.parent.cost = NO_ROUTE
+            self.choose_parent()
         if self.cost == NO_ROUTE:
             return
         is_new = self.is_fresh(payload)

@@ -50,11 +50,12 @@ class Association(Sightings):
         tracks = self.tracks = [(leader, period, place + [remote])] + [
             track
             for track in self.tracks[: _MAX_TRACKS - 1]
-            if track[0] != leader and track[1] >= period - (track[0] >> 14 != name)
+            if track[0] != leader and track[1] >= period - (track[0] >> 14 != name and not track[2][5])
         ]
         seen = [sighting for sighting in self.table if not sighting.tag and sighting.of(period)]
         costs = [[self.cost(sighting, track) for sighting in seen] + [_MISSED] for track in tracks]
-        choice = _assign(costs, len(seen))[0]
+        choices = _assign(costs, len(seen))
+        choice = choices[0]
         least = min(costs[0])
         self.flags = 2 * (sum([cost < _MISSED for cost in costs[0]]) > 1)
         if choice == len(seen):
@@ -62,6 +63,10 @@ class Association(Sightings):
                 return None
             self.flags |= 1
             return seen[costs[0].index(least)]
+        # Sightings of two near targets trade places, so a spare one takes over the urge to start a track.
+        for index in range(len(seen)):
+            if index not in choices and costs[0][index] < _MISSED:
+                seen[index].urge = max(0, seen[index].urge, seen[choice].urge)
         flags = self.flags
         sighting = self.give(seen[choice], leader, 0)
         self.flags = flags
@@ -79,11 +84,12 @@ class Association(Sightings):
         sin = sine(bearing)
         sigma = (3 + 2 * age << bits) >> 2
         along = ((x * cos + y * sin >> 14) - distance << 4) // hypot(node.sensor.level_sigma, sigma)
-        across = (y * cos - x * sin >> 10) // hypot(distance * node.sensor.bearing_sigma >> 14, sigma)
-        misfit = hypot(along, across)
+        across = abs(y * cos - x * sin >> 10)
+        misfit = hypot(along, across // hypot(distance * node.sensor.bearing_sigma >> 14, sigma))
+        turned = min(misfit - 64, abs(along) + 8 * across // node.settings.max_speed)
         # Past four deviations it grows slowly, since the target may have turned. A vague track pays for
         # its breadth, and of two tracks of one target, the one that has begun to lose loses more.
-        return (misfit * misfit >> 4 if misfit < 64 else 192 + misfit) + 8 * bits + 32 * remote
+        return (misfit * misfit >> 4 if misfit < 64 else 256 + turned) + 8 * bits + 32 * remote
 
 
 def _assign(costs: "list[list[int]]", missed: int) -> "list[int]":

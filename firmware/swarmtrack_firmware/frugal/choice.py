@@ -90,6 +90,12 @@ def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "
         yx += best[2]
         yy += best[3]
         variance = _variance(xx, yx, yy)
+    # The first is the deputy, who must be near the target to take it up.
+    for view in views:
+        who = view[0]
+        if who in chosen and hypot(x - who.x, y - who.y) < hypot(x - chosen[0].x, y - chosen[0].y):
+            chosen.remove(who)
+            chosen.insert(0, who)
     return chosen
 
 

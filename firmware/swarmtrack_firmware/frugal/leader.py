@@ -131,8 +131,8 @@ class Leader:
             else:
                 track.remote = max(0, min(4, 6 * hypot(place[0] - me.x, place[1] - me.y) // me.distance) - 1)
             sightings = self.scheme.sightings
-            sighting = sightings.take(track.name, me.id, track.remote, place)
-            self.on_reading(track, me, sightings.reading(sighting))
+            track.sighting = sightings.take(track.name, me.id, track.remote, place)
+            self.on_reading(track, me, sightings.reading(track.sighting))
         for neighbour in track.asked:
             neighbour.trust -= neighbour.trust >> 2
             track.careful = 15
@@ -223,6 +223,7 @@ class Leader:
             mean[axis + 2] = max(-limit, min(mean[axis + 2], limit))
         track.update()
         was_confirmed = track.score >= CONFIRMED
+        asked_any = track.rounds
         lives = track.judge(self.me, settings)
         track.begin()
         track.rounds = _DONE
@@ -237,7 +238,8 @@ class Leader:
             self.careful = True
         if not lives:
             self.tracks.remove(track)
-            if was_confirmed and (track.name < 0 or not track.echoes):
+            # A target that has merely left this node's earshot may be taken up beyond it.
+            if was_confirmed and (track.name < 0 if track.echoes else asked_any):
                 messages.put_end(writer, track.name, track.period)
         elif track.score >= CONFIRMED and track.is_news(settings):
             first, second = belief.columns[:2]
@@ -267,15 +269,18 @@ class Leader:
 
     def on_accept(self, sender: int) -> None:
         if self._offer and self._offer[1].id == sender:
-            self.tracks.remove(self._offer[0])
+            track = self._offer[0]
+            self.tracks.remove(track)
+            # Until the heir names a deputy of its own, this node is the one.
+            self.scheme.sightings.appoint(track.name, track.sighting)
             self._offer = None
             self.tries = 0
 
     def on_handover(self, sender: int, track: Track) -> None:
         node = self.node
         track.rounds = _DONE
+        old = track.deputy = node.neighbour(sender)
         if node.board.battery() >= LOW_BATTERY and self.add(track):
-            old = node.neighbour(sender)
             node.link.send(ACCEPT, bytes((sender & 255,)), old.distance if old else node.settings.nearby)
             if not self.pending:
                 self.step()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ..filters.guided import Reading  # noqa: F401
     from ..mesh import Neighbour
     from ..settings import Settings
+    from .sightings import Sighting  # noqa: F401
 
 CONFIRMED = const(6)
 MATURE = const(10)
@@ -31,6 +32,7 @@ class Track:
         self.repeat = 0  # mean product of a node's successive residuals, alike
         self.careful = 0  # periods for which its reports ask for acknowledgements, since answers went missing
         self.deputy = None  # type: Neighbour | None
+        self.sighting = None  # type: Sighting | None  # the leader's own
         self.told = [0] * 5  # the mean last reported, and its period
         self.begin()
 
