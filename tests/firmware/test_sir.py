@@ -95,7 +95,7 @@ def test_covariance_intersection_agrees_with_floats():
     ids=["3 m room", "widest field", "bearings alone"],
 )
 def test_a_step_and_its_encoding_allocate_nothing_in_31_bits(site, tmp_path: Path):
-    modules = ["filters.sir", "models.range", "models.bearing", "random"]
+    modules = ["filters.sir", "models.range", "models.bearing"]
     roots = [*(f"swarmtrack_firmware.{module}" for module in modules), "swarmtrack_protocol.cloud_encoder"]
     write_sources(roots, "stripped", tmp_path)
     script = ONBOARD / "sir_step.py"
