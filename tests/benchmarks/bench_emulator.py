@@ -1,8 +1,6 @@
-"""Whole runs of `frugal` beside bare SimPy, and the cost of an event as the network grows.
+"""Whole runs of `frugal` beside bare SimPy, and the cost of an event as the network grows."""
 
-python -m tests.benchmarks.bench_emulator [small] [large] [tenfold] [compiled] [growth]
-"""
-
+import argparse
 import json
 import math
 import os
@@ -77,10 +75,10 @@ def beside_simpy(nodes, rounds):
     show("times as long", ratios(times_s, results["simpy"]), "×")
 
 
-def tenfold():
+def tenfold(rounds):
     sizes = {"usual": (200, 600), "as long": (200, 6000), "the nodes": (2000, 600)}
     results = alternate(
-        {name: partial(whole_process, *size) for name, size in sizes.items()}, 2, warm_up=False
+        {name: partial(whole_process, *size) for name, size in sizes.items()}, rounds, warm_up=False
     )
     usual_s, usual_mib, _ = zip(*results.pop("usual"), strict=True)
     for name, runs in results.items():
@@ -93,7 +91,7 @@ def tenfold():
         )
 
 
-def compiled():
+def compiled(rounds):
     """Each scheme with and without numba, once its kernels are loaded. The bytes must be the same."""
     for scenario, scheme in COMPILED_CASES:
         site, captures = load_site(scenario, scheme=scheme), set()
@@ -102,12 +100,12 @@ def compiled():
             with mock.patch.dict(os.environ, {SWITCH: choice}):
                 captures.add(emulate(site).serial)
 
-        times_s = alternate({choice: timed(partial(run, choice)) for choice in "01"}, 2)
+        times_s = alternate({choice: timed(partial(run, choice)) for choice in "01"}, rounds)
         assert len(captures) == 1, f"numba changed the bytes of {scheme}"
         show(f"{scheme} on {scenario}: times as fast with numba", ratios(times_s["0"], times_s["1"]), "×")
 
 
-def growth():
+def growth(rounds):
     """Without numba, which `advance` never calls on."""
 
     def event_us(nodes):
@@ -123,7 +121,9 @@ def growth():
         emulation.advance(math.inf)
         return time.process_time() - before_s
 
-    costs_us = alternate({1000: lambda: event_us(1000), 10_000: lambda: event_us(10_000)}, 2, warm_up=False)
+    costs_us = alternate(
+        {1000: lambda: event_us(1000), 10_000: lambda: event_us(10_000)}, rounds, warm_up=False
+    )
     for nodes, cost_us in costs_us.items():
         show(f"an event among {nodes:,} nodes, firmware included", cost_us, " µs")
     show("times as long", ratios(costs_us[10_000], costs_us[1000]), "×")
@@ -132,14 +132,18 @@ def growth():
 
 def main():
     parts = {
-        "small": lambda: beside_simpy(200, 7),
-        "large": lambda: beside_simpy(10_000, 2),
+        "small": lambda rounds: beside_simpy(200, 2 * rounds + 3),
+        "large": partial(beside_simpy, 10_000),
+        "growth": growth,
         "tenfold": tenfold,
         "compiled": compiled,
-        "growth": growth,
     }
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--rounds", type=int, default=2)
+    options = parser.parse_args()
+    for name in options.only or parts:
+        parts[name](options.rounds)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Every scheme under each radio profile, on a site slow and small enough for LoRa. Prints a Markdown table."""
+"""Every scheme under each radio profile, on a site slow and small enough for LoRa, as Markdown."""
 
 import math
 import sys

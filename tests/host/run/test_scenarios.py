@@ -168,3 +168,10 @@ def test_a_steered_target_goes_where_it_is_dragged_and_the_run_replays(small_sit
 def test_impossible_targets_are_refused(setting, message):
     with pytest.raises(InputError, match=message):
         world("walk", setting)
+
+
+def test_a_sink_that_was_cut_off_is_found_again_before_its_next_wave():
+    settings = ["nodes.count=30", "nodes.field_m=[40,40]", "nodes.sink_m=[-4,20]", "target.duration_s=45"]
+    wall = "faults.partitions=[{line_m=[[-1,0],[-1,1]],at_s=5,for_s=3}]"
+    run = emulate(load_site("walk", [*settings, wall]))
+    assert np.count_nonzero(run.track[:, 0] > 35) == 10
