@@ -39,4 +39,4 @@ class Mount:
     def blur(self, distance: int) -> int:
         """Doublings of a ground distance's deviation: right under a high sensor, its level hardly changes."""
         slant = hypot(distance, self._settings.mount["height"])
-        return min(3, max(0, width(3 * slant // (2 * distance + 1)) - 1))
+        return min(2, max(0, width(3 * slant // (2 * distance + 1)) - 1))

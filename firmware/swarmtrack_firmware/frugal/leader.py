@@ -209,6 +209,10 @@ class Leader:
         messages = self.scheme.messages
         settings = self.node.settings
         belief = track.belief
+        # A lone reading that repeats itself while others answer afresh is a stuck sensor's.
+        stuck = [reading for reading in track.readings if reading.blur >= track.blur() << 3]
+        if len(stuck) == 1 and len(track.answered) > 1:
+            track.readings.remove(stuck[0])
         self.filter.update(belief, track.readings, track.doubt, track.crowded > 1)
         limit = settings.max_speed * 20
         mean = belief.mean

@@ -79,7 +79,9 @@ class Frugal(Scheme):
             reading = sighting.of(period)
             if not reading or sighting.period == period:
                 continue
-            if sighting.deputy is not None:
+            if sighting.repeats > 3:
+                sighting.urge += 6  # probably stuck
+            elif sighting.deputy is not None:
                 sighting.urge = max(sighting.urge, 0) + 127 // stride + 1
             else:
                 sighting.urge += self.urge(reading[2]) // (stride if sighting.period else 1)
