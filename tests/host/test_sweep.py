@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from joblib import Parallel, delayed
 from scipy import stats
 
 from swarmtrack import api
@@ -186,3 +187,8 @@ def test_a_batch_on_dask_keeps_each_outcome_with_its_task():
         outcomes = dict(on_dask(work, range(100), cluster.scheduler_address))
     assert isinstance(outcomes.pop(3), ZeroDivisionError)
     assert outcomes == {number: work(number) for number in range(100) if number != 3}
+
+
+def test_the_callers_joblib_works_after_a_sweep(small_site):
+    sweep([Case(small_site)], range(4), jobs=2)
+    assert Parallel(2)(delayed(abs)(value) for value in (-1, -2)) == [1, 2]

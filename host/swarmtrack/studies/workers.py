@@ -30,18 +30,21 @@ def in_process(work: Callable[[Task], str], tasks: Iterable[Task]) -> Outcomes[T
         yield task, outcome
 
 
+@functools.cache
+def _pool(jobs: int) -> Any:
+    """Kept from sweep to sweep. It is not loky's shared pool, which the caller's own joblib may need."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(jobs, timeout=_IDLE_S, env=_ONE_THREAD)
+
+
 def on_cores(work: Callable[[Task], str], tasks: Iterable[Task], jobs: int) -> Outcomes[Task]:
-    from joblib.externals.loky import get_reusable_executor
-
-    def pool() -> Any:
-        """The same pool each time, unless a dying worker has broken it."""
-        return get_reusable_executor(jobs, timeout=_IDLE_S, env=_ONE_THREAD)
-
     def submit(task: Task) -> Any:
         try:
-            return pool().submit(work, task)
-        except BrokenExecutor:  # it broke just now
-            return pool().submit(work, task)
+            return _pool(jobs).submit(work, task)
+        except BrokenExecutor:  # a worker has died
+            _pool.cache_clear()
+            return _pool(jobs).submit(work, task)
 
     suspects = []
     try:
@@ -54,7 +57,8 @@ def on_cores(work: Callable[[Task], str], tasks: Iterable[Task], jobs: int) -> O
         for task, outcome in _as_completed(submit, iter(suspects), 1):
             yield task, _died() if isinstance(outcome, BrokenExecutor) else outcome
     except BaseException:
-        pool().shutdown(kill_workers=True)
+        _pool(jobs).shutdown(kill_workers=True)
+        _pool.cache_clear()
         raise
 
 
