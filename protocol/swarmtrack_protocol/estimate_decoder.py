@@ -1,6 +1,6 @@
 """Reads the reports of `estimate`, which no node does."""
 
-from .bits import Reader
+from .bits import Reader, signed
 from .estimate import ENDED, EstimateCodec
 from .native import const
 
@@ -10,15 +10,20 @@ PERIOD_BITS = const(4)
 class EstimateDecoder(EstimateCodec):
     def get(self, reader: Reader) -> "list[int]":
         """Name, period bits and, unless the track has ended, x, y, xx, yx, yy, speed code, vx, vy, step."""
-        values = [self.get_name(reader), reader.get(PERIOD_BITS)]
-        shift = reader.get(4) + 2
-        if shift - 2 == ENDED:
-            return values
-        step = 1 << shift
-        values += [reader.get(max(1, self.position_bits + 4 - shift)) * step for _ in range(2)]
-        values += [part * step >> 1 for part in (reader.get(4), reader.get_signed(5), reader.get(4))]
-        values.append(reader.get(5))
-        shift = values[-1] >> 1
-        return (
-            values + [reader.get_signed(max(2, self.speed_bits - shift)) << shift for _ in range(2)] + [step]
-        )
+        get = reader.get
+        name = self.get_name(reader)
+        period, scale = divmod(get(PERIOD_BITS + 4), 16)
+        if scale == ENDED:
+            return [name, period]
+        step = 4 << scale
+        bits = max(1, self.position_bits + 2 - scale)
+        # Fields are read several at a time, which needs the host's wide integers.
+        fields = get(2 * bits + 18)
+        x, y = (fields >> bits + 18) * step, (fields >> 18 & (1 << bits) - 1) * step
+        xx, yx, yy, speed = fields >> 14 & 15, signed(fields >> 9, 5), fields >> 5 & 15, fields & 31
+        shift = speed >> 1
+        bits = max(2, self.speed_bits - shift)
+        fields = get(2 * bits)
+        vx, vy = signed(fields >> bits, bits) << shift, signed(fields, bits) << shift
+        half = step >> 1
+        return [name, period, x, y, xx * half, yx * half, yy * half, speed, vx, vy, step]

@@ -57,8 +57,7 @@ def frame(item: bytes, checksum: "Callable[[bytes], bytes]" = crc32) -> bytes:
 def unframe(body: bytes, checksum: "Callable[[bytes], bytes]" = crc32) -> "bytes | None":
     """The item in what stood between START and the line end, or None where it is damaged."""
     if b"\xc1" in body:
-        for index in range(len(_ESCAPES) - 1, -1, -1):
-            plain, escaped = _ESCAPES[index]
+        for plain, escaped in reversed(_ESCAPES):
             body = body.replace(escaped, plain)
     item = body[:-4]
     return item if item and checksum(item) == body[-4:] else None

@@ -1,8 +1,11 @@
 """From serial bytes to a stored row, beside Stone Soup's extended Kalman step alone."""
 
+import gc
 import statistics
 import tempfile
+import threading
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +17,7 @@ from stonesoup.types.hypothesis import SingleHypothesis
 from stonesoup.types.state import GaussianState
 from stonesoup.updater.kalman import ExtendedKalmanUpdater
 
-from swarmtrack.gateway.capture import CHUNK_BYTES
+from swarmtrack.gateway.capture import Capture
 from swarmtrack.gateway.service import Service
 from tests.benchmarks.harness import alternate, cpu_s, ratios, show, timed
 from tests.host.gateway.rig import CYCLE_PERIODS, record, repeated
@@ -48,16 +51,20 @@ def stone_soup():
     return timed(work, PEER_STEPS)
 
 
-def gateway(recorded, pieces, utc_s=None):
+def frame_by_frame(lines, service):
+    for line in lines:
+        service.feed(line, 1.8e9)
+    service.commit()
+
+
+def gateway(recorded, serve):
     def measure():
         with (
             tempfile.TemporaryDirectory() as folder,
             Service(recorded.site.model_copy(update={"zones": []}), recorded.layout, Path(folder)) as service,
         ):
             before_s = cpu_s()
-            for piece in pieces:
-                service.feed(piece, utc_s)
-            service.commit()
+            serve(service)
             return (cpu_s() - before_s) / service.rows
 
     return measure
@@ -70,9 +77,13 @@ def main():
             overrides = {"target.duration_s": CYCLE_PERIODS} if scenario == "walk" else {}
             recorded = record(Path(folder, scenario), "frugal", overrides, scenario)
             data = b"".join(repeated(recorded, PERIODS if scenario == "walk" else PERIODS // 4))
-            chunks = [data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES)]
-            measures[f"{scenario}, from a capture"] = gateway(recorded, chunks)
-            measures[f"{scenario}, frame by frame"] = gateway(recorded, data.splitlines(keepends=True), 1.8e9)
+            path = Path(folder, f"{scenario}.bin")
+            path.write_bytes(data)
+            whole = partial(Capture(path, recorded.site, recorded.layout).serve, stop=threading.Event())
+            measures[f"{scenario}, from a capture"] = gateway(recorded, whole)
+            lines = data.splitlines(keepends=True)
+            measures[f"{scenario}, frame by frame"] = gateway(recorded, partial(frame_by_frame, lines))
+        gc.freeze()  # else each full collection, on either side, walks the libraries that the other imports
         results = alternate({"peer": stone_soup()} | measures)
     show("Stone Soup, one extended Kalman step", [1e6 * each for each in results["peer"]], " µs")
     for name in measures:

@@ -109,7 +109,14 @@ def test_prediction_and_smoothing_agree_with_matrix_algebra():
     expected = motion @ covariance @ motion.T + noise
     states = [State(x, 0, vx, 0, 0.04, 0, 0.04, 0.5, 0.06) for x, vx in (now, later)]
     assert predict(states[0], 1, 0.09).sxx == pytest.approx(expected[0, 0])
-    smoothed = smooth(states, 0.09)
-    assert [smoothed.x, smoothed.vx] == pytest.approx(
-        now + covariance @ motion.T @ np.linalg.solve(expected, later - motion @ now)
-    )
+    x, _, vx, *_ = smooth(states, 0.09)
+    gain = covariance @ motion.T @ np.linalg.inv(expected)
+    assert [x, vx] == pytest.approx(now + gain @ (later - motion @ now))
+
+
+def test_a_full_table_keeps_its_tracks_and_counts_the_rest():
+    tracker = EstimateTracker(load_site("walk", {"tracking.max_targets": 2}), LAYOUT, UNITS)
+    for tag in (1, 2, 3):
+        tracker.on_report(ESTIMATE, report(tag, NOW, 20 * tag), NOW)
+    assert [row.target for row in tracker.rows(NOW)] == [1, 2]
+    assert tracker.overflow == 1

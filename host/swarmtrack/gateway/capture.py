@@ -9,7 +9,7 @@ from ..site import Layout, Site, fingerprint
 from .service import Service
 from .stream import Received, Stream
 
-CHUNK_BYTES = 1 << 16
+CHUNK_BYTES = 1 << 15
 # A sink writes a frame every period, so a file with none this far in is something else.
 SEARCH_BYTES = 4 << 20
 
@@ -43,7 +43,7 @@ class Capture:
         """A capture holds no date, but its last frame was written when the file was last changed."""
         status = self.path.stat()
         stream, received = Stream(*self._site), Received()
-        stream.feed(b"".join(self._chunks(max(0, status.st_size - CHUNK_BYTES // 8))), received)
+        stream.feed(b"".join(self._chunks(max(0, status.st_size - CHUNK_BYTES // 4))), received)
         stream.finish(received)
         return status.st_mtime - received.frames[-1].period * stream.period_s if received.frames else None
 

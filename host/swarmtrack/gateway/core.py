@@ -59,6 +59,7 @@ class Gateway:
         self.tracker = self._new_tracker()
         latency_s = site.tracking.latency_s or site.period_s
         self.latency_periods = max(1, math.ceil(latency_s / site.period_s - 1e-9))
+        self.lag_periods = site.tracking.smoothing_periods
         self.period: int | None = None  # the newest that the sink has stamped
         self.period_utc_s: float | None = None
         self.final_period = 0
@@ -174,12 +175,13 @@ class Gateway:
         for period in range(self.final_period + 1, last_period + 1):
             update.track.append(self._final(period, self.tracker.rows(period)))
             if smoothed:
-                update.smoothed.append(
-                    self._final(period - self.site.tracking.smoothing_periods, smoothed(period))
-                )
+                update.smoothed.append(self._final(period - self.lag_periods, smoothed(period)))
             self.final_period = period
 
     def _final(self, period: int, rows: list[Row]) -> Final:
         assert self.period is not None
-        utc_s = self.period_utc_s and self.period_utc_s - (self.period - period) * self.site.period_s
-        return Final(self.time_of(period), [row for row in rows if math.isfinite(sum(row[1:8]))], utc_s)
+        utc_s = self.period_utc_s and self.period_utc_s - (self.period - period) * self.period_ms / 1000
+        for row in rows:
+            if not math.isfinite(sum(row[1:8])):
+                rows = [other for other in rows if other is not row]
+        return tuple.__new__(Final, (self.time_of(period), rows, utc_s))

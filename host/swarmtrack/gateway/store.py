@@ -22,6 +22,8 @@ from .database import FILE_NAME, SCHEMA, Database, explained
 from .stream import Frame
 from .watch import Event
 
+ROWS_A_STATEMENT = 32  # quicker than one at a time
+
 
 class FolderInUseError(InputError):
     pass
@@ -68,8 +70,10 @@ class Store(Database):
         self._smoothed.finals += update.smoothed
 
     def insert(self, table: str, rows: Sequence[Sequence[Any]], verb: str = "INSERT") -> None:
-        if rows:
-            self.connection.executemany(f"{verb} INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
+        for start in range(0, len(rows), ROWS_A_STATEMENT):
+            some = rows[start : start + ROWS_A_STATEMENT]
+            places = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            self.connection.execute(f"{verb} INTO {table} VALUES {places}", [*itertools.chain(*some)])
 
     def put_meta(self, key: str, value: Any) -> None:
         with explained(self.path):
@@ -92,7 +96,8 @@ class Store(Database):
 
     def commit(self) -> None:
         with explained(self.path):
-            self.insert("frames (cbor, utc)", [frame[-2:] for frame in self._frames])
+            # sqlite3 binds a bytearray at once, but looks for an adapter for bytes.
+            self.insert("frames (cbor, utc)", [(bytearray(f.item), f.utc_s) for f in self._frames])
             self.insert("health", self._health)
             self.insert("nodes", self._health, "REPLACE")
             self.insert("events", self._events)
@@ -122,13 +127,18 @@ class _Table:
 
     def prepare(self) -> None:
         # A restart with a longer latency or lag gives some periods a second time.
-        finals, self.finals = [final for final in self.finals if final.time_s > self.last_s], []
-        rows = [(time_s, *row[:8], utc_s) for time_s, rows, utc_s in finals for row in rows]
+        rows = [
+            (time_s, target, x, y, vx, vy, sxx, sxy, syy, utc_s)
+            for time_s, rows, utc_s in self.finals
+            if time_s > self.last_s
+            for target, x, y, vx, vy, sxx, sxy, syy, _ in rows
+        ]
+        self.finals = []
         if rows:
             if not self.size or self._size_on_disk() != self.size:
                 self._mend_file()
             self.store.insert(self.name, rows)
-            self.unwritten = track_csv.lines(finals)
+            self.unwritten = track_csv.lines(rows)
             self.store.put_meta(self.path.name, [self.row_count, self.size, self.size + len(self.unwritten)])
             self.row_count += len(rows)
             self.last_s = rows[-1][0]

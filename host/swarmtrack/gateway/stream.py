@@ -98,8 +98,8 @@ class Stream:
         self.utc_at_period_0_s = self.dated_s
 
     def feed(self, data: bytes, out: Received, utc_s: float | None = None) -> None:
-        for text, *bodies in self.splitter.feed(data):
-            if text:
+        for bodies in self.splitter.feed(data):
+            if text := bodies.pop(0):
                 _note_console(text, out)
             for body in bodies:
                 self._read(body, out, utc_s)
@@ -258,11 +258,14 @@ def _decode(item: bytes) -> list[Any] | None:
         return None
     if fields[0] != VERSION:
         return fields if 0 <= fields[0] <= MAX_COUNT else None
-    counts = fields[:-1] if len(fields) == 8 and fields[1] == REPORT else fields
+    size = len(fields)
+    counts = fields[:-1] if size == 8 and fields[1] == REPORT else fields
+    bits = 0
     for count in counts:
-        if type(count) is not int or not 0 <= count <= MAX_COUNT:
+        if type(count) is not int:
             return None
-    if len(fields) < 4 or len(fields) != _FIELD_COUNTS.get(fields[1]):
+        bits |= count
+    if not 0 <= bits <= MAX_COUNT or size < 4 or size != _FIELD_COUNTS.get(fields[1]):
         return None
     return fields if counts is fields or type(fields[7]) is bytes else None
 

@@ -17,10 +17,12 @@ def line(values: Sequence[Any]) -> str:
     return _LINE % tuple(values)
 
 
-def lines(track: "Iterable[Final]") -> str:
+def lines(rows: Iterable[tuple[Any, ...]]) -> str:
+    """Each row begins with the values of `COLUMNS`."""
     template = _LINE + "\n"
-    return "".join([template % (final.time_s, *row[:8]) for final in track for row in final.rows])
+    return "".join([template % row[:9] for row in rows])
 
 
 def write_track(path: Path, track: "Iterable[Final]") -> None:
-    path.write_text(f"{HEADER}\n{lines(track)}", newline="\n")
+    rows = ((final.time_s, *row) for final in track for row in final.rows)
+    path.write_text(f"{HEADER}\n{lines(rows)}", newline="\n")

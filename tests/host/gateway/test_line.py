@@ -40,7 +40,9 @@ class Link:
         return self
 
     def text(self, until_s):
-        return track_csv.lines(final for final in self.track if final.time_s <= until_s)
+        return track_csv.lines(
+            (time_s, *row) for time_s, rows, _ in self.track if time_s <= until_s for row in rows
+        )
 
 
 @pytest.fixture(scope="module")

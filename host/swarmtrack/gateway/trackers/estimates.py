@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from swarmtrack_protocol.bits import Reader, signed
 from swarmtrack_protocol.estimate_decoder import PERIOD_BITS, EstimateDecoder
@@ -28,7 +27,8 @@ def name_bits(site: Site) -> int:
     return NAME_BITS if by_place and site.tracking.max_targets > 1 else 0
 
 
-class _Report(NamedTuple):
+@dataclass(slots=True)
+class _Report:
     name: int
     period: int
     state: State | None  # None ends the track
@@ -40,13 +40,16 @@ class _Track:
     names: list[int]
     state: State
     period: int  # of `state`
-    history: list[tuple[int, State]] = field(default_factory=list)  # its last rows, for smoothing
+    history: list[State] = field(default_factory=list)  # its last rows, for smoothing
+    periods: list[int] = field(default_factory=list)  # of those
     ended: bool = False
 
 
 class EstimateTracker:
     def __init__(self, site: Site, layout: Layout, units: Units) -> None:
-        self._site = site
+        self._period_s = site.period_s
+        self._lag = site.tracking.smoothing_periods
+        self._max_targets = site.tracking.max_targets
         self._units = units
         max_speed = max(1, units.speed(site.motion.max_speed_m_s))
         self._codec = EstimateDecoder(units.position_bits, max_speed, name_bits(site))
@@ -59,6 +62,7 @@ class EstimateTracker:
         self._waiting: list[_Report] = []
         self._tracks: list[_Track] = []
         self._next_id = 1
+        self.overflow = 0  # reports turned away by a full table
 
     def on_report(self, kind: int, payload: bytes, period: int) -> None:
         if kind != ESTIMATE:
@@ -66,15 +70,15 @@ class EstimateTracker:
         reader = Reader(payload)
         reports = []
         while reader.left_bits > 7:
-            name, low_bits, *values = self._codec.get(reader)
+            values = self._codec.get(reader)
             # The leader's clock may be a little ahead of the sink's, and a report may be late.
-            made = period - 6 + signed(low_bits - period + 6, PERIOD_BITS)
-            reports.append(_Report(name, made, self._state(*values) if values else None))
+            made = period - 6 + signed(values[1] - period + 6, PERIOD_BITS)
+            reports.append(_Report(values[0], made, self._state(values) if len(values) > 2 else None))
         self._waiting += reports
 
-    def _state(self, *values: int) -> State:
+    def _state(self, values: list[int]) -> State:
         unit_m = self._units.unit_m / 16
-        x, y, xx, yx, yy, speed_code, vx, vy, step = values
+        _, _, x, y, xx, yx, yy, speed_code, vx, vy, step = values
         rounding = step * step / 12
         square_m2 = unit_m * unit_m
         speed_variance = 2.0**speed_code * square_m2
@@ -82,60 +86,74 @@ class EstimateTracker:
         # Reports leave out how speed and position vary together; in a settled filter it is about this much.
         gain = 0.6 * math.sqrt(speed_variance / max(sxx, syy))
         x_m, y_m = self._units.point_m(x / 16, y / 16)
-        return State(x_m, y_m, vx * unit_m, vy * unit_m, sxx, xx * yx * square_m2, syy, gain, speed_variance)
+        sxy = xx * yx * square_m2
+        return tuple.__new__(State, (x_m, y_m, vx * unit_m, vy * unit_m, sxx, sxy, syy, gain, speed_variance))
 
     def rows(self, period: int) -> list[Row]:
-        due = [report for report in self._waiting if report.period <= period]
-        self._waiting = [report for report in self._waiting if report.period > period]
-        # Known names go first, so that a newcomer cannot take a track whose own report has come.
-        known = {name for track in self._tracks for name in track.names}
-        for report in sorted(due, key=lambda report: (report.period, report.name not in known)):
-            self._take(report)
-        lag = self._site.tracking.smoothing_periods
-        rows = []
+        waiting, self._waiting = self._waiting, []
+        if len(waiting) > 1:
+            # Known names go first, so that a newcomer cannot take a track whose own report has come.
+            known = {name for track in self._tracks for name in track.names}
+            waiting.sort(key=lambda report: (report.period, report.name not in known))
+        for report in waiting:
+            if report.period > period:
+                self._waiting.append(report)
+            else:
+                self._take(report)
+        rows, kept = [], []
         for track in self._tracks:
+            if track.periods and track.periods[0] < period - self._lag:
+                del track.periods[0], track.history[0]
             age = period - track.period
             state = predict(track.state, age, self._noise)
-            strayed = state.spread_m2 - track.state.spread_m2 > self._lost_m2
-            track.ended = track.ended or strayed or age > SILENT_PERIODS
+            if age and (age > SILENT_PERIODS or state.spread_m2 - track.state.spread_m2 > self._lost_m2):
+                track.ended = True
             if not track.ended:
-                track.history.append((period, state))
+                track.periods.append(period)
+                track.history.append(state)
                 rows.append(self._row(track, state))
-            track.history = [entry for entry in track.history if entry[0] >= period - lag]
-        self._tracks = [
-            track for track in self._tracks if track.history or period - track.period < REVIVAL_PERIODS
-        ]
-        return sorted(rows)
+            if track.history or age < REVIVAL_PERIODS:
+                kept.append(track)
+        self._tracks = kept
+        rows.sort()
+        return rows
 
     def smoothed(self, period: int) -> list[Row]:
-        first = period - self._site.tracking.smoothing_periods
-        return sorted(
-            self._row(track, smooth([state for _, state in track.history], self._noise))
+        rows = [
+            self._row(track, smooth(track.history, self._noise))
             for track in self._tracks
-            if track.history and track.history[0][0] == first
-        )
+            if track.periods and track.periods[0] == period - self._lag
+        ]
+        rows.sort()
+        return rows
 
-    def _row(self, track: _Track, state: State) -> Row:
-        period_s = self._site.period_s
-        return Row(track.target, state.x, state.y, state.vx / period_s, state.vy / period_s, *state[4:7])
+    def _row(self, track: _Track, state: tuple[float, ...]) -> Row:
+        x, y, vx, vy, sxx, sxy, syy = state[:7]
+        period_s = self._period_s
+        return tuple.__new__(Row, (track.target, x, y, vx / period_s, vy / period_s, sxx, sxy, syy, None))
 
     def _take(self, report: _Report) -> None:
-        live = [track for track in self._tracks if not track.ended]
         state = report.state
+        live = 0
+        for other in self._tracks:
+            if not other.ended:
+                live += 1
+                if state is None:
+                    other.ended = other.names[0] == report.name and other.period < report.period
+                elif other.period > report.period and report.name in other.names:
+                    return
         if state is None:
-            for named in live:
-                if named.names[0] == report.name and named.period < report.period:
-                    named.ended = True
-            return
-        if any(report.name in track.names and track.period > report.period for track in live):
             return
         track = self._match(report, state)
         if track is None:
-            if len(live) < self._site.tracking.max_targets:
+            if live < self._max_targets:
                 self._tracks.append(_Track(self._new_id(report.name), [report.name], state, report.period))
+            else:
+                self.overflow += 1
         elif self._improves(track, report, state):
             track.state, track.period, track.ended = state, report.period, False
-            track.names = [report.name, *(name for name in track.names[:2] if name != report.name)]
+            if track.names[0] != report.name:
+                track.names = [report.name, *(name for name in track.names[:2] if name != report.name)]
 
     def _improves(self, track: _Track, report: _Report, state: State) -> bool:
         """A track's own leader is believed; a second leader, only where it knows better."""
@@ -145,7 +163,7 @@ class EstimateTracker:
         return age >= 0 and state.spread_m2 < predict(track.state, age, self._noise).spread_m2
 
     def _match(self, report: _Report, state: State) -> _Track | None:
-        if report.name > 0 or self._site.tracking.max_targets == 1:
+        if report.name > 0 or self._max_targets == 1:
             # An ended track goes on, so that a tag never has two.
             for track in self._tracks:
                 if track.names[0] == report.name if report.name > 0 else track.names[0] <= 0:
@@ -154,15 +172,17 @@ class EstimateTracker:
         best, least = None, 1.0
         for track in self._tracks:
             if track.names[0] <= 0:
-                age = max(0, report.period - track.period)
-                expected = predict(track.state, age, self._noise)
-                variance_m2 = (expected.spread_m2 + state.spread_m2) / 2 + age * self._turn_m2
-                gate = SAME_NAME_GATE if report.name in track.names else NEW_NAME_GATE
-                misfit = ((expected.x - state.x) ** 2 + (expected.y - state.y) ** 2) / variance_m2 / gate
-                if not self._codec.name_bits:
-                    misfit = math.dist(expected[:2], state[:2]) / self._apart_m
-                if misfit < 1 and (misfit := misfit - (report.name in track.names)) < least:
-                    best, least = track, misfit
+                age = report.period - track.period if report.period > track.period else 0
+                x, y, _, _, sxx, _, syy, _, _ = predict(track.state, age, self._noise)
+                apart_m = math.hypot(x - state.x, y - state.y)
+                is_named = report.name in track.names
+                if self._codec.name_bits:
+                    variance_m2 = (sxx + syy + state.sxx + state.syy) * 0.5 + age * self._turn_m2
+                    misfit = apart_m * apart_m / variance_m2 / (SAME_NAME_GATE if is_named else NEW_NAME_GATE)
+                else:
+                    misfit = apart_m / self._apart_m
+                if misfit < 1.0 and misfit - is_named < least:
+                    best, least = track, misfit - is_named
         return best
 
     def _new_id(self, name: int) -> int:

@@ -1,6 +1,7 @@
 """Predicting and smoothing reported states under white acceleration. Time is in periods, length in metres."""
 
-import math
+from collections.abc import Sequence
+from math import atan2, cos, hypot, sin
 from typing import NamedTuple
 
 
@@ -24,56 +25,52 @@ def predict(state: State, periods: int, noise: float) -> State:
     if not periods:
         return state
     x, y, vx, vy, sxx, sxy, syy, gain, speed_variance = state
-    scale = 1 + 2 * periods * gain
-    added = periods**2 * speed_variance + noise * periods**3 / 3
-    cross = gain * (sxx + syy) / 2 + periods * speed_variance + noise * periods**2 / 2
+    time = float(periods)
+    scale = 1.0 + 2.0 * time * gain
+    added = time * time * (speed_variance + noise * time / 3.0)
+    cross = gain * (sxx + syy) * 0.5 + time * (speed_variance + noise * time * 0.5)
     sxx, sxy, syy = scale * sxx + added, scale * sxy, scale * syy + added
-    return State(
-        x + periods * vx,
-        y + periods * vy,
-        vx,
-        vy,
-        sxx,
-        sxy,
-        syy,
-        2 * cross / (sxx + syy),
-        speed_variance + noise * periods,
-    )
+    gain, speed_variance = 2.0 * cross / (sxx + syy), speed_variance + noise * time
+    return tuple.__new__(State, (x + time * vx, y + time * vy, vx, vy, sxx, sxy, syy, gain, speed_variance))
 
 
-def smooth(states: list[State], noise: float) -> State:
-    """The first of successive periods' states, given them all (Rauch, Tung and Striebel)."""
-    later = states[-1]
-    for state in reversed(states[:-1]):
-        later = _smooth_step(state, later, noise)
-    return later
+def smooth(states: Sequence[State], least_noise: float) -> tuple[float, ...]:
+    """x, y, vx, vy, sxx, sxy and syy of the first of successive periods' states, given them all.
 
-
-def _smooth_step(state: State, later: State, noise: float) -> State:
-    """Along each axis of the position's ellipse the problem is one of a position and a speed."""
-    # A change of speed that the model cannot explain was a turn, which says little of the time before it.
-    noise = max(
-        noise, ((later.vx - state.vx) ** 2 + (later.vy - state.vy) ** 2) / 4 - 2 * state.speed_variance
-    )
-    angle = math.atan2(2 * state.sxy, state.sxx - state.syy) / 2
-    x, y, vx, vy, sxx, sxy, syy = state.x, state.y, state.vx, state.vy, 0.0, 0.0, 0.0
-    for cos, sin in ((math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))):
-        pp = _variance_along(state, cos, sin)
-        pv, vv = state.gain * pp, state.speed_variance
-        next_pp, next_pv, next_vv = pp + 2 * pv + vv + noise / 3, pv + vv + noise / 2, vv + noise
-        determinant = next_pp * next_vv - next_pv * next_pv
-        moved = (later.x - state.x - state.vx) * cos + (later.y - state.y - state.vy) * sin
-        sped = (later.vx - state.vx) * cos + (later.vy - state.vy) * sin
-        by_position = (next_vv * moved - next_pv * sped) / determinant
-        by_speed = (next_pp * sped - next_pv * moved) / determinant
-        shift = (pp + pv) * by_position + pv * by_speed
-        push = (pv + vv) * by_position + vv * by_speed
-        x, y, vx, vy = x + shift * cos, y + shift * sin, vx + push * cos, vy + push * sin
-        # Only what the later position adds is counted, which errs on the wide side.
-        variance = pp - (pp + pv) ** 2 / next_pp * max(0.0, 1 - _variance_along(later, cos, sin) / next_pp)
-        sxx, sxy, syy = sxx + variance * cos * cos, sxy + variance * cos * sin, syy + variance * sin * sin
-    return State(x, y, vx, vy, sxx, sxy, syy, state.gain, state.speed_variance)
-
-
-def _variance_along(state: State, cos: float, sin: float) -> float:
-    return state.sxx * cos * cos + 2 * state.sxy * cos * sin + state.syy * sin * sin
+    This is Rauch, Tung and Striebel's smoother. Along each axis of a position's ellipse the problem is one of
+    a position and a speed.
+    """
+    x, y, vx, vy, sxx, sxy, syy, _, _ = states[-1]
+    for x0, y0, vx0, vy0, sxx0, sxy0, syy0, gain, vv in states[-2::-1]:
+        moved_x, moved_y, sped_x, sped_y = x - x0 - vx0, y - y0 - vy0, vx - vx0, vy - vy0
+        # A change of speed that the model cannot explain was a turn, which says little of the time before it.
+        noise = (sped_x * sped_x + sped_y * sped_y) * 0.25 - 2.0 * vv
+        noise = noise if noise > least_noise else least_noise  # noqa: FURB136 (max is slow)
+        added_pp, added_pv, next_vv = vv + noise / 3.0, vv + noise * 0.5, vv + noise
+        skew = (sxx0 - syy0) * 0.5
+        angle, radius = atan2(sxy0, skew) * 0.5, hypot(sxy0, skew)
+        c, s = cos(angle), sin(angle)
+        later_pp = sxx * c * c + 2.0 * sxy * c * s + syy * s * s
+        axes = (c, s, syy0 + skew + radius, later_pp), (-s, c, syy0 + skew - radius, sxx + syy - later_pp)
+        x, y, vx, vy, sxx, sxy, syy = x0, y0, vx0, vy0, 0.0, 0.0, 0.0
+        for c, s, pp, later_pp in axes:
+            pv = gain * pp
+            shared = pp + pv  # the covariance of this position with the next
+            next_pp, next_pv = shared + pv + added_pp, pv + added_pv
+            determinant = next_pp * next_vv - next_pv * next_pv
+            moved, sped = moved_x * c + moved_y * s, sped_x * c + sped_y * s
+            by_position = (next_vv * moved - next_pv * sped) / determinant
+            by_speed = (next_pp * sped - next_pv * moved) / determinant
+            shift = shared * by_position + pv * by_speed
+            push = (pv + vv) * by_position + vv * by_speed
+            # Only what the later position adds is counted, which errs on the wide side.
+            if later_pp < next_pp:
+                pp -= shared * shared / next_pp * (1.0 - later_pp / next_pp)
+            x += shift * c
+            y += shift * s
+            vx += push * c
+            vy += push * s
+            sxx += pp * c * c
+            sxy += pp * c * s
+            syy += pp * s * s
+    return x, y, vx, vy, sxx, sxy, syy
