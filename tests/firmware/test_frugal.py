@@ -99,6 +99,14 @@ def test_a_target_that_leaves_is_declared_lost():
     assert 15 <= times_s[times_s < 30].max() <= 16
 
 
+@pytest.mark.parametrize("scenario", ["walk", "csifp"])
+def test_a_stuck_sensor_keeps_no_track_alive(scenario):
+    targets = [{"duration_s": 20}, {"enter_s": 60, "duration_s": 1}]
+    stuck = {"targets": targets, "faults.sensors": [{"node": 1, "stuck": True}]}
+    times_s = emulate(small(scenario, changes=stuck), 0).track[:, 0]
+    assert not ((times_s > 25) & (times_s < 60)).any()
+
+
 def test_tags_keep_their_own_tracks_and_share_packets():
     emulation = Emulation(small(count=3, tag=7, push_m_s2=0.05, meet_within_m=1), 0)
     emulation.advance(16.9)

@@ -90,6 +90,19 @@ def test_two_tracks_of_one_target_merge_and_two_of_one_name_do_not():
     assert len(play({0: [report(-3, NOW), report(-3, NOW, 70)]}, 1)[0]) == 2
 
 
+@pytest.mark.parametrize(("vx", "count"), [(1, 1), (-1, 2)])
+def test_a_vague_track_that_joins_a_sharp_one_is_hidden_unless_it_only_crosses(vx, count):
+    arrivals = {
+        step: [
+            report(-3, NOW + step, 20 + step),
+            report(-9, NOW + step, 24 + vx * (step - 4), 30 + 2 * max(0, 4 - step), vx, sigma_m=0.5),
+        ]
+        for step in range(7)
+    }
+    rows = play(arrivals, 7)
+    assert [len(rows[0]), len(rows[5])] == [2, count]
+
+
 def test_an_anonymous_track_gives_way_to_a_tag_of_its_number():
     rows = play({0: [report(-3, NOW)], 1: [report(1, NOW + 1, 70)]}, 2)[1]
     assert [(row.target, round(row.x)) for row in rows] == [(1, 70), (65536, 21)]

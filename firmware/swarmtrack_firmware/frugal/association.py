@@ -11,7 +11,6 @@ from .sightings import Sightings
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ..node import Node
     from .sightings import Sighting
 
 _MAX_TRACKS = const(8)
@@ -21,10 +20,6 @@ _MISSED = const(448)
 
 
 class Association(Sightings):
-    def __init__(self, node: "Node") -> None:
-        super().__init__(node)
-        self.tracks = []  # type: list[tuple[int, int, list[int]]]  # name and leader, period, place
-
     def find(self, tag: int, reading: "tuple[int, ...]") -> "Sighting | None":
         if tag or not reading:
             return super().find(tag, reading)

@@ -144,7 +144,9 @@ class Leader:
         sure = track.score == MATURE and not track.doubt
         for reading in track.readings:
             sure = sure and (reading.distance < 0 or (reading.used > 0 and reading.sender.trust > 2))
-        least_heard = node.settings.tuning["least_heard"] + (0 if sure else 2) + min(track.crowded, 2) * 3
+        # Among other anonymous targets some readings are theirs, and it takes many to outvote those.
+        crowded = 2 if len(self.scheme.sightings.tracks) > 1 else min(track.crowded, 2)
+        least_heard = node.settings.tuning["least_heard"] + (0 if sure else 2) + crowded * 6
         track.asked = choose(node, me, track, least_heard)
         return len(track.asked) > 0
 
@@ -158,7 +160,9 @@ class Leader:
                 if track.deputy:
                     reach = max(reach, track.deputy.distance)
                 track.deputy = track.asked[0]
-                if track.score < CONFIRMED or not track.period % node.settings.tuning["wide_periods"]:
+                # All who sense the target must hear of it now and then, and always among other targets.
+                wide = track.score < CONFIRMED or len(self.scheme.sightings.tracks) > 1
+                if wide or not track.period % node.settings.tuning["wide_periods"]:
                     reach = max(reach, node.settings.nearby)
             for neighbour in track.asked:
                 reach = max(reach, neighbour.distance)

@@ -37,6 +37,8 @@ class Sightings:
     def __init__(self, node: "Node") -> None:
         self.node = node
         self.table = []  # type: list[Sighting]
+        # The anonymous tracks lately asked about in earshot: name and leader, period, place.
+        self.tracks = []  # type: list[tuple[int, int, list[int]]]
         self.flags = 0  # of the last `take`. Bit 0: another leader has the reading; bit 1: others are near it
 
     def add(self, tag: int, level: int, bearing: int) -> int:

@@ -11,14 +11,16 @@ from ...site.layout import Layout
 from ...site.model import Site
 from ...units import Units
 from ..tracker import Row
-from .motion import State, predict, smooth
+from .motion import State, misfit, predict, smooth
 
 NAME_BITS = 7
 SILENT_PERIODS = 7  # a track without reports for longer is lost; this leaves time for a deputy to take over
 REVIVAL_PERIODS = 12  # a lost track keeps its id this long
 FIRST_ID_BESIDE_TAGS = 1 << 16
 SAME_NAME_GATE = 100.0  # squared deviations
-NEW_NAME_GATE = 20.0
+NEW_NAME_GATE = 30.0
+TWIN_GATE = 8.0
+TWIN_PERIODS = 2
 
 
 def name_bits(site: Site) -> int:
@@ -43,6 +45,18 @@ class _Track:
     history: list[State] = field(default_factory=list)  # its last rows, for smoothing
     periods: list[int] = field(default_factory=list)  # of those
     ended: bool = False
+    twinned: int = 0  # periods running in which a much sharper track has agreed with it
+
+
+def _without_twins(live: list[tuple[_Track, State]]) -> list[tuple[_Track, State]]:
+    """Leaders on two sides of a gap in the network can follow one target, unknown to each other."""
+    anonymous = [(track, state) for track, state in live if track.names[0] <= 0]
+    for track, state in anonymous:
+        gate = TWIN_GATE * (1 + (track.twinned >= TWIN_PERIODS))
+        most_m2 = state.spread_m2 / 2
+        agreed = any(other.spread_m2 < most_m2 and misfit(state, other) < gate for _, other in anonymous)
+        track.twinned = track.twinned + 1 if agreed else 0
+    return [(track, state) for track, state in live if track.twinned < TWIN_PERIODS]
 
 
 class EstimateTracker:
@@ -100,7 +114,7 @@ class EstimateTracker:
                 self._waiting.append(report)
             else:
                 self._take(report)
-        rows, kept = [], []
+        live, kept = [], []
         for track in self._tracks:
             if track.periods and track.periods[0] < period - self._lag:
                 del track.periods[0], track.history[0]
@@ -109,12 +123,15 @@ class EstimateTracker:
             if age and (age > SILENT_PERIODS or state.spread_m2 - track.state.spread_m2 > self._lost_m2):
                 track.ended = True
             if not track.ended:
-                track.periods.append(period)
-                track.history.append(state)
-                rows.append(self._row(track, state))
-            if track.history or age < REVIVAL_PERIODS:
+                live.append((track, state))
+            if not track.ended or track.history or age < REVIVAL_PERIODS:
                 kept.append(track)
         self._tracks = kept
+        rows = []
+        for track, state in live if len(live) < 2 else _without_twins(live):
+            track.periods.append(period)
+            track.history.append(state)
+            rows.append(self._row(track, state))
         rows.sort()
         return rows
 
@@ -178,11 +195,11 @@ class EstimateTracker:
                 is_named = report.name in track.names
                 if self._codec.name_bits:
                     variance_m2 = (sxx + syy + state.sxx + state.syy) * 0.5 + age * self._turn_m2
-                    misfit = apart_m * apart_m / variance_m2 / (SAME_NAME_GATE if is_named else NEW_NAME_GATE)
+                    cost = apart_m * apart_m / variance_m2 / (SAME_NAME_GATE if is_named else NEW_NAME_GATE)
                 else:
-                    misfit = apart_m / self._apart_m
-                if misfit < 1.0 and misfit - is_named < least:
-                    best, least = track, misfit - is_named
+                    cost = apart_m / self._apart_m
+                if cost < 1.0 and cost - is_named < least:
+                    best, least = track, cost - is_named
         return best
 
     def _new_id(self, name: int) -> int:

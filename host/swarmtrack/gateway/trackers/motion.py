@@ -1,7 +1,7 @@
 """Predicting and smoothing reported states under white acceleration. Time is in periods, length in metres."""
 
 from collections.abc import Sequence
-from math import atan2, cos, hypot, sin
+from math import atan2, cos, dist, hypot, sin
 from typing import NamedTuple
 
 
@@ -32,6 +32,12 @@ def predict(state: State, periods: int, noise: float) -> State:
     sxx, sxy, syy = scale * sxx + added, scale * sxy, scale * syy + added
     gain, speed_variance = 2.0 * cross / (sxx + syy), speed_variance + noise * time
     return tuple.__new__(State, (x + time * vx, y + time * vy, vx, vy, sxx, sxy, syy, gain, speed_variance))
+
+
+def misfit(one: State, other: State) -> float:
+    """Half the squared deviations between two estimates, of place and of velocity."""
+    by_place = dist(one[:2], other[:2]) ** 2 / (one.spread_m2 + other.spread_m2)
+    return by_place + dist(one[2:4], other[2:4]) ** 2 / (one.speed_variance + other.speed_variance) / 2
 
 
 def smooth(states: Sequence[State], least_noise: float) -> tuple[float, ...]:
