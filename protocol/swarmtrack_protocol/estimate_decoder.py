@@ -17,13 +17,10 @@ class EstimateDecoder(EstimateCodec):
             return [name, period]
         step = 4 << scale
         bits = max(1, self.position_bits + 2 - scale)
-        # Fields are read several at a time, which needs the host's wide integers.
-        fields = get(2 * bits + 18)
-        x, y = (fields >> bits + 18) * step, (fields >> 18 & (1 << bits) - 1) * step
-        xx, yx, yy, speed = fields >> 14 & 15, signed(fields >> 9, 5), fields >> 5 & 15, fields & 31
+        x, y, fields = get(bits) * step, get(bits) * step, get(18)
+        xx, yx, yy, speed = fields >> 14, signed(fields >> 9, 5), fields >> 5 & 15, fields & 31
         shift = speed >> 1
         bits = max(2, self.speed_bits - shift)
-        fields = get(2 * bits)
-        vx, vy = signed(fields >> bits, bits) << shift, signed(fields, bits) << shift
+        vx, vy = signed(get(bits), bits) << shift, signed(get(bits), bits) << shift
         half = step >> 1
         return [name, period, x, y, xx * half, yx * half, yy * half, speed, vx, vy, step]
