@@ -57,6 +57,18 @@ def test_range_nodes_among_bearing_nodes_beat_either_alone(tmp_path):
     assert errors_m[2] < min(errors_m[:2])
 
 
+def test_signal_strength_does_not_stay_on_the_wrong_side_of_the_nodes():
+    changes = {
+        "period_s": 0.5,
+        "sensor": {"kind": "rssi", "reach_m": 12, "dbm_at_1m": -55, "path_exponent": 2.2, "rssi_sigma_db": 4},
+        "nodes": {"count": 40, "field_m": [30, 30], "sink_m": [15, 0]},
+        "radio.range_m": 13.5,
+        "motion": {"noise_m2_s3": 1 / 6, "max_speed_m_s": 2},
+        "target": {"duration_s": 50},
+    }
+    assert emulate(load_site("walk", changes), 1004).summary["rmse_m"] < 4  # 8.7 m without the search
+
+
 def test_a_looser_accuracy_is_met_for_less_energy():
     best, loose = (
         typical(small(duration_s=50, changes=changes, **GENTLE))

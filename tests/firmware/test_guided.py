@@ -90,7 +90,7 @@ def update(kind, places_m, target_m, prior_m, doubt=0, silent_m=(), wrong=0):
         reading = Reading(who, sensor, distance, angle(math.degrees(math.atan2(dy, dx))))
         reading.used = distance >= 0 and guided.expects(belief, reading)
         readings.append(reading)
-    guided.update(belief, readings, doubt, False)
+    guided.update(belief, readings, doubt, False, 0)
     return belief, readings
 
 

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 # Costs, in 32nds of a unit of log likelihood.
 _OUTLIER = const(230)
 _TURN = const(240)
+_CHANCE = const(20)  # a little more than a search gains by fitting the noise of signal strength
+_MIRROR = const(100)
 _SILENCE = const(96)
 _OUTSIDE = const(16)
 _SHADOWING = const(22)  # 16ths: walls shade a node alike for many readings, so each counts for less
@@ -107,25 +109,38 @@ class GuidedFilter:
                 along = radius * sine((i >> 2) * 6258 + (i + axis << 14)) + 8192 >> 14
                 self.samples.pairs[axis * 4 * rings + i] = PAIR_ZERO + along
 
-    def update(self, belief: Gaussian, readings: "list[Reading]", doubt: int, crowded: bool) -> None:
-        """Take the readings in, and mark those used. They have not fitted for `doubt` periods."""
+    def update(
+        self, belief: Gaussian, readings: "list[Reading]", doubt: int, crowded: bool, strain: int
+    ) -> int:
+        """Take the readings in, and mark those used. They have not fitted for `doubt` periods.
+
+        Signal strength is so vague that the belief can settle on the wrong side of a node, and fit almost as
+        well. `strain`, unless 0, is the evidence so far for another place; it is returned with this period's.
+        """
         prior = self._prior
         prior.copy(belief)
         self.x = belief.mean[0]
         self.y = belief.mean[1]
         cost = self._propose(belief, readings, 1)
         turn_cost = _TURN * (3 if crowded else 1) >> doubt
-        if cost > turn_cost + 32 * len(readings) or doubt > 1:
+        turn = self.settings.max_speed << FINE_BITS - 1
+        if cost <= turn_cost + 32 * len(readings) and doubt < 2:
+            doubt = 3
+            turn_cost = 0  # no turn
+        if readings and (turn_cost or strain):
             x = self.x
             y = self.y
             blur = self.blur
-            turn = self.settings.max_speed << FINE_BITS - 1
             if prior.spread() < _MAX_SPREAD:
                 for axis in range(2):
                     prior.widen(axis, turn * 5 >> 3, turn)
                     prior.widen(axis, min(turn << 2 * doubt >> 2, 1 << 16), 0)
             self.search(readings)
-            if self._propose(self._rival, readings, 2) + turn_cost < cost:
+            cost -= self._propose(self._rival, readings, 2)
+            if strain:  # Page's cumulative sum, limited so that no one period decides
+                strain = max(0, strain + min(cost, 3 * _CHANCE) - _CHANCE)
+            if cost > turn_cost > 0 or strain > _MIRROR:
+                strain = 0
                 belief.copy(self._rival)
                 for reading in readings:
                     reading.used >>= 1
@@ -134,6 +149,7 @@ class GuidedFilter:
                 self.y = y
                 self.blur = blur
         self.weigh(belief, readings)
+        return strain
 
     def expects(self, belief: Gaussian, reading: Reading) -> bool:
         """Whether a reading is no outlier."""

@@ -217,7 +217,8 @@ class Leader:
         stuck = [reading for reading in track.readings if reading.blur >= track.blur() << 3]
         if len(stuck) == 1 and len(track.answered) > 1:
             track.readings.remove(stuck[0])
-        self.filter.update(belief, track.readings, track.doubt, track.crowded > 1)
+        crowded = track.crowded > 1
+        track.strain = self.filter.update(belief, track.readings, track.doubt, crowded, track.strain)
         limit = settings.max_speed * 20
         mean = belief.mean
         field = settings.field

@@ -27,6 +27,7 @@ class Track:
         self.score = 0  # evidence that the target is real, up to CONFIRMED; then its age, up to MATURE
         self.doubt = 0  # periods running in which the readings did not fit
         self.idle = 0  # periods running in which none did
+        self.strain = 0  # evidence for another place, sought while errors of signal strength repeat
         self.echoes = 0  # periods running in which its readings were another leader's too
         self.noise = 64  # mean square of the residuals, in 64ths of the expected
         self.repeat = 0  # mean product of a node's successive residuals, alike
@@ -66,6 +67,8 @@ class Track:
         for reading in self.readings:
             if reading.distance >= 0 and not reading.used:
                 reading.sender.trust >>= 2
+            if reading.sensor.form == LOG_RANGE and self.repeat > 3:
+                self.strain = self.strain or 1
             if reading.fit > 64:
                 residual = max(-80, min(80, reading.residual * blur // isqrt(reading.fit)))
                 self.noise += (residual * residual >> 2) - self.noise + 32 >> 6
