@@ -34,7 +34,9 @@ def create_app(only: str | None = None) -> typer.Typer:
     app.callback()(_root)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__) if module.name[0] != "_"]
     for name in [only] if only in names else names:
-        app.command(name)(importlib.import_module(f"{commands.__name__}.{name}").command)
+        command = importlib.import_module(f"{commands.__name__}.{name}").command
+        # The first sentence, wrapped; left to itself, click would cut it off at the line's end.
+        app.command(name, short_help=command.__doc__.partition(".")[0] + ".")(command)
     return app
 
 

@@ -11,6 +11,7 @@ from swarmtrack.explain.listing import lines
 from swarmtrack.run import emulate
 from swarmtrack.run.outputs import write_run
 from swarmtrack.site import load_site
+from tests.firmware.sites import small
 
 
 @pytest.fixture
@@ -27,6 +28,24 @@ def test_every_packet_is_listed_and_the_shared_kinds_are_decoded(run, tmp_path):
         assert phrase in text
     time_s, x_m, y_m = map(float, re.findall(r"([\d.]+) +\d+  estimate.* at \((.*?), (.*?)\)", text)[-1])
     assert math.dist((x_m, y_m), run.truth.xy_m[int(time_s)]) < 1.5
+
+
+def test_answers_and_handovers_of_frugal_say_what_was_sensed(tmp_path):
+    run = emulate(small(start_m=[10, 10], velocity_m_s=[1, 1]), 0)
+    write_run(run, tmp_path / "run", picture=False)
+    text = "\n".join(lines(History(tmp_path / "run", 10, 25), set()))
+    read = {
+        (time, node): float(deg)
+        for time, node, deg in re.findall(r"(\d+)\.\d+ +(\d+)  reads .* at (.*)°", text)
+    }
+    answers = re.findall(r"(\d+)\.\d+ +(\d+)  answer .* at (.*)°", text)
+    assert answers and all(
+        float(deg) == pytest.approx(read[time, node], abs=0.5) for time, node, deg in answers
+    )
+    time_s, x_m, y_m = map(
+        float, re.findall(r"([\d.]+) +\d+  handover.* at \((.*?), (.*?)\) to node", text)[0]
+    )
+    assert math.dist((x_m, y_m), run.truth.xy_m[int(time_s)]) < 1
 
 
 def test_a_node_and_a_span_narrow_the_list(run, swarmtrack):

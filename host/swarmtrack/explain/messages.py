@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Callable
 
 from swarmtrack_firmware.mesh import NO_ROUTE
 from swarmtrack_protocol import header, kinds
@@ -14,6 +15,7 @@ from ..run.air import kind_names
 from ..run.emulation import Emulation
 from ..site.model import Sensor
 from ..units import angle_deg
+from .frugal import FrugalText, track_text
 from .history import Packet
 
 
@@ -26,13 +28,15 @@ class Messages:
         self._estimates = EstimateDecoder(
             settings["position_bits"], settings["max_speed"], name_bits(emulation.site)
         )
-        self._decoders = {
+        self._decoders: dict[int, Callable[[Packet], str]] = {
             kinds.CHALLENGE: self._challenge,
             kinds.BEACON: self._beacon,
             kinds.HEALTH: self._health,
             kinds.READINGS: self._readings,
             kinds.ESTIMATE: self._estimate,
         }
+        if emulation.spec.name == "frugal":
+            self._decoders |= FrugalText(emulation).decoders
 
     def content(self, packet: Packet) -> str:
         kind, describe, text = header.kind(packet.data), self.emulation.spec.describe, ""
@@ -76,7 +80,7 @@ class Messages:
         reader, texts, step_m = Reader(packet.payload), [], self.units.unit_m / 16
         while reader.left_bits > 7:
             name, _, *values = self._estimates.get(reader)
-            text = f"tag {name}" if name > 0 else f"track {-name}"
+            text = track_text(name)
             if values:
                 x, y, xx, yx, yy, _, vx, vy, *_ = values
                 x_m, y_m = self.units.point_m(x / 16, y / 16)

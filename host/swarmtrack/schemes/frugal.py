@@ -2,10 +2,6 @@
 
 from typing import get_args
 
-from swarmtrack_protocol.bits import Reader
-from swarmtrack_protocol.estimate import EstimateCodec
-from swarmtrack_protocol.kinds import FIRST_SCHEME_KIND
-
 from ..gateway.trackers.estimates import EstimateTracker, name_bits
 from ..site.model import SensorKind, Site
 from ..units import Units
@@ -44,20 +40,6 @@ def _tuning(site: Site, units: Units) -> dict[str, int]:
     }
 
 
-def _describe(kind: int, payload: bytes, site: Site, units: Units) -> str:
-    """What can be read without the node list, which sets the width of an id."""
-    if kind != FIRST_SCHEME_KIND:  # an ask
-        return ""
-    reader = Reader(payload)
-    reach_m = site.radio.range_m * ((reader.get(5) + 1) / 32) ** 2
-    name = EstimateCodec(units.position_bits, 1, name_bits(site)).get_name(reader)
-    subject = f"tag {name}" if name > 0 else f"track {-name}" if name else "the target"
-    if name < 0:
-        x_m, y_m = units.point_m(*(reader.get(units.position_bits - 5) << 5 for _ in range(2)))
-        subject += f", expected at ({x_m:.1f}, {y_m:.1f})"
-    return f"within {reach_m:.0f} m, about {subject}"
-
-
 SPECS = [
     SchemeSpec(
         name="frugal",
@@ -66,6 +48,5 @@ SPECS = [
         kinds=("ask", "answer", "handover", "accept"),
         tuning=_tuning,
         tracker=EstimateTracker,
-        describe=_describe,
     )
 ]
