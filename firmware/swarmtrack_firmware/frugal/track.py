@@ -100,10 +100,17 @@ class Track:
             gain = 0 if self.doubt else 2 * (others + hits * alone - silent)
             self.score = min(CONFIRMED, self.score + (gain or -2))
             return self.score > 0
-        self.score = min(MATURE, self.score + (hits > 0 and not self.echoes))
+        detection = settings.sensors[me.sensor]["detection"]
+        gain = 1 if hits and not self.echoes else 0
+        if named and detection and (self.crowded or self.taken):
+            # A track too many in a crowd lives on what the others leave, so many nodes have nothing for it.
+            missed = silent + self.taken + heard - hits
+            gain = -max(0, missed * (detection - 105) - hits * (361 - detection) + 100 >> 7) or gain
+        self.score = min(MATURE, self.score + gain)
         # Where silence is evidence, it soon ends a track; so does straying out of the leader's earshot.
-        if settings.sensors[me.sensor]["detection"] and (
-            self.idle * (silent + 1) > 2 + 2 * heard
+        if detection and (
+            self.score < CONFIRMED
+            or self.idle * (silent + 1) > 2 + 2 * heard
             or (self.remote == 3 and not hits)
             or (self.doubt == 3 and silent > hits)
         ):
