@@ -78,6 +78,7 @@ class Leader:
         writer = Writer()
         self.pending = []
         self.careful = False
+        crowded = []
         for track in self.tracks[:]:
             if track.period < clock.period and clock.phase_ms >= ask_ms - 1:
                 self.begin(track)
@@ -85,7 +86,10 @@ class Leader:
                 if self._plan(track):
                     self.pending.append(track)
                 else:
+                    if track.crowded and track.name < 0:
+                        crowded.append(track)
                     self.finish(track, writer)
+        self._announce([track for track in crowded if track in self.tracks])
         report = writer.finish()
         if report:
             node.tree.report(ESTIMATE, report, self.careful)
@@ -172,6 +176,17 @@ class Leader:
         for track in self.pending:
             track.rounds += 1
         return len(members)
+
+    def _announce(self, tracks: "list[Track]") -> None:
+        """Ask nobody, so that those who share out their readings next period know the newest estimates."""
+        node = self.node
+        for track in tracks:
+            track.asked = [self.me]
+            track.remote = min(3, track.echoes + (track.score < MATURE))
+            self.scheme.sightings.take(track.name, node.id, track.remote, track.place())
+        if tracks:
+            reach = node.settings.nearby
+            node.link.send(ASK, self.scheme.messages.put_ask(node.link.reach_code(reach), tracks), reach)
 
     def on_answer(self, sender: int, payload: bytes) -> None:
         pending = self.pending

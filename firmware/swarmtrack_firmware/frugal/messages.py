@@ -46,6 +46,7 @@ class Messages(EstimateCodec):
         its name; if that is negative, its `Track.place` (x and y in steps of 32 units, vx and vy 6 each in
         24ths of the top speed, the bits in the deviation less six 3); how remote the leader is from it 2;
         first round 1; a count less one 3, and that many ids. The first id of a first round is the deputy.
+        A leader that names only itself is announcing the estimate that it has just made.
         """
         settings = self.settings
         writer = Writer()

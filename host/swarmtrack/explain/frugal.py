@@ -39,7 +39,8 @@ class FrugalText:
         texts = []
         for name, place, _, _, asked in self._messages.get_ask(packet.payload)[1]:
             where = f" near {self._place(*place[:2])}" if place else ""
-            texts.append(f"asks {', '.join(map(str, asked))} about {track_text(name)}{where}")
+            verb = "announces" if asked == [packet.node] else f"asks {', '.join(map(str, asked))} about"
+            texts.append(f"{verb} {track_text(name)}{where}")
         return "; ".join(texts)
 
     def _answer(self, packet: Packet) -> str:
