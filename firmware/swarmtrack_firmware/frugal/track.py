@@ -98,7 +98,8 @@ class Track:
             # One sensor alone is believed only of a tag, or where no other could have seen the target.
             alone = self.name > 0 or not self.rounds
             gain = 0 if self.doubt else 2 * (others + hits * alone - silent)
-            self.score = min(CONFIRMED, self.score + (gain or -2))
+            # A place that leaves a reading unexplained may be the wrong one, so it takes a second period.
+            self.score = min(CONFIRMED, self.score + min(gain or -2, CONFIRMED - 2 * (hits < heard)))
             return self.score > 0
         detection = settings.sensors[me.sensor]["detection"]
         gain = 1 if hits and not self.echoes else 0
