@@ -35,7 +35,10 @@ def commands(folder):
     yield "`api.emulate`", (sys.executable, "-c", f"from swarmtrack import api; api.emulate({str(site)!r})")
     yield "`emulate`, replaying that run", (SWARMTRACK, "emulate", replay, "--out", folder / "again")
     yield "`explain`, 10 s of it", (SWARMTRACK, "explain", run, "--from", 30, "--to", 40)
-    yield "`gateway` on its capture", (SWARMTRACK, "gateway", run / "serial.bin", "--site", replay, "--out", data)
+    yield (
+        "`gateway` on its capture",
+        (SWARMTRACK, "gateway", run / "serial.bin", "--site", replay, "--out", data),
+    )
     for name in ("csv", "geojson", "gpx"):
         yield f"`export`, {name}", (SWARMTRACK, "export", data, "--format", name, "--out", folder / name)
     yield "`check`", (SWARMTRACK, "check", site, "--out", folder / "check.png")

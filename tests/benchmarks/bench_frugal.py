@@ -129,10 +129,10 @@ def ideas(seeds, options):
 
 
 def _steady(update):
-    def steady(self, belief, readings, doubt, crowded):
+    def steady(self, *arguments):
         """With no speed to turn with, the search cannot leave the prediction."""
         with mock.patch.object(self.settings, "max_speed", 0):
-            update(self, belief, readings, doubt, crowded)
+            return update(self, *arguments)
 
     return steady
 
@@ -160,7 +160,8 @@ def frontier(seeds, options):
             np.sqrt(np.mean(results.values("bound_m")[0] ** 2)), linestyle=":", label="Cramér-Rao bound"
         )
         for case, point in zip(cases, points, strict=True):
-            axes.annotate(case.label, point, xytext=(5, 4), textcoords="offset points")
+            offset = (-20, -14) if case.label == "central" else (5, 4)  # it lies close beside `csip1`
+            axes.annotate(case.label, point, xytext=offset, textcoords="offset points")
             line(f"{scenario}: {case.label}", f"{point[1]:.3f} m, {1000 * point[0]:.0f} mJ")
         axes.set(
             title=scenario, xscale="log", yscale="log", xlabel="tracking energy (J)", ylabel="pooled RMSE (m)"

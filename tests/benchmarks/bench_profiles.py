@@ -17,42 +17,44 @@ PASTURE = [
     "target={duration_s=600}",
     "hardware.light_sleep=true",
 ]
+VARIANTS = {
+    "": [],
+    ", battery mode": ["radio.battery_mode=true"],
+    ", battery mode, no target": ["radio.battery_mode=true", "target={count=0,duration_s=36000}"],
+}
 CASES = [
-    *(("walk", scheme, False) for scheme in ("central", "ctci", "tcat", "dcttp", "frugal")),
-    ("walk", "frugal", True),
-    *(("csifp", scheme, False) for scheme in ("central", "csifp", "csip1", "csip2", "csip3", "frugal")),
+    *(("walk", scheme, "") for scheme in ("central", "ctci", "tcat", "dcttp")),
+    *(("walk", "frugal", variant) for variant in VARIANTS),
+    *(("csifp", scheme, "") for scheme in ("central", "csifp", "csip1", "csip2", "csip3", "frugal")),
 ]
 PROFILES = ("first-order", "espnow", "lora")
 
 
-def cell(scenario, scheme, battery_mode, profile, seeds):
-    settings = [*PASTURE, f"radio.profile={profile}", f"radio.battery_mode={str(battery_mode).lower()}"]
-    runs = [emulate(load_site(scenario, settings, scheme), seed).summary for seed in range(seeds)]
-    rows = sum(run["rows"] for run in runs)
-    squares = sum(run["rows"] * (run["rmse_m"] or 0) ** 2 for run in runs)
-    accuracy = (
-        f"{math.sqrt(squares / rows):.1f} m, {np.mean([run['coverage'] for run in runs]):.0%}"
-        if rows
-        else "no track"
-    )
+def cell(scenario, scheme, variant, profile, seeds):
+    site = load_site(scenario, [*PASTURE, f"radio.profile={profile}", *VARIANTS[variant]], scheme)
+    runs = [emulate(site, seed).summary for seed in range(seeds)]
+    parts = []
+    if rows := sum(run.get("rows") or 0 for run in runs):
+        squares = sum(run["rows"] * (run["rmse_m"] or 0) ** 2 for run in runs)
+        parts += [f"{math.sqrt(squares / rows):.1f} m", f"{np.mean([run['coverage'] for run in runs]):.0%}"]
     if profile == "first-order":
-        return f"{accuracy}, {np.mean([run['energy_j']['tracking'] for run in runs]):.2f} J"
-    return f"{accuracy}, {np.mean([min(run['batteries']['life_days'].values()) for run in runs]):.1f} days"
+        parts.append(
+            f"{np.mean([run['energy_j']['tracking'] * 600 / run['duration_s'] for run in runs]):.3f} J"
+        )
+    else:
+        parts.append(f"{np.mean([min(run['batteries']['life_days'].values()) for run in runs]):.1f} days")
+    return ", ".join(parts)
 
 
 def main():
-    seeds = int(sys.argv[1]) if sys.argv[1:] else 3
-    print(
-        "| Sensor | Scheme | "
-        + " | ".join(f"`{profile}`" for profile in PROFILES)
-        + " |\n"
-        + "|---" * 5
-        + "|"
-    )
-    for scenario, scheme, battery_mode in CASES:
-        cells = [cell(scenario, scheme, battery_mode, profile, seeds) for profile in PROFILES]
-        name = f"`{scheme}`" + ", battery mode" * battery_mode
-        print(f"| {load_site(scenario).sensor.kind} | {name} | {' | '.join(cells)} |", flush=True)
+    seeds = int(sys.argv[1]) if sys.argv[1:] else 10
+    print("| Sensor | Scheme |", " | ".join(f"`{profile}`" for profile in PROFILES), "|")
+    print("|---" * 5 + "|")
+    for scenario, scheme, variant in CASES:
+        cells = [cell(scenario, scheme, variant, profile, seeds) for profile in PROFILES]
+        print(
+            f"| {load_site(scenario).sensor.kind} | `{scheme}`{variant} | {' | '.join(cells)} |", flush=True
+        )
 
 
 if __name__ == "__main__":

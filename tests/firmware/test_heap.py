@@ -9,7 +9,7 @@ from tests.firmware.replay import busiest, record
 
 KIB = 1024
 # Just above what each takes today, so that growth is noticed.
-CEILINGS_KIB = {"frugal": 82, "ctci": 74}
+CEILINGS_KIB = {"frugal": 76, "ctci": 72}
 
 
 @functools.cache
