@@ -56,7 +56,6 @@ def main():
         try:
             for label, command in commands(folder):
                 cells.setdefault(label, []).append(f"{process(*command)():.2f}")
-                print(label, cells[label], flush=True)
         finally:
             shutil.rmtree(folder)
     print("| CPU seconds |", " | ".join(SIZES), "|\n|---|---|---|")

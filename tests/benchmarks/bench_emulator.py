@@ -75,22 +75,6 @@ def beside_simpy(nodes, rounds):
     show("times as long", ratios(times_s, results["simpy"]), "×")
 
 
-def tenfold(rounds):
-    sizes = {"usual": (200, 600), "as long": (200, 6000), "the nodes": (2000, 600)}
-    results = alternate(
-        {name: partial(whole_process, *size) for name, size in sizes.items()}, rounds, warm_up=False
-    )
-    usual_s, usual_mib, _ = zip(*results.pop("usual"), strict=True)
-    for name, runs in results.items():
-        times_s, peaks_mib, _ = zip(*runs, strict=True)
-        show(
-            f"ten times {name}: time",
-            ratios(times_s, usual_s),
-            "×",
-            f"{max(peaks_mib) / max(usual_mib):.1f}× the memory",
-        )
-
-
 def compiled(rounds):
     """Each scheme with and without numba, once its kernels are loaded. The bytes must be the same."""
     for scenario, scheme in COMPILED_CASES:
@@ -135,7 +119,6 @@ def main():
         "small": lambda rounds: beside_simpy(200, 2 * rounds + 3),
         "large": partial(beside_simpy, 10_000),
         "growth": growth,
-        "tenfold": tenfold,
         "compiled": compiled,
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,16 +1,22 @@
 """Each scheme's heap on the 31-bit build, and a `frugal` node's over 100,000 periods."""
 
 from swarmtrack.schemes import built_in_schemes
-from tests.firmware.heap import SMALL_SITE, growth, measure, with_driver
+from tests.firmware.heap import (
+    DENSE_SITE,
+    FOUR_TARGETS,
+    SMALL_SITE,
+    growth,
+    leader_of_four,
+    measure,
+    with_driver,
+)
 from tests.firmware.replay import busiest, record
 
 PERIODS = 100_000
 HARDWARE = ("main", "swarmtrack_firmware.ports", "swarmtrack_firmware.drivers")
 
 
-def report(label, scenario, scheme, changes):
-    site = with_driver(scenario, changes, scheme)
-    [trace] = busiest(record(site), 1)
+def report(label, site, trace):
     heap = measure(site, trace, by_module=True)
     code = sum(heap.modules.values())
     hardware = sum(size for name, size in heap.modules.items() if name.startswith(HARDWARE))
@@ -21,19 +27,10 @@ def report(label, scenario, scheme, changes):
 def main():
     print(f"{'KiB':22}", *(f"{title:>12}" for title in ("peak", "node code", "port, driver", "data")))
     for spec in built_in_schemes():
-        report(spec.name, "walk" if "range-bearing" in spec.sensors else "csifp", spec.name, {})
-    report(
-        "frugal, several tracks",
-        "walk",
-        "frugal",
-        {
-            "target.count": 4,
-            "target.tag": 1,
-            "target.meet_within_m": 2,
-            "target.free_s": None,
-            "target.duration_s": 30,
-        },
-    )
+        site = with_driver("walk" if "range-bearing" in spec.sensors else "csifp", {}, spec.name)
+        report(spec.name, site, *busiest(record(site), 1))
+    site = with_driver("walk", DENSE_SITE | {"target": FOUR_TARGETS}, "frugal")
+    report("frugal, four tracks", site, leader_of_four(site))
 
     site = with_driver("walk", SMALL_SITE | {"target": {"duration_s": PERIODS}}, "frugal")
     [trace] = record(site, only={1})

@@ -31,7 +31,8 @@ MODULES = [
     "swarmtrack_protocol.bits",
 ]
 # An ESP32 at 160 MHz runs about 1,800 pystones a second, and the unix port on a 2 GHz Xeon about 170,000.
-BOARD_SLOWDOWN = 100
+# On that Xeon the step in floats takes 115 µs.
+BOARD_FLOAT_STEP_MS = 11.5
 
 
 def on_micropython(form):
@@ -88,7 +89,7 @@ def main():
     show("times as fast", ratios(float_us, viper_us), "×")
     show("MicroPython, swarmtrack's step as bytecode", bytecode_us, " µs")
     for board, times_us in (("ESP32 (viper)", viper_us), ("Pycom (bytecode)", bytecode_us)):
-        estimates_ms = [BOARD_SLOWDOWN * time_us / 1000 for time_us in times_us]
+        estimates_ms = [BOARD_FLOAT_STEP_MS * ratio for ratio in ratios(times_us, float_us)]
         show(f"{board}, estimated", estimates_ms, " ms", "not measured on hardware")
 
     measures = {"numba": in_emulator(5000, True), "plain": in_emulator(300, False), "peer": stone_soup(100)}

@@ -4,6 +4,7 @@ import os
 import subprocess
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 from distributed import LocalCluster
@@ -17,24 +18,25 @@ from swarmtrack_protocol import kinds
 from tests.benchmarks.bench_startup import SWARMTRACK
 from tests.benchmarks.harness import alternate, cpu_s, ratios, show, timed
 
-RUNS = 100
+RUNS = (100, 500)
 MILLION = 1_000_000
 
 
-def whole_sweep_s(jobs):
+def whole_sweep_s(runs, jobs):
     with tempfile.TemporaryDirectory() as out:
-        command = [SWARMTRACK, "sweep", "walk", "--seeds", str(RUNS), "--jobs", str(jobs), "--out", out]
+        command = [SWARMTRACK, "sweep", "walk", "--seeds", str(runs), "--jobs", str(jobs), "--out", out]
         before_s = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, check=True, capture_output=True)
         return time.perf_counter() - before_s
 
 
 def cores():
     print(f"Load before: {os.getloadavg()[0]:.1f}. These are wall-clock times, so they need two idle cores.")
-    seconds = alternate({1: lambda: whole_sweep_s(1), 2: lambda: whole_sweep_s(2)}, 3, warm_up=False)
-    show(f"{RUNS} runs of walk, whole command, one core", seconds[1], " s")
-    show("two cores", seconds[2], " s")
-    show("times as fast", ratios(seconds[1], seconds[2]), "×")
+    for runs in RUNS:
+        seconds = alternate({jobs: partial(whole_sweep_s, runs, jobs) for jobs in (1, 2)}, 2, warm_up=False)
+        show(f"{runs} runs of walk, whole command, one core", seconds[1], " s")
+        show("two cores", seconds[2], " s")
+        show("times as fast", ratios(seconds[1], seconds[2]), "×")
 
 
 def million_runs():
@@ -53,7 +55,7 @@ def million_runs():
         f"A million runs: {np.median(run_s) * MILLION / 3600:.0f} core-hours and "
         f"{len(text) * MILLION / 1e9:.1f} GB; "
         f"one scheduler feeds {np.median(run_s) / dispatch_s:.0f} workers, "
-        f"which take {dispatch_s * MILLION / 60:.0f} minutes."
+        f"which take {dispatch_s * MILLION:.0f} s."
     )
 
 
@@ -76,7 +78,7 @@ def sink():
             profile = radio_profile(load_site("walk", {"radio.profile": name}))
             share = sum(map(profile.airtime_s, sizes)) / run.duration_s / targets
             print(
-                f"  {name}: {share:.3%} of the sink's airtime for each; all of it at {1 / share:.3g} targets."
+                f"  {name}: {share:.3%} of the sink's airtime for each; all of it at {1 / share:.1f} targets."
             )
 
 

@@ -4,7 +4,7 @@ import functools
 
 import pytest
 
-from tests.firmware.heap import SMALL_SITE, growth, measure, with_driver
+from tests.firmware.heap import DENSE_SITE, SMALL_SITE, growth, measure, with_driver
 from tests.firmware.replay import busiest, record
 
 KIB = 1024
@@ -14,14 +14,7 @@ CEILINGS_KIB = {"frugal": 76, "ctci": 72}
 
 @functools.cache
 def heap(scheme):
-    """On a site as dense as the paper's, so that the tables are full."""
-    changes = {
-        "nodes.count": 32,
-        "nodes.field_m": [35, 35],
-        "nodes.sink_m": [0, 0],
-        "target": {"duration_s": 20},
-    }
-    site = with_driver("walk", changes, scheme)
+    site = with_driver("walk", DENSE_SITE | {"target": {"duration_s": 20}}, scheme)
     [trace] = busiest(record(site), 1)
     return measure(site, trace, samples=60)
 
