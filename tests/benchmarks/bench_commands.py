@@ -1,6 +1,5 @@
 """Each command, and the Python API, on a small and a large site that nothing was tuned on, as Markdown."""
 
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -50,14 +49,11 @@ def main():
     cells = {}
     for nodes, tags, duration_s in SIZES.values():
         side_m = round(9 * nodes**0.5)
-        folder = Path(tempfile.mkdtemp())
         site = SITE.format(nodes=nodes, side_m=side_m, middle_m=side_m / 2, tags=tags, duration_s=duration_s)
-        (folder / "site.toml").write_text(site)
-        try:
-            for label, command in commands(folder):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "site.toml").write_text(site)
+            for label, command in commands(Path(folder)):
                 cells.setdefault(label, []).append(f"{process(*command)():.2f}")
-        finally:
-            shutil.rmtree(folder)
     print("| CPU seconds |", " | ".join(SIZES), "|\n|---|---|---|")
     for label, times in cells.items():
         print(f"| {label} |", " | ".join(times), "|")

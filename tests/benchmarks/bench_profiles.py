@@ -1,12 +1,12 @@
 """Every scheme under each radio profile, on a site slow and small enough for LoRa, as Markdown."""
 
-import math
 import sys
 
 import numpy as np
 
 from swarmtrack.run import emulate
 from swarmtrack.site import load_site
+from swarmtrack.studies import pooled_rmse
 
 PASTURE = [
     "period_s=10",
@@ -34,9 +34,9 @@ def cell(scenario, scheme, variant, profile, seeds):
     site = load_site(scenario, [*PASTURE, f"radio.profile={profile}", *VARIANTS[variant]], scheme)
     runs = [emulate(site, seed).summary for seed in range(seeds)]
     parts = []
-    if rows := sum(run.get("rows") or 0 for run in runs):
-        squares = sum(run["rows"] * (run["rmse_m"] or 0) ** 2 for run in runs)
-        parts += [f"{math.sqrt(squares / rows):.1f} m", f"{np.mean([run['coverage'] for run in runs]):.0%}"]
+    if scored := [run for run in runs if run.get("rows")]:
+        rmse_m = pooled_rmse([run["rmse_m"] for run in scored], [run["rows"] for run in scored]).value
+        parts += [f"{rmse_m:.1f} m", f"{np.mean([run['coverage'] for run in runs]):.0%}"]
     if profile == "first-order":
         parts.append(
             f"{np.mean([run['energy_j']['tracking'] * 600 / run['duration_s'] for run in runs]):.3f} J"

@@ -123,14 +123,14 @@ class GuidedFilter:
         self.y = belief.mean[1]
         cost = self._propose(belief, readings, 1)
         turn_cost = _TURN * (3 if crowded else 1) >> doubt
-        turn = self.settings.max_speed << FINE_BITS - 1
-        if cost <= turn_cost + 32 * len(readings) and doubt < 2:
-            doubt = 3
-            turn_cost = 0  # no turn
-        if readings and (turn_cost or strain):
+        turned = cost > turn_cost + 32 * len(readings) or doubt > 1
+        if readings and (turned or strain):
             x = self.x
             y = self.y
             blur = self.blur
+            turn = self.settings.max_speed << FINE_BITS - 1
+            if not turned:
+                doubt = 3  # the widest search
             if prior.spread() < _MAX_SPREAD:
                 for axis in range(2):
                     prior.widen(axis, turn * 5 >> 3, turn)
@@ -139,7 +139,7 @@ class GuidedFilter:
             cost -= self._propose(self._rival, readings, 2)
             if strain:  # Page's cumulative sum, limited so that no one period decides
                 strain = max(0, strain + min(cost, 3 * _CHANCE) - _CHANCE)
-            if cost > turn_cost > 0 or strain > _MIRROR:
+            if (turned and cost > turn_cost) or strain > _MIRROR:
                 strain = 0
                 belief.copy(self._rival)
                 for reading in readings:

@@ -129,7 +129,7 @@ class Leader:
         if not track.answered:
             place = track.place()
             if track.name < 0:
-                track.remote = min(3, track.echoes + (track.score < MATURE))
+                track.remote = track.cost()
             elif track.score < MATURE:
                 track.remote = 2
             else:
@@ -182,7 +182,7 @@ class Leader:
         node = self.node
         for track in tracks:
             track.asked = [self.me]
-            track.remote = min(3, track.echoes + (track.score < MATURE))
+            track.remote = track.cost()
             self.scheme.sightings.take(track.name, node.id, track.remote, track.place())
         if tracks:
             reach = node.settings.nearby
@@ -229,7 +229,8 @@ class Leader:
         settings = self.node.settings
         belief = track.belief
         # A lone reading that repeats itself while others answer afresh is a stuck sensor's.
-        stuck = [reading for reading in track.readings if reading.blur >= track.blur() << 3]
+        blur = track.blur() << 3
+        stuck = [reading for reading in track.readings if reading.blur >= blur]
         if len(stuck) == 1 and len(track.answered) > 1:
             track.readings.remove(stuck[0])
         crowded = track.crowded > 1

@@ -48,6 +48,10 @@ class Track:
         bits = max(6, min(13, width(self.belief.spread() * 3 >> 6)))
         return [value >> FINE_BITS for value in self.belief.mean] + [bits]
 
+    def cost(self) -> int:
+        """An anonymous track's `remote`: a young or contested one must fit better to get a reading."""
+        return min(3, self.echoes + (self.score < MATURE))
+
     def blur(self) -> int:
         """16ths by which to scale the sensors' deviations, where their noise is clearly not as stated."""
         fresh = self.noise - max(0, self.repeat)

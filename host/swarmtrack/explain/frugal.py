@@ -1,12 +1,11 @@
 """The one-hop messages of `frugal` in words, read by the firmware's own code."""
 
 from collections.abc import Callable
-from importlib import import_module
 
 from swarmtrack_firmware.filters.gaussian import FINE_BITS
 from swarmtrack_firmware.frugal.messages import ACCEPT, ANSWER, ASK, HANDOVER, Messages
 from swarmtrack_firmware.frugal.track import Track
-from swarmtrack_firmware.settings import Settings
+from swarmtrack_firmware.settings import Settings, load
 from swarmtrack_protocol.bits import Reader
 
 from ..run.emulation import Emulation
@@ -23,7 +22,7 @@ class FrugalText:
         self._units = emulation.units
         self._settings = Settings(emulation.settings[0])
         self._messages = Messages(self._settings)
-        models = [import_module(values["model"]).Model(values) for values in self._settings.sensors]
+        models = [load(values["model"], "Model")(values) for values in self._settings.sensors]
         self._sensors = {values["node"]: models[values["sensor"]] for values in emulation.settings[1:]}
         self.decoders: dict[int, Callable[[Packet], str]] = {
             ASK: self._ask,

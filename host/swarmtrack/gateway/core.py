@@ -181,7 +181,5 @@ class Gateway:
     def _final(self, period: int, rows: list[Row]) -> Final:
         assert self.period is not None
         utc_s = self.period_utc_s and self.period_utc_s - (self.period - period) * self.period_ms / 1000
-        for row in rows:
-            if not math.isfinite(sum(row[1:8])):
-                rows = [other for other in rows if other is not row]
+        rows = [row for row in rows if math.isfinite(sum(row[1:8]))]
         return tuple.__new__(Final, (self.time_of(period), rows, utc_s))

@@ -1,6 +1,6 @@
 """The one format of `track.csv` and `smoothed.csv`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +23,9 @@ def lines(rows: Iterable[tuple[Any, ...]]) -> str:
     return "".join([template % row[:9] for row in rows])
 
 
+def values_of(track: "Iterable[Final]") -> Iterator[tuple[Any, ...]]:
+    return ((final.time_s, *row[:8]) for final in track for row in final.rows)
+
+
 def write_track(path: Path, track: "Iterable[Final]") -> None:
-    rows = ((final.time_s, *row) for final in track for row in final.rows)
-    path.write_text(f"{HEADER}\n{lines(rows)}", newline="\n")
+    path.write_text(f"{HEADER}\n{lines(values_of(track))}", newline="\n")

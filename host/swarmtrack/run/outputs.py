@@ -8,7 +8,7 @@ from swarmtrack_protocol.kinds import EVERYONE
 
 from ..errors import InputError
 from ..gateway.core import Final
-from ..gateway.track_csv import COLUMNS, line, write_track
+from ..gateway.track_csv import COLUMNS, line, values_of, write_track
 from ..site import Site, dump_site, write_nodes
 from ..site.recording import Readings, RecordedRun, write_recording
 from ..site.table import as_text, write_table
@@ -74,7 +74,7 @@ def _write_track(run: Run, finals: list[Final], path: Path) -> None:
     names = {str(tag): as_text(name) for tag, name in run.tag_names.items() if tag in run.readings.tag}
     if not names:
         return write_track(path, finals)
-    rows = (line((final.time_s, *row[:8])).split(",") for final in finals for row in final.rows)
+    rows = (line(values).split(",") for values in values_of(finals))
     return write_table(path, COLUMNS, ([time, names.get(tag, tag), *rest] for time, tag, *rest in rows))
 
 

@@ -40,9 +40,7 @@ class Link:
         return self
 
     def text(self, until_s):
-        return track_csv.lines(
-            (time_s, *row) for time_s, rows, _ in self.track if time_s <= until_s for row in rows
-        )
+        return track_csv.lines(track_csv.values_of(final for final in self.track if final.time_s <= until_s))
 
 
 @pytest.fixture(scope="module")

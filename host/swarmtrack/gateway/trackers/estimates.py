@@ -124,7 +124,7 @@ class EstimateTracker:
                 track.ended = True
             if not track.ended:
                 live.append((track, state))
-            if not track.ended or track.history or age < REVIVAL_PERIODS:
+            if track.history or age < REVIVAL_PERIODS:
                 kept.append(track)
         self._tracks = kept
         rows = []
