@@ -73,14 +73,16 @@ def drive(request, tmp_path, stripped):
         site = load_site("walk", overrides | {"sensor.driver": driver, "nodes.count": 1})
         layout = load_layout(site)
         config = driver_settings(site, layout, 1, board)
-        job = tmp_path / "job.json"
-        job.write_text(json.dumps([(config, polls) for polls in sessions]))
+        job = tmp_path / "job.jsonl"
+        job.write_text("".join(json.dumps((config, polls)) + "\n" for polls in sessions))
         script = ONBOARD / "drive_sensor.py"
         if request.param == "cpython":
             printed = subprocess.run([sys.executable, script, job], stdout=subprocess.PIPE, check=True).stdout
         else:
             path = None if request.param == "micropython" else [stripped]
             printed = run_micropython(request.param, script, job, path=path)
+        outcomes = [json.loads(line) for line in printed.splitlines()]
+        assert len(outcomes) == len(sessions)
         units = Units.of(site, layout)
         return [
             (
@@ -90,7 +92,7 @@ def drive(request, tmp_path, stripped):
                     for time_ms, tag, level, bearing in readings
                 ],
             )
-            for frames, readings in json.loads(printed)
+            for frames, readings in outcomes
         ]
 
     return run

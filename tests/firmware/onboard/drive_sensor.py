@@ -1,6 +1,6 @@
 """Runs sensor drivers against fake hardware, on any interpreter.
 
-Reads a JSON list of [config, polls] and prints, for each, the frame count and the readings with the time of
+Reads JSON lines of [config, polls] and prints, for each, the frame count and the readings with the time of
 the poll that pushed them. A poll is [time_ms, what the hardware has received before it].
 """
 
@@ -133,4 +133,5 @@ def drive(config, polls):
 
 sys.modules["machine"] = sys.modules["bluetooth"] = machine
 with open(sys.argv[1]) as file:
-    print(json.dumps([drive(config, polls) for config, polls in json.load(file)]))
+    for line in file:  # one at a time, since an old interpreter's heap may not hold them all
+        print(json.dumps(drive(*json.loads(line))))
