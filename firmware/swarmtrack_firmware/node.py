@@ -3,14 +3,14 @@
 import struct
 
 from swarmtrack_protocol import header
-from swarmtrack_protocol.bits import pack, unpack
+from swarmtrack_protocol.bits import unpack
+from swarmtrack_protocol.health import encode_health
 from swarmtrack_protocol.kinds import (
     ACK,
     BEACON,
     CHANGE_FIELDS,
     EVERYONE,
     HEALTH,
-    HEALTH_FIELDS,
     READINGS,
     SINK,
     WAKE,
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from .settings import Settings
 
 _HEALTH_TIMER = const(3)
+_OVERFLOW_REPORT_MS = const(60000)  # between reports while a table overflows: prompt, yet little air
 
 
 class Node:
@@ -52,6 +53,8 @@ class Node:
         self.neighbours = []  # type: list[Neighbour]  # the nearest first
         self.malformed = self.boot = 0
         self._greeted = False
+        self._overflows = 0  # since the last health report
+        self._is_overflowing = False  # so the next health report is due soon
         self.create = create  # makes the scheme, in place of the module that the settings name
         self._flashed = []  # type: list[tuple[str, int]]  # the tuning before any change
         if self.id == SINK:
@@ -186,22 +189,31 @@ class Node:
             self.scheme.on_joined()
         self._greet()
 
+    def turn_away(self, overflow: int) -> None:
+        """A table has no room for a target: tell the gateway soon. `overflow` is one of `health`'s."""
+        self._overflows |= overflow
+        if not self._is_overflowing:
+            self._is_overflowing = True
+            # Neighbours overflow together, so their reports are spread out.
+            self.board.set_timer(_HEALTH_TIMER, self.random.below(self.settings.period_ms))
+
     def report(self) -> None:
         """Tell the gateway of this node's health."""
         tree = self.tree
         parent = tree.parent.id if tree.parent else EVERYONE
         battery = self.board.battery() >> 8
-        values = (
-            self.id,
-            parent,
-            tree.hops,
-            battery,
-            self.settings_version(),
-            self.boot,
-            self.link.dropped + self.board.dropped,
+        dropped = self.link.dropped + self.board.dropped
+        version = self.settings_version()
+        tree.report(
+            HEALTH,
+            encode_health(self.id, parent, tree.hops, battery, version, self.boot, dropped, self._overflows),
         )
-        tree.report(HEALTH, pack(HEALTH_FIELDS, values))
+        self._is_overflowing = self._overflows != 0
+        self._overflows = 0
         health_ms = self.settings.health_ms
+        if self._is_overflowing:
+            self.board.set_timer(_HEALTH_TIMER, min(health_ms, _OVERFLOW_REPORT_MS))
+            return
         # After its greeting a node takes a phase at random, so that nodes that joined together spread out.
         self.board.set_timer(_HEALTH_TIMER, health_ms if self._greeted else self.random.below(health_ms))
         self._greeted = True

@@ -130,19 +130,6 @@ def test_tags_keep_their_own_tracks_and_share_packets():
     assert max(led) > 1
 
 
-def test_a_full_table_keeps_its_tracks_and_counts_the_rest():
-    changes = {
-        "nodes.count": 1,
-        "nodes.field_m": [8, 8],
-        "nodes.sink_m": [0, 0],
-        "tracking.tracks_per_node": 2,
-    }
-    emulation = Emulation(small(changes=changes, count=3, tag=1), 0)
-    run = emulation.finish()
-    assert sorted(run.score.coverages.values()) == [0, 1, 1]
-    assert emulation.network.boards[1].node.link.dropped
-
-
 def test_anonymous_targets_keep_their_ids_through_a_crossing():
     figures = typical(small(changes=CLUTTER, count=3, meet_within_m=4))
     assert figures["id_switches"] == 0

@@ -4,6 +4,7 @@ The round of period p starts once that period's readings are in, at `guard_ms`, 
 """
 
 from swarmtrack_protocol.cluster_messages import GATEWAY
+from swarmtrack_protocol.health import SECOND_TAG
 from swarmtrack_protocol.native import const
 from swarmtrack_protocol.words import DIGITS, POINT_BITS
 
@@ -42,6 +43,8 @@ class Clustered(Scheme):
         earlier = self.reading(period)
         if not earlier:
             self.book_round(period)
+        elif tag and earlier[1] not in (0, tag):
+            node.turn_away(SECOND_TAG)
         if not earlier or tag in (earlier[1], self.followed_tag):
             self._readings[period & 1] = (
                 period,

@@ -43,15 +43,14 @@ class Leader:
             if other.name == track.name:
                 return True
         if len(self.tracks) >= self.node.settings.tuning["tracks"]:
-            self.node.link.dropped += 1
             return False
         if not hasattr(self, "filter"):  # most nodes never lead
             self.filter = GuidedFilter(self.node.settings)
         self.tracks.append(track)
         return True
 
-    def claim(self, name: int, distance: int, bearing: int) -> None:
-        """Start a track from one of this node's own readings."""
+    def claim(self, name: int, distance: int, bearing: int) -> bool:
+        """Start a track from one of this node's own readings. False if there is no room for it."""
         node = self.node
         sensor = node.sensor
         sigma = sensor.sigma(distance)
@@ -65,9 +64,10 @@ class Leader:
         track = Track(name, node.clock.period)
         track.belief.reset(x, y, sigma, node.settings.max_speed >> 1)
         track.doubt = 2
-        self.add(track)
+        has_room = self.add(track)
         if track in self.tracks and not self.pending:
             self.step()
+        return has_room
 
     def step(self) -> None:
         """Do what is due, and set the timer for what comes next."""

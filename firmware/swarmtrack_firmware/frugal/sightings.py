@@ -3,6 +3,7 @@
 Here a target is known by its tag, and all anonymous readings are of one target: see also `association`.
 """
 
+from swarmtrack_protocol.health import SIGHTINGS_FULL
 from swarmtrack_protocol.native import const
 
 from ..sensor import LOG_RANGE
@@ -52,7 +53,7 @@ class Sightings:
         sighting = self.find(tag, (period, age, distance, bearing))
         if not sighting:
             if len(self.table) == _CAPACITY:
-                node.link.dropped += 1
+                node.turn_away(SIGHTINGS_FULL)
                 return period
             sighting = Sighting(tag)
             self.table.append(sighting)

@@ -5,6 +5,7 @@ sixteenth of grace, and the rest for the head to filter, report and hand over.
 """
 
 from swarmtrack_protocol.csifp_messages import DATA, DATA_DEGRADE, encode
+from swarmtrack_protocol.health import SECOND_TAG
 from swarmtrack_protocol.native import const
 
 from ..scheme import FIRST_SCHEME_TIMER, Scheme
@@ -24,6 +25,7 @@ class Member(Scheme):
         super().__init__(node)
         self.step = self.distance = -1  # of the reading in hand
         self._waiting = False
+        self._tag = self._tag_step = 0  # of the last tagged reading
         self._sent_step = self._sent_distance = self._next_distance = -1
 
     def until(self, step: int, sixteenths: int) -> int:
@@ -36,6 +38,11 @@ class Member(Scheme):
         if distance > node.sensor.reach * node.settings.tuning["member_share"] >> 10:  # eq. 7
             return
         step = node.clock.period + (node.clock.phase_ms > node.settings.guard_ms)
+        if tag:
+            if step == self._tag_step and tag != self._tag:
+                node.turn_away(SECOND_TAG)
+            self._tag = tag
+            self._tag_step = step
         if self._waiting and step == self.step + 1:
             self._next_distance = distance  # the last step's reading has yet to go
         else:

@@ -8,6 +8,7 @@ from swarmtrack_firmware.frugal.leader import LEAD_TIMER, Leader
 from swarmtrack_firmware.frugal.messages import ACCEPT, ANSWER, ASK, HANDOVER, Messages
 from swarmtrack_firmware.frugal.sightings import Sightings
 from swarmtrack_firmware.frugal.track import Track
+from swarmtrack_protocol.health import TRACKS_FULL
 from swarmtrack_protocol.native import const
 
 from ..scheme import Scheme
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _CLAIM_TIMER = const(8)
 _ANSWER_TIMER = const(9)
+_UNLED_TRIES = const(3)  # by this claim, a neighbour with room would have taken the target
 
 
 class Frugal(Scheme):
@@ -93,7 +95,8 @@ class Frugal(Scheme):
                 name = sighting.tag
                 if not name and self.messages.name_bits:
                     name = -1 - node.random.below((1 << self.messages.name_bits) - 1)
-                self.leader.claim(name, reading[2], reading[3])
+                if not self.leader.claim(name, reading[2], reading[3]) and sighting.tries >= _UNLED_TRIES:
+                    node.turn_away(TRACKS_FULL)
 
     def urge(self, distance: int) -> int:
         """A period's urge, which falls with the number of nodes that are likely nearer to the target."""

@@ -6,11 +6,13 @@ from collections.abc import Callable
 
 from swarmtrack_firmware.mesh import NO_ROUTE
 from swarmtrack_protocol import header, kinds
-from swarmtrack_protocol.bits import Reader, unpack
+from swarmtrack_protocol.bits import Reader
 from swarmtrack_protocol.estimate_decoder import EstimateDecoder
+from swarmtrack_protocol.health import decode_health
 from swarmtrack_protocol.readings import decode_readings
 
 from ..gateway.trackers.estimates import name_bits
+from ..overflows import overflow_texts
 from ..run.air import kind_names
 from ..run.emulation import Emulation
 from ..site.model import Sensor
@@ -60,11 +62,12 @@ class Messages:
         return f"{'answers the challenge, ' * answers}wave {wave}, {route}"
 
     def _health(self, packet: Packet) -> str:
-        node, parent, hops, battery, version, _, dropped = unpack(kinds.HEALTH_FIELDS, packet.payload)
-        return (
+        node, parent, hops, battery, version, _, dropped, overflows = decode_health(packet.payload)
+        state = (
             f"of node {node}: {_route(parent, hops)}, battery {battery / 255:.0%}, "
             f"settings version {version}, {dropped} dropped"
         )
+        return "; ".join([state, *overflow_texts(overflows)])
 
     def _readings(self, packet: Packet) -> str:
         site, layout = self.emulation.site, self.emulation.layout
