@@ -1,17 +1,16 @@
 """Writes a run's folder. Earlier output is replaced only once every new file is complete."""
 
 import json
-import tempfile
 from pathlib import Path
 
 from swarmtrack_protocol.kinds import EVERYONE
 
-from ..errors import InputError
 from ..gateway.core import Final
 from ..gateway.track_csv import COLUMNS, line, values_of, write_track
 from ..site import Site, dump_site, write_nodes
 from ..site.recording import Readings, RecordedRun, write_recording
 from ..site.table import as_text, write_table
+from ..writing import Output, site_inputs, unlisted
 from .air import Air
 from .result import Run
 from .sensor_faults import SENSOR_FAULT_KEYS
@@ -32,25 +31,11 @@ _CHUNK_ROWS = 65_536
 
 def check_folder(folder: Path, site: Site, source: Path | None = None) -> None:
     """Refuse a folder in which a run would replace its own input, or files that no run wrote."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; name a folder for the run")
-    inputs = [
-        source,
-        site.nodes.file,
-        *((site.recording.readings, site.recording.truth) if site.recording else ()),
-    ]
-    for path in (folder / name for name in RUN_FILES if (folder / name).exists()):
-        if any(given and given.exists() and given.samefile(path) for given in inputs):
-            raise InputError(f"the run would replace its own input {path}; name another folder")
-        if path.name in (*RECORDING_FILES, "serial.bin") and not (folder / "summary.json").exists():
-            raise InputError(f"the run would replace {path}, which no run wrote; name another folder")
+    _output(folder, site, source).check()
 
 
 def write_run(run: Run, folder: Path, *, picture: bool = True) -> None:
-    check_folder(folder, run.site)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
-        staging = Path(name)
+    with _output(folder, run.site).replacing() as staging:
         _write_scenario(run, staging)
         _write_track(run, run.finals, staging / "track.csv")
         if run.smoothed:
@@ -62,11 +47,10 @@ def write_run(run: Run, folder: Path, *, picture: bool = True) -> None:
             from .report import draw_report  # matplotlib is slow to import
 
             draw_report(run, staging / "report.png")
-        for file in reversed(RUN_FILES):  # the summary first, since it marks the folder as a run's
-            if (staging / file).exists():
-                (staging / file).replace(folder / file)
-            else:
-                (folder / file).unlink(missing_ok=True)
+
+
+def _output(folder: Path, site: Site, source: Path | None = None) -> Output:
+    return Output("emulate", folder, RUN_FILES, unlisted.is_of_run, site_inputs(site, source))
 
 
 def _write_track(run: Run, finals: list[Final], path: Path) -> None:

@@ -49,7 +49,7 @@ def table(path):
 
 
 def files(folder):
-    found = {path.name: path.read_bytes() for path in folder.iterdir()}
+    found = {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
     return found | {"scenario.toml": tomllib.loads(found["scenario.toml"].decode())}
 
 
@@ -133,7 +133,7 @@ def test_a_run_replaces_neither_its_input_nor_a_users_files(small_site, tmp_path
     with pytest.raises(InputError, match="its own input"):
         run_into(folder, folder / "scenario.toml")
     (tmp_path / "nodes.csv").write_text("surveyed")
-    with pytest.raises(InputError, match="no run wrote"):
+    with pytest.raises(InputError, match="will not replace"):
         run_into(tmp_path, small_site)
     assert (tmp_path / "nodes.csv").read_text() == "surveyed"
 
