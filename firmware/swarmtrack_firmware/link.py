@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _STAMP_BYTES = const(8)
 _MAX_SENDERS = const(96)  # a period
+_NONCE_END = b"\0"  # CCM takes 13 bytes
 
 
 class Link:
@@ -28,7 +29,7 @@ class Link:
         self.clock = node.clock
         self.settings = node.settings
         self.step = node.settings.range // 1024 + 1  # the reach of code 0
-        self.site = bytes((node.settings.site & 255,))
+        self.fingerprint = struct.pack(">I", node.settings.site)
         self.dropped = 0
         self.begin_epoch()
 
@@ -64,12 +65,12 @@ class Link:
         reach = min(reach + 2, self.settings.range)  # places are rounded
         code = 0 if to == EVERYONE else self.reach_code(reach)
         clear = header.build(kind, stamp[7], self.sequence & 127, self.settings.node, to, code, check)
-        nonce = stamp + clear[:4] + self.site
+        nonce = stamp + clear[:4] + _NONCE_END
         if kind <= BEACON:
             clear += stamp
         if self.duty:
             self.duty.on_send(kind, check)
-        self.board.send(clear + self.board.seal(nonce, clear, payload), reach)
+        self.board.send(clear + self.board.seal(nonce, clear + self.fingerprint, payload), reach)
 
     def open_stamped(self, packet: bytes) -> "tuple[bytes, bytes | None]":
         """A challenge's or a beacon's stamp and, if authentic, its payload. It may be a replay."""
@@ -78,15 +79,16 @@ class Link:
         stamp = packet[start:end]
         if len(packet) < end + header.TAG_BYTES:
             return stamp, None
-        return stamp, self.board.unseal(stamp + packet[:4] + self.site, packet[:end], packet[end:])
+        nonce = stamp + packet[:4] + _NONCE_END
+        return stamp, self.board.unseal(nonce, packet[:end] + self.fingerprint, packet[end:])
 
     def open(self, packet: bytes) -> "bytes | None":
         """The payload of an authentic packet that is heard for the first time."""
         clock = self.clock
         period = clock.period + (packet[0] - clock.period + 2 & 3) - 2
         start = header.size(packet)
-        nonce = struct.pack(">II", clock.epoch, period) + packet[:4] + self.site
-        payload = self.board.unseal(nonce, packet[:start], packet[start:])
+        nonce = struct.pack(">II", clock.epoch, period) + packet[:4] + _NONCE_END
+        payload = self.board.unseal(nonce, packet[:start] + self.fingerprint, packet[start:])
         return payload if payload is not None and self.is_fresh(packet, period) else None
 
     def is_fresh(self, packet: bytes, period: int) -> bool:

@@ -23,7 +23,7 @@ class Root(Tree):
         super().__init__(node)
         self._wave_periods = _FIRST_WAVE_PERIODS
         # Stored changes apply only to the settings that they were made on, so flashing new ones clears them.
-        flashed = node.settings.site
+        flashed = node.settings.site_id
         for name in sorted(node.settings.tuning):
             flashed = (flashed >> 7 | (flashed & 127) << 23) ^ node.settings.tuning[name]
         self._flashed = struct.pack(">I", flashed)

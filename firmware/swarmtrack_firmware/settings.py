@@ -26,7 +26,9 @@ class Settings:
         sensor = 0  # index into `sensors`
         mount = {}  # type: dict[str, Any]  # height, field of view and masks; empty where there are none
 
-        site = 0  # 30-bit fingerprint of all that the gateway must agree on
+        site = 0  # 30-bit fingerprint of every width and scale that boards and gateway must agree on
+        description = ""  # of those, in hexadecimal; only the sink has it, to hand to its gateway
+        site_id = 0  # a digest of scheme, period and units alone; likewise the sink's
         scheme = ""  # module name
         sensors = []  # type: list[dict[str, Any]]  # see `Sensor`
         tuning = {}  # type: dict[str, int]  # the scheme's own constants; `swarmtrack set` changes them in place

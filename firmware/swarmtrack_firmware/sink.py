@@ -1,5 +1,7 @@
 """The sink: the root of the tree, which stamps what reaches it and writes it to the gateway."""
 
+from binascii import unhexlify
+
 from swarmtrack_protocol import cbor, frames, framing
 from swarmtrack_protocol.bits import unpack
 from swarmtrack_protocol.kinds import CHANGE_FIELDS
@@ -39,6 +41,7 @@ class Sink(Node):
 
     def start(self) -> None:
         super().start()
+        self._describe()
         self._say_hello()
 
     def on_joined(self) -> None:
@@ -84,6 +87,8 @@ class Sink(Node):
             self.backlog.confirm(second)
         elif command == frames.RESEND and first == self._boot_id:
             self._rewind(second)
+        elif command == frames.DESCRIBE:
+            self._describe()
         elif command == frames.SET:
             accepted = self._spread(_changes(second))
             answer = [first, int(accepted), self.settings_version()]
@@ -98,6 +103,9 @@ class Sink(Node):
         changes = {at: wanted[at] for at in wanted if wanted[at] != flashed[at][1] or at in before}
         self.clock.update()
         return bool(not changes or self.tree.publish(changes))
+
+    def _describe(self) -> None:
+        self.board.write_serial(self._frame(frames.DESCRIPTION, [unhexlify(self.settings.description)]))
 
     def _say_hello(self) -> None:
         self.board.write_serial(self._frame(frames.HELLO, []))

@@ -8,10 +8,10 @@ import numpy as np
 from .plugins import load_plugin
 from .radio_profile import radio_profile
 from .schemes import find_scheme
-from .site import fingerprint
 from .site.layout import Layout
 from .site.model import Sensor, Site
 from .units import TURN, Units, angle
+from .wire import WireFormat
 
 NEARBY_NODES = 18
 SHORT_PACKET_BYTES = 24
@@ -25,7 +25,7 @@ MODELS = {"range-bearing": "range"}
 
 def node_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
     """JSON values for every node of the layout, the sink first."""
-    units = Units.of(site, layout)
+    units = WireFormat.of(site, layout)
     shared = _site_constants(site, layout, units)
     settings = []
     for index, node in enumerate(layout.ids.tolist()):
@@ -39,6 +39,7 @@ def node_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
             "mount": _mount(site, layout, units, index),
         }
         settings.append(own | shared)
+    settings[0] |= {"description": units.description.hex(), "site_id": units.site_id}
     return settings
 
 
@@ -63,7 +64,7 @@ def guard_ms(site: Site) -> int:
     return min(site.period_ms // 8, max(site.period_ms // 32, 3 * slot_ms(site)))
 
 
-def _site_constants(site: Site, layout: Layout, units: Units) -> dict[str, Any]:
+def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, Any]:
     scheme = find_scheme(site)
     profile = radio_profile(site)
     period_ms = round(1000 * site.period_s)
@@ -75,19 +76,19 @@ def _site_constants(site: Site, layout: Layout, units: Units) -> dict[str, Any]:
     # A target may be seen beyond the nodes, unless the site file bounds the field.
     margin_m = 0 if site.nodes.field_m else reach_m
     return {
-        "site": fingerprint(site, layout),
+        "site": units.fingerprint,
         "scheme": scheme.firmware,
         "sensors": [_sensor(sensor, units) for sensor in site.sensor_table],
         "tuning": scheme.tuning(site, units) | {"stream": int(site.tracking.stream)},
         "field": [*units.point(x0 - margin_m, y0 - margin_m), *units.point(x1 + margin_m, y1 + margin_m)],
         "area": [*units.point(x0, y0), *units.point(x1, y1)],
         "node_count": len(layout.ids) - 1,
-        "id_bits": int(layout.ids.max()).bit_length(),
+        "id_bits": units.id_bits,
         "position_bits": units.position_bits,
         "fraction_bits": units.fraction_bits,
-        "max_speed": max(1, units.speed(site.motion.max_speed_m_s)),
+        "max_speed": units.max_speed,
         "push": max(1, units.speed(256 * math.sqrt(site.motion.noise_m2_s3 * site.period_s))),
-        "samples": site.tracking.samples,
+        "samples": units.samples,
         "period_ms": period_ms,
         "guard_ms": guard_ms(site),
         "slot_ms": slot,

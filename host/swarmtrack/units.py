@@ -19,16 +19,20 @@ MAX_LEVEL = (1 << 29) - 1
 @dataclass(frozen=True)
 class Units:
     fraction_bits: int
-    origin_m: tuple[float, float]
+    origin_m: tuple[int, int]
     position_bits: int
     period_s: float
 
     @classmethod
     def of(cls, site: Site, layout: Layout) -> "Units":
-        """The finest scale at which squared distances within a sensor's reach fit a node's integers."""
         reach_m = max(sensor.reach_m for sensor in site.sensor_table)
+        return cls.spanning(layout.field_m, reach_m, site.period_s)
+
+    @staticmethod
+    def spanning(field_m: tuple[float, float, float, float], reach_m: float, period_s: float) -> "Units":
+        """The finest scale at which squared distances within a sensor's reach fit a node's integers."""
         margin_m = 2 * reach_m
-        x0, y0, x1, y1 = layout.field_m
+        x0, y0, x1, y1 = field_m
         extent_m = max(x1 - x0, y1 - y0) + 2 * margin_m + 1
         per_metre = min(MAX_REACH_UNITS / reach_m, ((1 << MAX_POSITION_BITS) - 1) / extent_m)
         if per_metre < 1:
@@ -37,7 +41,7 @@ class Units:
             )
         fraction_bits = math.floor(math.log2(per_metre))
         origin_m = (math.floor(x0 - margin_m), math.floor(y0 - margin_m))
-        return cls(fraction_bits, origin_m, int(extent_m * 2**fraction_bits).bit_length(), site.period_s)
+        return Units(fraction_bits, origin_m, int(extent_m * 2**fraction_bits).bit_length(), float(period_s))
 
     @property
     def unit_m(self) -> float:

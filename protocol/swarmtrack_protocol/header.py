@@ -8,14 +8,15 @@
 
 A route check of 0 marks a one-hop message; any other, a report on its way to the sink. Challenges and beacons
 go on with an 8-byte stamp in clear, since their hearers may not know the time. The sealed payload and a
-4-byte tag follow. The nonce is the stamp (epoch and period, sent or not), header bytes 0-3, and the low byte
-of the site's fingerprint, so that a board flashed with another scheme or scale is not misread.
+4-byte tag follow. The nonce is the stamp (epoch and period, sent or not), header bytes 0-3, and a zero.
+The tag also covers the site's whole fingerprint, which is not sent, so that a board flashed with another
+scheme, width or scale is not misread.
 """
 
 from .kinds import EVERYONE
 from .native import const
 
-VERSION = const(1)
+VERSION = const(2)
 TAG_BYTES = const(4)
 
 

@@ -13,7 +13,7 @@ from swarmtrack.run.bound import run_bound_m
 from swarmtrack.run.scoring import score
 from swarmtrack.run.world import board_readings, make_world
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.units import Units
+from swarmtrack.wire import WireFormat
 from swarmtrack_protocol.kinds import READINGS
 from swarmtrack_protocol.readings import encode_readings
 
@@ -29,7 +29,7 @@ class Bench:
         self.site = site = load_site(scenario, settings, "central")
         self.layout = layout = load_layout(site, seed)
         self.world = make_world(site, layout, seed)
-        units = Units.of(site, layout)
+        units = WireFormat.of(site, layout)
         self.tracker = CentralTracker(site, layout, units, GUARD_MS)
         self.reports = defaultdict(list)
         for time_s, index, *reading in board_readings(site, layout, units, self.world.readings):

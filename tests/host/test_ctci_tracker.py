@@ -5,7 +5,7 @@ import pytest
 
 from swarmtrack.schemes import find_scheme
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.units import Units
+from swarmtrack.wire import WireFormat
 from swarmtrack_protocol.cluster_messages import FIX, RANGES, encode_fix
 
 START = 70_000
@@ -17,7 +17,7 @@ class Base:
     def __init__(self, scheme="ctci"):
         site = load_site("walk", scheme=scheme)
         layout = load_layout(site)
-        self.units = Units.of(site, layout)
+        self.units = WireFormat.of(site, layout)
         self.tracker = find_scheme(site).tracker(site, layout, self.units)
 
     def report(self, step, arrives=None, east_m=0, tag=0):

@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmtrack.gateway.trackers.estimates import NAME_BITS, EstimateTracker
+from swarmtrack.gateway.trackers.estimates import EstimateTracker
 from swarmtrack.gateway.trackers.motion import State, predict, smooth
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.units import Units
+from swarmtrack.wire import NAME_BITS, WireFormat
 from swarmtrack_protocol.bits import Writer
 from swarmtrack_protocol.estimate import EstimateCodec
 from swarmtrack_protocol.kinds import ESTIMATE
 
 SITE = load_site("walk", scheme="frugal")
 LAYOUT = load_layout(SITE)
-UNITS = Units.of(SITE, LAYOUT)
+UNITS = WireFormat.of(SITE, LAYOUT)
 CODEC = EstimateCodec(UNITS.position_bits, UNITS.speed(6), NAME_BITS)
 NOW = 70_000
 

@@ -6,10 +6,10 @@ import pytest
 
 from swarmtrack.errors import InputError
 from swarmtrack.schemes import built_in_schemes, find_scheme, scheme_named
-from swarmtrack.site import dump_site, fingerprint, load_layout, load_site, write_nodes
+from swarmtrack.site import dump_site, load_layout, load_site, write_nodes
 from swarmtrack.site.loader import built_in_scenarios
 from swarmtrack.site.mistakes import all_keys
-from swarmtrack.units import Units
+from swarmtrack.wire import WireFormat
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -108,8 +108,8 @@ def test_a_saved_site_is_the_same_site(name, tmp_path):
     again = load_layout(saved)
     assert saved.model_dump(exclude={"nodes", "hardware"}) == site.model_dump(exclude={"nodes", "hardware"})
     assert np.array_equal(again.xy_m, layout.xy_m)
-    assert Units.of(saved, again) == Units.of(site, layout)
-    assert fingerprint(saved, again) == fingerprint(site, layout) < 1 << 30
+    assert WireFormat.of(saved, again) == WireFormat.of(site, layout)
+    assert WireFormat.of(saved, again).fingerprint == WireFormat.of(site, layout).fingerprint < 1 << 30
 
 
 def test_the_layout_depends_on_the_seed_and_not_on_the_scheme():
@@ -123,7 +123,7 @@ def test_the_layout_depends_on_the_seed_and_not_on_the_scheme():
 def test_the_fingerprint_changes_only_with_what_the_gateway_must_agree_on():
     def of(*overrides):
         site = load_site("walk", overrides)
-        return fingerprint(site, load_layout(site))
+        return WireFormat.of(site, load_layout(site)).fingerprint
 
     assert len({of(), of("scheme=ctci"), of("period_s=2"), of("sensor.reach_m=3")}) == 4
     assert of("radio.loss=0.2", "seed=4") == of()

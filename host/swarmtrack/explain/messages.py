@@ -11,7 +11,6 @@ from swarmtrack_protocol.estimate_decoder import EstimateDecoder
 from swarmtrack_protocol.health import decode_health
 from swarmtrack_protocol.readings import decode_readings
 
-from ..gateway.trackers.estimates import name_bits
 from ..overflows import overflow_texts
 from ..run.air import kind_names
 from ..run.emulation import Emulation
@@ -26,9 +25,8 @@ class Messages:
         self.emulation = emulation
         self.kind_names = kind_names(emulation.spec)
         self.units = emulation.units
-        settings = emulation.settings[0]
         self._estimates = EstimateDecoder(
-            settings["position_bits"], settings["max_speed"], name_bits(emulation.site)
+            self.units.position_bits, self.units.max_speed, self.units.name_bits
         )
         self._decoders: dict[int, Callable[[Packet], str]] = {
             kinds.CHALLENGE: self._challenge,

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from ..site import Layout, Site, fingerprint
+from ..site import Layout, Site
+from .formats import Formats
 from .service import Service
 from .stream import Received, Stream
 
@@ -18,8 +19,8 @@ class Capture:
     def __init__(self, path: Path, site: Site, layout: Layout) -> None:
         """Checks that the file is of this site, before anything is written."""
         self.path = path
-        self._site = (fingerprint(site, layout), site.period_s)
-        stream = Stream(*self._site)
+        self._formats = Formats(site, layout)
+        stream = Stream(self._formats)
         for number, chunk in enumerate(self._chunks(0)):
             stream.feed(chunk, Received())
             if stream.boot is not None or number * CHUNK_BYTES > SEARCH_BYTES:
@@ -42,7 +43,7 @@ class Capture:
     def _utc_at_period_0_s(self) -> float | None:
         """A capture holds no date, but its last frame was written when the file was last changed."""
         status = self.path.stat()
-        stream, received = Stream(*self._site), Received()
+        stream, received = Stream(self._formats), Received()
         stream.feed(b"".join(self._chunks(max(0, status.st_size - CHUNK_BYTES // 4))), received)
         stream.finish(received)
         return status.st_mtime - received.frames[-1].period * stream.period_s if received.frames else None

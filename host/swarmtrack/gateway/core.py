@@ -11,8 +11,8 @@ from typing import NamedTuple
 from swarmtrack_protocol import bits, frames, kinds, readings
 
 from ..schemes import find_scheme
-from ..site import Layout, Site, fingerprint
-from ..units import Units
+from ..site import Layout, Site
+from .formats import FIRST_VERSION, Formats
 from .stream import Frame, Notice, Received, Stream
 from .tracker import Row, Tracker
 
@@ -55,7 +55,9 @@ class Gateway:
         self.site = site
         self.layout = layout
         self.period_ms = site.period_ms
-        self.stream = Stream(fingerprint(site, layout), site.period_s)
+        self.formats = Formats(site, layout)
+        self.stream = Stream(self.formats)
+        self.wire = self.formats.own  # of the frame last applied
         self.tracker = self._new_tracker()
         latency_s = site.tracking.latency_s or site.period_s
         self.latency_periods = max(1, math.ceil(latency_s / site.period_s - 1e-9))
@@ -107,7 +109,12 @@ class Gateway:
         return self.stream.command(frames.CLOCK, (period + self.origin_period) & frames.MAX_COUNT, phase_ms)
 
     def set_frame(self, changes: dict[int, int], request: int = 0) -> bytes:
-        """Has the sink spread new values, each under its index among the sorted names of the tuning."""
+        """Has the sink spread new values, each under its index among the sorted names of the tuning.
+
+        Empty while the sink was flashed from an earlier site file, since the values are in this one's units.
+        """
+        if self.stream.version != FIRST_VERSION and self.stream.site != self.formats.own.fingerprint:
+            return b""
         records = b"".join(bits.pack(kinds.CHANGE_FIELDS, change) for change in changes.items())
         return self.stream.command(frames.SET, request, records)
 
@@ -123,6 +130,9 @@ class Gateway:
         """Act on the next frame in order. Stored frames given to it again give the same rows."""
         if frame.period != self.period:
             self._advance(frame, update)
+        if (wire := self.formats.known[frame.version, frame.site]) is not self.wire:
+            self.wire = wire
+            self.tracker = self._new_tracker()
         if frame.type == frames.TICK:
             self.stream.counts.dropped_by_sink = frame.payload
             return
@@ -138,7 +148,7 @@ class Gateway:
             self.stream.counts.malformed += 1
 
     def _new_tracker(self) -> Tracker:
-        return find_scheme(self.site).tracker(self.site, self.layout, Units.of(self.site, self.layout))
+        return find_scheme(self.site).tracker(self.site, self.layout, self.wire)
 
     def _advance(self, frame: Frame, update: Update) -> None:
         period = frame.period

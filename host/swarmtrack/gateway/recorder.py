@@ -14,7 +14,8 @@ from swarmtrack_protocol.readings import decode_readings, is_raw
 from ..limits import MAX_RECORDING_FILE_BYTES, MAX_RECORDING_FILE_LINES, MAX_RECORDING_S
 from ..site import Layout, Site, dump_site, write_nodes
 from ..site.recording import LEVEL_COLUMNS
-from ..units import Units, angle_deg
+from ..units import angle_deg
+from ..wire import WireFormat
 
 PAUSE_S = 300  # without a reading, after which the next starts a new recording
 REMEMBERED_REPORTS = 4096
@@ -29,11 +30,8 @@ class Recorder:
         self._site = site
         self._layout = layout
         self._folder = folder
-        self._units = Units.of(site, layout)
-        self._sensors = {
-            node: site.sensor_table[sensor]
-            for node, sensor in zip(layout.ids[1:].tolist(), layout.sensor[1:], strict=True)
-        }
+        self.wire = WireFormat.of(site, layout)  # in which the readings come
+        self._sensors = dict(zip(layout.ids[1:].tolist(), layout.sensor[1:].tolist(), strict=True))
         self._columns = [
             column
             for column in COLUMNS
@@ -73,11 +71,11 @@ class Recorder:
             began = self._begin(time_s, utc_s)
         self._last_s = time_s
         self._rows += len(readings)
-        sensor = self._sensors[node]
+        sensor = self.wire.sensors[self._sensors[node]]
         for time_ms, tag, level, bearing in readings:
             row = {"time": self._stamp(start_s + time_ms / 1000), "node": node, "tag": tag or None}
             if sensor.kind in LEVEL_COLUMNS:
-                row[LEVEL_COLUMNS[sensor.kind]] = f"{self._units.level_value(sensor, level):.9g}"
+                row[LEVEL_COLUMNS[sensor.kind]] = f"{sensor.value(level):.9g}"
             if "bearing" in sensor.kind:
                 row["bearing"] = f"{angle_deg(bearing):.3f}"
             self._writer.writerow(row)

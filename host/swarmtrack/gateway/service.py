@@ -210,6 +210,7 @@ class Service:
             if frame.kind == kinds.READINGS and frame.type == frames.REPORT:
                 time_s = self.gateway.time_of(frame.period)
                 utc_s = None if self.gateway.stream.dated_s else frame.utc_s  # a capture's date is a guess
+                self._recorder.wire = self.gateway.formats.known[frame.version, frame.site]
                 try:
                     if scenario := self._recorder.on_report(frame.payload, frame.period, time_s, utc_s):
                         update.notices.append(

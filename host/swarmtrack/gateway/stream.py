@@ -1,9 +1,10 @@
 """From serial bytes to the sink's frames, each once and in order. No I/O.
 
 Invariants: every frame of the current boot before `expected` has been released or counted as lost;
-`held` has only frames after it; nothing of another site or version is ever released.
+`held` has only frames after it; nothing in a format that is not known is ever released.
 """
 
+import math
 import zlib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ import cbor2
 from swarmtrack_protocol import frames, framing
 from swarmtrack_protocol.frames import MAX_COUNT, REPORT, TICK, VERSION
 
+from .formats import FIRST_VERSION, Formats, WrongSinkError
+
 # A gap is given up after this long without an answer or, where no clock is given, after so many ticks.
 PATIENCE_S = 5.0
 PATIENCE_TICKS = 3
@@ -21,7 +24,20 @@ MAX_HELD_FRAMES = 20_000
 REMEMBERED_BOOTS = 1000
 CONFIRM_EVERY_FRAMES = 16
 
-_FIELD_COUNTS = {frames.HELLO: 4, TICK: 8, REPORT: 8, frames.SETTINGS: 7, frames.RESUME: 5}
+_UNCHECKED = (
+    "the sink's firmware is of release 0.1, which cannot describe itself: motion.max_speed_m_s, "
+    "tracking.max_targets and the sensors' keys must be as they were when it was flashed"
+)
+
+_FIELD_COUNTS = {
+    frames.HELLO: 4,
+    TICK: 8,
+    REPORT: 8,
+    frames.SETTINGS: 7,
+    frames.RESUME: 5,
+    frames.DESCRIPTION: 5,
+}
+_ENDS_IN_BYTES = (REPORT, frames.DESCRIPTION)
 
 
 class Frame(NamedTuple):
@@ -76,9 +92,10 @@ def checksum(data: bytes) -> bytes:
 
 
 class Stream:
-    def __init__(self, site: int, period_s: float) -> None:
-        self.site = site
-        self.period_s = period_s
+    def __init__(self, formats: Formats) -> None:
+        self.formats = formats
+        self.version, self.site = VERSION, formats.own.fingerprint  # of the sink last read
+        self.period_s = formats.own.period_s
         self.counts = Counts()
         self.mismatch: str | None = None  # why the sink now attached cannot be read
         self.boot: int | None = None
@@ -96,6 +113,9 @@ class Stream:
         self.waiting_since_s: float | None = None
         self.asked_s: float | None = None
         self.utc_at_period_0_s = self.dated_s
+        self._refused_site: int | None = None  # a fingerprint whose description was of no use
+        self._undescribed_since_s: float | None = None
+        self._asked_to_describe_s = -math.inf
 
     def feed(self, data: bytes, out: Received, utc_s: float | None = None) -> None:
         for bodies in self.splitter.feed(data):
@@ -121,7 +141,7 @@ class Stream:
         self._skip_gaps(out)
 
     def command(self, frame_type: int, *fields: int | bytes) -> bytes:
-        return framing.frame(cbor2.dumps([VERSION, frame_type, self.site, *fields]), checksum)
+        return _frame(self.version, frame_type, self.site, *fields)
 
     def confirmation(self) -> bytes:
         """Lets the sink forget the frames released so far. Empty while they are few."""
@@ -142,12 +162,17 @@ class Stream:
         if item is None or fields is None:
             self.counts.damaged += 1
             _note_text_after_cut(body, out)
-        elif fields[0] != VERSION:
+        elif not FIRST_VERSION <= fields[0] <= VERSION:
             self._refuse(f"speaks serial format {fields[0]}, and this gateway format {VERSION}", out)
-        elif fields[2] != self.site:
-            self._refuse("was built for another site: its scheme, period, field or sensor reach differs", out)
+        elif fields[1] == frames.DESCRIPTION:
+            self._learn(fields[2], fields[4], out)
+        elif (fields[0], fields[2]) not in self.formats.known:
+            self._meet_stranger(fields[0], fields[2], out, utc_s)
         else:
-            self.mismatch = None
+            if fields[0] != self.version == VERSION:
+                out.notices.append(Notice("old sink", _UNCHECKED))
+            self.version, self.site = fields[0], fields[2]
+            self.mismatch = self._undescribed_since_s = None
             if fields[1] in (TICK, REPORT):
                 self._place(fields, item, out, utc_s)
             elif fields[1] == frames.HELLO:
@@ -156,6 +181,34 @@ class Stream:
                 out.settings = fields[3:]
             elif fields[3] == self.boot:
                 self._skip_gaps(out, until=fields[4])
+
+    def _learn(self, site: int, description: bytes, out: Received) -> None:
+        if (VERSION, site) in self.formats.known:
+            return
+        try:
+            flashed = self.formats.learn(description)
+        except WrongSinkError as error:
+            self._refused_site = site
+            self._refuse(str(error), out)
+            return
+        edits = ", ".join(self.formats.edits(flashed))
+        text = f"changed since the sink was flashed: {edits}. Its reports are read as it was flashed"
+        out.notices.append(Notice("site edited", text))
+
+    def _meet_stranger(self, version: int, site: int, out: Received, utc_s: float | None) -> None:
+        """Ask a sink with an unknown fingerprint to describe itself. It keeps its frames meanwhile."""
+        if site == self._refused_site:
+            self.counts.foreign += 1
+            return
+        if version == VERSION and utc_s is not None:
+            if abs(utc_s - self._asked_to_describe_s) > ASK_AGAIN_S:
+                self._asked_to_describe_s = utc_s
+                out.reply += _frame(VERSION, frames.DESCRIBE, site, 0, 0)
+            if self._undescribed_since_s is None:
+                self._undescribed_since_s = utc_s
+            if abs(utc_s - self._undescribed_since_s) <= PATIENCE_S + self.period_s:
+                return
+        self._refuse("was built for another site, or from this one before an edit", out)
 
     def _refuse(self, reason: str, out: Received) -> None:
         self.counts.foreign += 1
@@ -248,6 +301,10 @@ class Stream:
             out.notices.append(Notice("frames lost", f"frames lost between sink and gateway: {lost}"))
 
 
+def _frame(*fields: int | bytes) -> bytes:
+    return framing.frame(cbor2.dumps(fields), checksum)
+
+
 def _decode(item: bytes) -> list[Any] | None:
     """The fields of a well-formed item, or at least the version of one in another format."""
     try:
@@ -256,10 +313,10 @@ def _decode(item: bytes) -> list[Any] | None:
         return None
     if type(fields) is not list or not fields or type(fields[0]) is not int:
         return None
-    if fields[0] != VERSION:
+    if not FIRST_VERSION <= fields[0] <= VERSION:
         return fields if 0 <= fields[0] <= MAX_COUNT else None
     size = len(fields)
-    counts = fields[:-1] if size == 8 and fields[1] == REPORT else fields
+    counts = fields[:-1] if size > 4 and fields[1] in _ENDS_IN_BYTES else fields
     bits = 0
     for count in counts:
         if type(count) is not int:
@@ -267,7 +324,7 @@ def _decode(item: bytes) -> list[Any] | None:
         bits |= count
     if not 0 <= bits <= MAX_COUNT or size < 4 or size != _FIELD_COUNTS.get(fields[1]):
         return None
-    return fields if counts is fields or type(fields[7]) is bytes else None
+    return fields if counts is fields or type(fields[-1]) is bytes else None
 
 
 def _note_console(text: bytes, out: Received) -> None:

@@ -17,7 +17,7 @@ from ..node_settings import node_settings, setup_s
 from ..radio_profile import radio_profile
 from ..schemes import find_scheme
 from ..site import Layout, Site, load_layout
-from ..units import Units
+from ..wire import WireFormat
 from .accelerator import Accelerator
 from .air import AirLog
 from .deliveries import Deliveries
@@ -50,7 +50,7 @@ class Emulation:
         self.seed = seed = site.seed if seed is None else seed
         self.layout = layout = layout or load_layout(site, seed)
         self.spec = find_scheme(site)
-        self.units = Units.of(site, layout)
+        self.units = WireFormat.of(site, layout)
         self.world = make_world(site, layout, seed)
         self.gateway = Gateway(site, layout)
         self.settings = node_settings(site, layout)

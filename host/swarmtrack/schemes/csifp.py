@@ -10,7 +10,7 @@ from ..gateway.tracker import Tracker
 from ..gateway.trackers.csifp import HeadTracker, SinkTracker
 from ..site.layout import Layout
 from ..site.model import Site
-from ..units import Units
+from ..wire import WireFormat
 from .spec import SchemeSpec
 
 _KINDS = ("head-info", "handover", "data", "data-degrade", "target", "target-degrade")
@@ -27,7 +27,9 @@ def dead_bands_m(site: Site) -> tuple[float, float]:
     )
 
 
-def _tuning(site: Site, units: Units, dead_bands: bool = True, wrong_model: bool = False) -> dict[str, int]:
+def _tuning(
+    site: Site, units: WireFormat, dead_bands: bool = True, wrong_model: bool = False
+) -> dict[str, int]:
     table = site.csifp
     theta1_m, theta2_m = dead_bands_m(site) if dead_bands else (0, 0)
     noise_m2_s3 = site.motion.noise_m2_s3 * (table.model_error if wrong_model else 1)
@@ -47,15 +49,15 @@ def _tuning(site: Site, units: Units, dead_bands: bool = True, wrong_model: bool
     }
 
 
-def _sink_tuning(site: Site, units: Units) -> dict[str, int]:
+def _sink_tuning(site: Site, units: WireFormat) -> dict[str, int]:
     return {"member_share": _SHARE, "theta1": 0}
 
 
-def _head_tracker(site: Site, layout: Layout, units: Units) -> Tracker:
+def _head_tracker(site: Site, layout: Layout, units: WireFormat) -> Tracker:
     return HeadTracker(site, units, dead_bands_m(site)[1])
 
 
-def _describe(kind: int, payload: bytes, site: Site, units: Units) -> str:
+def _describe(kind: int, payload: bytes, site: Site, units: WireFormat) -> str:
     _, note, sender, values = messages.decode(kind, payload, 0)
     if kind in (messages.HEAD_INFO, messages.TARGET):
         is_head = kind == messages.HEAD_INFO
@@ -76,8 +78,8 @@ def _describe(kind: int, payload: bytes, site: Site, units: Units) -> str:
 def _spec(
     name: str,
     module: str,
-    tuning: Callable[[Site, Units], dict[str, int]],
-    tracker: Callable[[Site, Layout, Units], Tracker] = _head_tracker,
+    tuning: Callable[[Site, WireFormat], dict[str, int]],
+    tracker: Callable[[Site, Layout, WireFormat], Tracker] = _head_tracker,
 ) -> SchemeSpec:
     firmware = f"swarmtrack_firmware.schemes.{module}"
     return SchemeSpec(name, firmware, frozenset({"acoustic"}), _KINDS, tuning, tracker, describe=_describe)

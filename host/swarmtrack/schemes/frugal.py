@@ -2,9 +2,9 @@
 
 from typing import get_args
 
-from ..gateway.trackers.estimates import EstimateTracker, name_bits
+from ..gateway.trackers.estimates import EstimateTracker
 from ..site.model import SensorKind, Site
-from ..units import Units
+from ..wire import WireFormat
 from .spec import SchemeSpec
 
 PATIENCE_S = 5  # a track that nothing hears is kept this long, since real sensors fall silent for seconds
@@ -25,13 +25,13 @@ def _stride(site: Site) -> int:
     return max(stride for stride in range(1, MAX_STRIDE + 1) if mean_square_m2(stride) <= allowed_m2)
 
 
-def _tuning(site: Site, units: Units) -> dict[str, int]:
+def _tuning(site: Site, units: WireFormat) -> dict[str, int]:
     kinds = {sensor.kind for sensor in site.sensor_table}
     return {
         "accuracy": min(units.length((site.tracking.accuracy_m or 0) / 3), 1 << 14),
         "careful_periods": 4 if site.radio.profile == "first-order" and not site.radio.battery_mode else 1,
         "least_heard": max(LEAST_HEARD[kind] for kind in kinds),
-        "name_bits": name_bits(site),
+        "name_bits": units.name_bits,
         "patience": max(5, round(PATIENCE_S / site.period_s)),
         "stride": _stride(site),
         "slack": 22,

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from ..errors import InputError, suggestion
-from ..gateway.trackers.estimates import EstimateTracker, name_bits
+from ..gateway.trackers.estimates import EstimateTracker
 from ..plugins import load_plugin
 from ..site.model import SENSOR_KEYS, Site
-from ..units import Units
+from ..wire import WireFormat
 from .spec import SchemeSpec
 
 
@@ -14,11 +14,11 @@ def plugin_spec(path: str) -> SchemeSpec:
     module = load_plugin(path, "create")
     defaults = getattr(module, "TUNING", {})
 
-    def tuning(site: Site, units: Units) -> dict[str, int]:
+    def tuning(site: Site, units: WireFormat) -> dict[str, int]:
         for key in site.tuning.keys() - defaults.keys():
             hint = suggestion(key, defaults) if defaults else "it has no TUNING"
             raise InputError(f"tuning.{key}: {path} has no such setting; {hint}")
-        return {"name_bits": name_bits(site), **defaults, **site.tuning}
+        return {"name_bits": units.name_bits, **defaults, **site.tuning}
 
     return SchemeSpec(
         name=Path(path).stem,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..gateway.tracker import Tracker
 from ..site.layout import Layout
 from ..site.model import Site
-from ..units import Units
+from ..wire import WireFormat
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class SchemeSpec:
     firmware: str  # the module whose `create(node)` runs on every node
     sensors: frozenset[str]  # the sensor kinds that it can use
     kinds: tuple[str, ...]  # names of its own message kinds, from FIRST_SCHEME_KIND on
-    tuning: Callable[[Site, Units], dict[str, int]]  # `Settings.tuning`; values from 0 to 2**30 - 1
-    tracker: Callable[[Site, Layout, Units], Tracker]
+    tuning: Callable[[Site, WireFormat], dict[str, int]]  # `Settings.tuning`; values from 0 to 2**30 - 1
+    tracker: Callable[[Site, Layout, WireFormat], Tracker]
     # For `explain`: one of its own messages in words, given kind and payload. Unset, it shows in hex.
-    describe: Callable[[int, bytes, Site, Units], str] | None = None
+    describe: Callable[[int, bytes, Site, WireFormat], str] | None = None

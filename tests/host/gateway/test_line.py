@@ -56,12 +56,13 @@ def test_every_frame_follows_the_cddl(recorded):
     written = []
     link.run(3, lambda data: written.append(data) or b"").run(20, lambda data: written.append(data) or data)
     commands = link.sent + link.gateway.clock_frame(3.5) + link.gateway.set_frame({0: 1, 1: 2})
+    commands += link.gateway.stream.command(frames.DESCRIBE, 0, 0)
     link.bench.sink.on_serial(commands)
     lines = (b"".join(written) + link.bench.take() + commands).splitlines()
     items = [framing.unframe(line[1:]) for line in lines]
     for item in items:
         schema.validate_cbor(item)
-    assert {cbor2.loads(item)[1] for item in items} == set(range(9))
+    assert {cbor2.loads(item)[1] for item in items} == set(range(11))
 
 
 @pytest.mark.parametrize("latency_s", [1, 2.5])

@@ -6,7 +6,7 @@ from swarmtrack_protocol import csifp_messages as messages
 
 from ...site.layout import Layout
 from ...site.model import Site
-from ...units import Units
+from ...wire import WireFormat
 from ..tracker import Row
 from .central import CentralTracker
 
@@ -26,7 +26,7 @@ class _Report(NamedTuple):
 class HeadTracker:
     """Shows what the head reports, holds it on a TARGET_DEGRADE, and coasts through short gaps."""
 
-    def __init__(self, site: Site, units: Units, theta2_m: float) -> None:
+    def __init__(self, site: Site, units: WireFormat, theta2_m: float) -> None:
         self.site = site
         self.units = units
         self.theta2_m = theta2_m
@@ -44,7 +44,7 @@ class HeadTracker:
             return
         x, y, vx, vy, spread = values
         shift = messages.place_shift(self.units.position_bits, messages.TARGET_PLACE_BITS)
-        speed_step_m_s = self.site.motion.max_speed_m_s / messages.SPEED_STEPS
+        speed_step_m_s = self.units.max_speed_m_s / messages.SPEED_STEPS
         self.reports[step, head] = _Report(
             self.units.unit_m * 2 ** (spread * messages.SPREAD_STEP / 256),
             *self.units.point_m(x << shift, y << shift),
@@ -79,14 +79,16 @@ class HeadTracker:
 class SinkTracker(CentralTracker):
     """CSIP1: the members' own messages reach the sink, whose filter is that of `central`."""
 
-    def __init__(self, site: Site, layout: Layout, units: Units) -> None:
+    def __init__(self, site: Site, layout: Layout, units: WireFormat) -> None:
         super().__init__(site, layout, units, guard_ms=0)
 
     def on_report(self, kind: int, payload: bytes, period: int) -> None:
         if kind != messages.DATA:
             return
         step, _, node, (_, _, distance, _, _) = messages.decode(kind, payload, period)
-        sensor = self.nodes[node][0] if node in self.nodes else self.site.sensor
+        if node not in self.nodes:
+            raise ValueError(f"a reading from node {node}, which is not in the node list")
+        sensor, scale, *_ = self.nodes[node]
         assert sensor.source is not None
         energy = sensor.source / ((distance + 0.5) * self.units.unit_m) ** 2  # nodes round distances down
-        self.add(node, step, [(0, 0, self.units.level(sensor, energy), 0)], period)
+        self.add(node, step, [(0, 0, scale.level(energy), 0)], period)

@@ -9,11 +9,10 @@ from swarmtrack_protocol.kinds import ESTIMATE
 
 from ...site.layout import Layout
 from ...site.model import Site
-from ...units import Units
+from ...wire import WireFormat
 from ..tracker import Row
 from .motion import State, misfit, predict, smooth
 
-NAME_BITS = 7
 SILENT_PERIODS = 7  # a track without reports for longer is lost; this leaves time for a deputy to take over
 REVIVAL_PERIODS = 12  # a lost track keeps its id this long
 FIRST_ID_BESIDE_TAGS = 1 << 16
@@ -21,12 +20,6 @@ SAME_NAME_GATE = 100.0  # squared deviations
 NEW_NAME_GATE = 30.0
 TWIN_GATE = 8.0
 TWIN_PERIODS = 2
-
-
-def name_bits(site: Site) -> int:
-    """Anonymous tracks get names only where every sensor can tell targets apart by their place."""
-    by_place = all(sensor.kind == "range-bearing" for sensor in site.sensor_table)
-    return NAME_BITS if by_place and site.tracking.max_targets > 1 else 0
 
 
 @dataclass(slots=True)
@@ -60,13 +53,12 @@ def _without_twins(live: list[tuple[_Track, State]]) -> list[tuple[_Track, State
 
 
 class EstimateTracker:
-    def __init__(self, site: Site, layout: Layout, units: Units) -> None:
+    def __init__(self, site: Site, layout: Layout, units: WireFormat) -> None:
         self._period_s = site.period_s
         self._lag = site.tracking.smoothing_periods
         self._max_targets = site.tracking.max_targets
         self._units = units
-        max_speed = max(1, units.speed(site.motion.max_speed_m_s))
-        self._codec = EstimateDecoder(units.position_bits, max_speed, name_bits(site))
+        self._codec = EstimateDecoder(units.position_bits, units.max_speed, units.name_bits)
         self._noise = site.motion.noise_m2_s3 * site.period_s**3
         self._turn_m2 = (site.motion.max_speed_m_s * site.period_s / 8) ** 2
         reach_m = max(sensor.reach_m for sensor in site.sensor_table)
@@ -88,6 +80,8 @@ class EstimateTracker:
             # The leader's clock may be a little ahead of the sink's, and a report may be late.
             made = period - 6 + signed(values[1] - period + 6, PERIOD_BITS)
             reports.append(_Report(values[0], made, self._state(values) if len(values) > 2 else None))
+        if reader.get(reader.left_bits):
+            raise ValueError("the padding is not zero, so the widths are not the sender's")
         self._waiting += reports
 
     def _state(self, values: list[int]) -> State:

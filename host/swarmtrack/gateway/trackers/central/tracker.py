@@ -9,7 +9,8 @@ from swarmtrack_protocol.readings import decode_readings
 
 from ....site.layout import Layout
 from ....site.model import Site
-from ....units import Units, angle_deg
+from ....units import angle_deg
+from ....wire import WireFormat
 from ...tracker import Row
 from .evidence import Reading, interpret
 from .filter import Motion
@@ -24,13 +25,13 @@ _CLOCK_ERROR_S = 0.002
 
 
 class CentralTracker:
-    def __init__(self, site: Site, layout: Layout, units: Units, guard_ms: int) -> None:
+    def __init__(self, site: Site, layout: Layout, units: WireFormat, guard_ms: int) -> None:
         self.site = site
         self.units = units
         self.guard_ms = guard_ms
         table = site.sensor_table
         self.nodes = {
-            node: (table[sensor], index, x, y)
+            node: (table[sensor], units.sensors[sensor], index, x, y)
             for index, (node, sensor, (x, y)) in enumerate(
                 zip(layout.ids.tolist(), layout.sensor.tolist(), layout.xy_m.tolist(), strict=True)
             )
@@ -104,8 +105,7 @@ class CentralTracker:
             del self.pending[key]
             if 0 <= period - due <= _LATE_PERIODS and key not in self.used.setdefault(due, set()):
                 self.used[due].add(key)
-                sensor, index, x, y = self.nodes[node]
+                sensor, scale, index, x, y = self.nodes[node]
                 reading = Reading(index, time_ms / 1000, x, y, sensor.reach_m)
-                value = self.units.level_value(sensor, level)
-                by_tag[tag].append(interpret(sensor, reading, value, angle_deg(bearing)))
+                by_tag[tag].append(interpret(sensor, reading, scale.value(level), angle_deg(bearing)))
         return by_tag
