@@ -23,8 +23,8 @@ from tests.host.gateway.rig import Bench, record
 YARD = Path(__file__).parents[1] / "releases" / "0.1.0" / "yard" / "site.toml"
 ONE_WALKER = {"targets": None, "target": {"waypoints_m": [[3, 4], [26, 18]], "speed_m_s": 1.2}}
 MICROPHONES = {"sensor": {"kind": "acoustic", "reach_m": 20, "source": 1000, "energy_sigma": 0.1}}
-# Keys that say where sensors are and how they behave. A gateway that does the filtering rightly believes them.
-OF_THE_WORLD = {"central": {"nodes.count", "sensor.source"}, "dcttp": {"nodes.count"}}
+# These say where sensors are and how they behave, which a gateway that does the filtering rightly believes.
+OF_THE_WORLD = {"central": {"nodes.count", "sensor.source", "sensor.reach_m"}, "dcttp": {"nodes.count"}}
 
 
 def edits(model: BaseModel, prefix=""):
