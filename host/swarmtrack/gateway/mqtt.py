@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, Self
 
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
@@ -36,6 +36,11 @@ def slug(name: str) -> str:
     """A name as one level of a topic, and as part of an id. Different names stay different."""
     plain = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
     return plain if plain == name else f"{plain}-{zlib.crc32(name.encode()):08x}".lstrip("-")
+
+
+def _whereabouts(zones: list[str] | None) -> str:
+    zone = AWAY if zones is None else zones[-1] if zones else NO_ZONE
+    return json.dumps({"zone": zone, "zones": zones or []})
 
 
 class Publisher:
@@ -66,6 +71,7 @@ class Publisher:
         client.max_queued_messages_set(MAX_WAITING_EVENTS)
         client.reconnect_delay_set(1, 30)
         client.on_connect = self._on_connect
+        client.on_message = self._on_left_over
         client.on_connect_fail = lambda *_: self._report("cannot reach the broker; trying again")
         client.on_disconnect = self._on_disconnect
         for name, level in self._zones.items():
@@ -78,6 +84,11 @@ class Publisher:
                 "sensor", f"node/{node}", f"Node {name or node} battery", "{{ value_json.battery_percent }}",
                 device_class="battery", unit_of_measurement="%", entity_category="diagnostic",
             )  # fmt: skip
+        self._own_topics = {
+            *self._retained,
+            *(f"{options.topic}/zone/{level}" for level in self._zones.values()),
+            *(f"{options.topic}/node/{node}" for node in self._names),
+        }
         client.connect_async(options.host, options.port or (8883 if options.tls else 1883), keepalive=30)
         client.loop_start()
 
@@ -130,10 +141,8 @@ class Publisher:
     def _tell_zones(self, present: dict[int, list[str]]) -> None:
         root = self._options.topic
         for target in {*present, *(self._targets if self._present is None else self._present)}:
-            zones = present.get(target)
             self._meet(target)
-            zone = AWAY if zones is None else zones[-1] if zones else NO_ZONE
-            self._retain(f"{root}/target/{target}/zone", json.dumps({"zone": zone, "zones": zones or []}))
+            self._retain(f"{root}/target/{target}/zone", _whereabouts(present.get(target)))
         for name, level in self._zones.items():
             inside = sorted(target for target, zones in present.items() if name in zones)
             state = {"name": name, "occupied": bool(inside), "count": len(inside), "targets": inside}
@@ -188,6 +197,21 @@ class Publisher:
         with self._lock:
             for topic, text in self._retained.items():
                 client.publish(topic, text, retain=True)
+        root, discovery = self._options.topic, self._options.discovery_topic
+        watched = [f"{root}/zone/+", f"{root}/node/+", f"{root}/target/+/zone"]
+        watched += [f"{discovery}/+/{self._device}/+/config"] if discovery else []
+        client.subscribe([(topic, 0) for topic in watched])
+
+    def _on_left_over(self, client: Client, _: Any, message: MQTTMessage) -> None:
+        """Set right what the broker has kept from before: targets' places, and zones and nodes now gone."""
+        topic = message.topic
+        with self._lock:
+            if not message.retain or topic in self._own_topics or topic in self._retained:
+                return
+            if topic.startswith(f"{self._options.topic}/target/"):
+                client.publish(topic, _whereabouts(None), retain=True)
+            elif not re.search(r"/target_\d+_zone/config$", topic):
+                client.publish(topic, "", retain=True)
 
     def _on_disconnect(self, client: Client, _: Any, flags: Any, reason: ReasonCode, properties: Any) -> None:
         if reason.is_failure and self._trouble is None:

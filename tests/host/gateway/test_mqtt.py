@@ -15,7 +15,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from swarmtrack.gateway.mqtt import Publisher, slug
 from swarmtrack.gateway.service import Service
-from swarmtrack.site import load_site
+from swarmtrack.site import load_layout, load_site
 from tests.host.gateway.rig import Bench, stored_time_s, wait_for
 from tests.toolchain import program
 
@@ -143,3 +143,25 @@ def test_a_killed_gateway_shows_as_offline(start_gateway, site_file, broker, rec
     wait_for(lambda: broker.latest.get("swarmtrack/status") == "online", lambda: cable.exchange(bench))
     gateway.kill()
     wait_for(lambda: broker.latest["swarmtrack/status"] == "offline")
+
+
+def test_what_an_earlier_site_file_left_on_the_broker_is_withdrawn(recorded, site_file, broker, out):
+    before = load_site(site_file)
+    with Service(before, recorded.layout, out) as service, Publisher(before, recorded.layout) as publisher:
+        service.attach(publisher)
+        service.feed(Bench(recorded).take(20), 1e9)
+        wait_for(lambda: broker.entities().get(NAME) == "ON")
+    bystanders = {"swarmtrack/barn/zone/pen": "{}", "homeassistant/sensor/barn/zone_pen/config": "{}"}
+    for topic, text in bystanders.items():
+        broker.client.publish(topic, text, retain=True, qos=1).wait_for_publish()
+
+    after = load_site(site_file, {"zones.1.name": "lounge", "nodes.count": 199, "nodes.field_m": [100, 100]})
+    layout = load_layout(after)
+    with Service(after, layout, out.with_name("new")) as service, Publisher(after, layout) as publisher:
+        service.attach(publisher)
+        gone = [topic for topic in broker.latest if slug(NAME) in topic or re.search("node.200", topic)]
+        assert len(gone) == 4
+        wait_for(lambda: not any(broker.latest[topic] for topic in gone))
+        wait_for(lambda: json.loads(broker.latest["swarmtrack/target/1/zone"])["zone"] == "away")
+        wait_for(lambda: "swarmtrack/zone/lounge" in broker.latest)
+    assert all(broker.latest[topic] for topic in [*bystanders, "swarmtrack/zone/west", "swarmtrack/node/199"])
