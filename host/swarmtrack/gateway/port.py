@@ -28,6 +28,10 @@ class PortBusyError(InputError):
     pass
 
 
+class PortAbsentError(InputError):
+    pass
+
+
 def find_sink() -> str:
     """The one port that looks like a board. Others are never opened, since that can reset what is on them."""
     ports = sorted(list_ports.comports())
@@ -37,27 +41,43 @@ def find_sink() -> str:
     listing = "".join(f"\n  {port.device}  {port.description}" for port in boards or ports)
     if boards:
         raise InputError(f"several boards are attached; name the port:{listing}")
-    raise InputError(
+    raise PortAbsentError(
         "no board is attached" + (f"; if one of these is it, name it:{listing}" if ports else "")
     )
 
 
 class Port:
-    def __init__(self, source: str | None, baud: int = BAUD) -> None:
-        """Opens at once, so that a wrong name is an error. With no source, it looks for the sink."""
-        self.name = source or find_sink()
+    def __init__(self, source: str | None, baud: int = BAUD, *, may_be_absent: bool = False) -> None:
+        """Opens at once, so that an unusable port is an error. With no source, it looks for the sink.
+
+        One that `may_be_absent` is waited for in `serve`.
+        """
+        self._source = source
+        self.name = source or ""
         self._baud = baud
         self._line: serial.Serial | None = None
+        self._usb: tuple[object, ...] | None = None
+        self._absence = ""
+        try:
+            self._connect()
+        except PortAbsentError as error:
+            if not may_be_absent:
+                raise
+            self._absence = str(error)
+
+    def _connect(self) -> None:
+        self.name = self._find()
         try:
             self._open()
         except (OSError, ValueError) as error:
             reason = error.__context__ if isinstance(error.__context__, OSError) else error
-            hint = (
-                "; is this user in the group that owns the port?"
-                if isinstance(reason, PermissionError)
-                else ""
+            text = f"{self.name}: {getattr(reason, 'strerror', None) or reason}"
+            if isinstance(reason, PermissionError):
+                raise InputError(f"{text}; is this user in the group that owns the port?") from None
+            may_come = isinstance(reason, FileNotFoundError) or (
+                isinstance(error, OSError) and "://" in self.name
             )
-            raise InputError(f"{self.name}: {getattr(reason, 'strerror', None) or reason}{hint}") from None
+            raise (PortAbsentError if may_come else InputError)(text) from None
         self._usb = next((_usb_id(port) for port in list_ports.comports() if port.device == self.name), None)
 
     def _open(self) -> None:
@@ -91,6 +111,8 @@ class Port:
 
     def serve(self, service: Service, stop: threading.Event) -> None:
         """Pass bytes both ways until told to stop, through unplugging and resets."""
+        if self._absence:
+            service.note("disconnected", f"waiting for the sink: {self._absence}", "not connected")
         while not stop.is_set():
             if self._line:
                 service.note("connected", f"reading {self.name}", "waiting for the sink")
@@ -102,16 +124,27 @@ class Port:
                     service.commit()
             else:
                 time.sleep(RECONNECT_S)
-                self._reopen()
+                self._try_again(service)
 
-    def _reopen(self) -> None:
-        if self._usb:  # a board that is plugged in again can get another name
-            same = [port.device for port in list_ports.comports() if _usb_id(port) == self._usb]
-            if len(same) != 1:
-                return
-            self.name = same[0]
-        with suppress(OSError, PortBusyError):
-            self._open()
+    def _find(self) -> str:
+        if not self._usb:
+            return self._source or find_sink()
+        # A board that is plugged in again can get another name.
+        same = [str(port.device) for port in list_ports.comports() if _usb_id(port) == self._usb]
+        if len(same) != 1:
+            raise PortAbsentError(f"{self.name} is unplugged")
+        return same[0]
+
+    def _try_again(self, service: Service) -> None:
+        try:
+            self._connect()
+        except PortAbsentError:
+            pass
+        except InputError as error:
+            # A port that has just appeared may get its permissions a moment later.
+            if str(error) != self._absence:
+                self._absence = str(error)
+                service.note("disconnected", f"{error}; trying again", "not connected")
 
     def _pump(self, line: serial.Serial, service: Service, stop: threading.Event) -> str | None:
         """Returns why the line failed."""

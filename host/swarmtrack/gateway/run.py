@@ -46,7 +46,11 @@ def open_source(source: str | None, site: Site, layout: Layout, baud: int) -> Ca
         return Capture(Path(source), site, layout)
     if source and Path(source).is_dir():
         raise InputError(f"{source}: this is a folder; name a port or a capture, such as {source}/serial.bin")
-    return Port(source, baud)
+    # Ports have no file ending, but for some under /dev. To wait for a mistyped capture would help nobody.
+    names_a_file = source and Path(source).suffix and "://" not in source and not source.startswith("/dev/")
+    if source and names_a_file and not Path(source).exists():
+        raise InputError(f"{source}: there is no such capture file")
+    return Port(source, baud, may_be_absent=True)
 
 
 def run_gateway(
