@@ -1,3 +1,3 @@
 """Command line, site file, gateway and studies."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
