@@ -1,6 +1,5 @@
 """Writes a calibrated site, and says what changed."""
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..site import Layout, Site, dump_site, write_nodes
 from ..site.recording import write_recording
+from ..writing import Output, site_inputs, unlisted
 from . import Calibration
 
 FILES = ("nodes.csv", "readings.csv", "truth.csv", "site.toml")
@@ -16,15 +16,9 @@ UNITS = {"rssi": "dB", "acoustic": "", "range": "m", "range-bearing": "m"}
 
 
 def check_folder(folder: Path, site: Site, source: Path, force: bool) -> None:
-    """Refuse to replace a file unasked, or an input at all."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; name a folder for the calibrated site")
-    assert site.recording is not None
-    inputs = [source, site.nodes.file, site.recording.readings, site.recording.truth]
+    """A calibration takes a walk to repeat, so even an earlier one is replaced only when asked."""
+    _output(folder, site, source).check()
     present = [folder / name for name in FILES if (folder / name).exists()]
-    for path in present:
-        if any(given and given.exists() and given.samefile(path) for given in inputs):
-            raise InputError(f"the calibration would replace its own input {path}; name another folder")
     if present and not force:
         raise InputError(f"{present[-1]} is already there; name another folder, or replace it with --force")
 
@@ -38,15 +32,14 @@ def write_calibration(site: Site, calibration: Calibration, folder: Path) -> Non
         "hardware.key_file": str(site.hardware.key_file),
         "tracking.stream": None,
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
-        staging = Path(name)
+    with _output(folder, site).replacing() as staging:
         write_nodes(site, calibration.layout, staging / "nodes.csv")
         write_recording(site, calibration.layout, calibration.recorded, staging)
         (staging / "site.toml").write_text(dump_site(site, calibration.changes | files), encoding="utf-8")
-        for file in FILES:
-            if (staging / file).exists():
-                (staging / file).replace(folder / file)
+
+
+def _output(folder: Path, site: Site, source: Path | None = None) -> Output:
+    return Output("calibrate", folder, FILES, unlisted.is_of_calibration, site_inputs(site, source))
 
 
 def describe(site: Site, layout: Layout, calibration: Calibration, folder: Path) -> str:

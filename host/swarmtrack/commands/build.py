@@ -15,7 +15,7 @@ def command(
     new_key: NewKey = False,
 ) -> None:
     """Write each node's files, compiled for a kind of board. They hold the site's key."""
-    from ..boards.build import write_build
+    from ..boards.build import check_folder, write_build
     from ..boards.compiler import INTERPRETERS
     from ..boards.node_files import describe_radio, node_configs
     from ..keys import site_key
@@ -23,6 +23,7 @@ def command(
 
     site = load_site(site_file)
     configs = node_configs(site, load_layout(site), board.value)
+    check_folder(out)
     write_build(configs, site_key(site.hardware.key_file, new_key), INTERPRETERS[board], out)
     typer.echo(f"Built {len(configs)} {board} boards in {out}; node-0 is the sink.")
     typer.echo(describe_radio(site, board.value))

@@ -27,15 +27,16 @@ def command(
     from ..planning.picture import draw_survey
     from ..planning.survey import Survey
     from ..site import load_layout, load_site
+    from ..writing import Output, site_inputs, unlisted
 
     if out.suffix.lower() not in PICTURE_SUFFIXES:
         raise InputError(f"--out {out}: name a picture that ends in {', '.join(PICTURE_SUFFIXES)}")
     site = load_site(source, overrides or ())
-    if site.map.plan and site.map.plan.resolve() == out.resolve():
-        raise InputError(f"--out {out}: that is the site's floor plan; name another file")
+    output = Output.file("check", out, unlisted.is_survey_picture, inputs=site_inputs(site, source))
+    output.check()
     survey = Survey.of(site, load_layout(site))
-    out.parent.mkdir(parents=True, exist_ok=True)
-    draw_survey(survey, source, out)
+    with output.replacing_file() as staged:
+        draw_survey(survey, source, staged)
     faults = survey.faults()
     for label, fact in zip(("Coverage", "Error", "Links", "Period"), survey.facts(), strict=True):
         typer.echo(f"{label:<10}{fact}")

@@ -29,18 +29,23 @@ def command(
     from ..explain.pcap import write_pcap
     from ..run.node_names import node_index
     from ..run.outputs import RUN_FILES
+    from ..writing import Output, unlisted
 
     span_s = (-math.inf if from_s is None else from_s, math.inf if until_s is None else until_s)
     if not span_s[0] <= span_s[1]:
         raise InputError("--from must not be later than --to")
-    if pcap is not None and pcap.resolve() in [(run / name).resolve() for name in RUN_FILES]:
-        raise InputError(f"--pcap {pcap} is one of the run's own files")
+    output = None
+    if pcap is not None:
+        inputs = [run / name for name in RUN_FILES if (run / name).exists()]
+        output = Output.file("explain", pcap, unlisted.is_pcap, inputs=inputs)
+        output.check()
     history = History(run, *span_s)
     layout = history.emulation.layout
     chosen = {int(layout.ids[node_index(layout, node, "--node")]) for node in nodes or ()}
-    if pcap is None:
+    if output is None:
         sys.stdout.writelines(f"{line}\n" for line in lines(history, chosen))
         return
     packets = [entry for entry in concerning(history, chosen) if isinstance(entry, Packet)]
-    write_pcap(pcap, packets)
+    with output.replacing_file() as staged:
+        write_pcap(staged, packets)
     typer.echo(f"Wrote {len(packets):,} packets to {pcap}")

@@ -29,8 +29,9 @@ def command(
     from ..reproduce.study import Study
 
     study = Study(out or Path(f"reproduce-{paper}"), quick, seeds, jobs, dask, progress=True)
+    study.check_folder()
     importlib.import_module(f"swarmtrack.reproduce.{paper}").reproduce(study)
-    (study.out / "claims.md").write_text(claims_table(study.claims), encoding="utf-8")
+    study.write_text("claims.md", claims_table(study.claims))
 
     table = Table("Claim", "Paper", "Ours (95% interval)", "Reproduced")
     for claim in study.claims:

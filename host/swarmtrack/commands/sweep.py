@@ -39,7 +39,7 @@ def command(
     """Run settings x schemes x seeds in paired worlds. Run it again to resume, or to add seeds."""
     from ..site.loader import parse_override
     from ..studies import grid, sweep
-    from ..studies.results import HEADLINE
+    from ..studies.results import HEADLINE, sweep_output
 
     settings: dict[str, list[Any]] = {}
     for key, values in [*map(_values, vary or []), *((k, [v]) for k, v in map(parse_override, fixed or []))]:
@@ -47,6 +47,7 @@ def command(
             raise InputError(f"{key} is given twice; list its values once, as in --vary {key}=A,B")
     schemes = list(dict.fromkeys(name.strip() for names in scheme or [] for name in names.split(",")))
     cases = grid(scenario, [*schemes] or [None], settings)
+    sweep_output(out).check()
     results = sweep(cases, _seeds(seeds), out=out, jobs=jobs, dask=dask, progress=True)
     results.write(out, plot or HEADLINE)
 

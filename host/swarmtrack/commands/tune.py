@@ -29,16 +29,21 @@ def command(
     from ..site.loader import parse_override
     from ..site.table import write_table
     from ..studies.tune import tune
+    from ..writing import Output, unlisted
 
     if not 0 < error_m <= 1000:
         raise InputError(f"--error-m {error_m:g}: must be above 0 and at most 1000")
     settings = dict(map(parse_override, fixed or []))
+    output = Output("tune", out, ["tune.csv"], unlisted.is_of_study) if out else None
+    if output:
+        output.check()
     trials, best, check = tune(
         scenario, error_m, settings, seeds, _show, out=out, jobs=jobs, dask=dask, progress=True
     )
-    if out is not None:
+    if output:
         rows = [(t.theta1_m, t.theta2_m, t.rmse_m.value, t.energy_j.value, t.coverage) for t in trials]
-        write_table(out / "tune.csv", ["theta1_m", "theta2_m", "rmse_m", "energy_j", "coverage"], rows)
+        with output.replacing_file() as staged:
+            write_table(staged, ["theta1_m", "theta2_m", "rmse_m", "energy_j", "coverage"], rows)
 
     saved = 1 - best.energy_j.value / trials[0].energy_j.value
     typer.echo(f"\nThe best saves {saved:.0%} of the energy, at an RMSE of {best.rmse_m.value:.3g} m.")

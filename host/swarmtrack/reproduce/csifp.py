@@ -92,7 +92,7 @@ def reproduce(study: Study) -> None:
                 draw(panel, cases)  # type: ignore[no-untyped-call]
                 panel.set_title(f"Path {path}")
 
-    (study.out / "table-4.md").write_text(table_4(schemes), encoding="utf-8")
+    study.write_text("table-4.md", table_4(schemes))
     make_claims(study, schemes, filters)
 
 

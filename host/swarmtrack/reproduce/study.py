@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
 from ..studies import Case, Interval, figures, mean_interval, sweep
+from ..writing import Output, unlisted
 from .claims import Claim
 
 Settings = Mapping[str, Any]
@@ -41,6 +42,18 @@ class Study:
     dask: str | None = None
     progress: bool = False
     claims: list[Claim] = field(default_factory=list)
+
+    def check_folder(self) -> None:
+        """Refuse, before any run, a folder in which a figure or a table could not be written."""
+        patterns = ("figure-[0-9][0-9].png", "table-4.md", "claims.md")
+        self._output([path.name for pattern in patterns for path in self.out.glob(pattern)]).check()
+
+    def write_text(self, name: str, text: str) -> None:
+        with self._output([name]).replacing_file() as staged:
+            staged.write_text(text, encoding="utf-8")
+
+    def _output(self, names: list[str]) -> Output:
+        return Output("reproduce", self.out, names, unlisted.is_of_study)
 
     def seeds(self, full: int, quick: int) -> range:
         return range(self.seed_count or (quick if self.quick else full))
@@ -95,8 +108,8 @@ class Study:
         labelled = [panel for panel in axes if panel.get_legend_handles_labels()[0]]
         if labelled and not any(panel.get_legend() for panel in axes):
             labelled[0].legend(fontsize="small")
-        self.out.mkdir(parents=True, exist_ok=True)
-        figure.savefig(self.out / f"figure-{number:02}.png", dpi=110)
+        with self._output([f"figure-{number:02}.png"]).replacing_file() as staged:
+            figure.savefig(staged, dpi=110)
 
     @staticmethod
     def curve(axes: Axes, xs: ArrayLike, values: Sequence[ArrayLike], label: str, **style: Any) -> None:

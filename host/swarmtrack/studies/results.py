@@ -13,11 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..site.table import as_text, write_table
+from ..writing import Output, unlisted
 from .cases import Case
 from .intervals import Interval, mean_interval, pooled_rmse, ratio_interval
 
 POOLED_RMSE = "pooled_rmse_m"
 HEADLINE = (POOLED_RMSE, "coverage", "energy_j.tracking")
+
+
+def sweep_output(folder: Path) -> Output:
+    return Output("sweep", folder, ("runs.csv", "summary.csv", "sweep.png"), unlisted.is_of_study)
 
 
 class Failure(NamedTuple):
@@ -67,15 +72,14 @@ class Results:
         """Write runs.csv, summary.csv and sweep.png."""
         from .plot import plot_sweep
 
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
         keys = ["scenario", "scheme", *self.setting_keys]
-        write_table(folder / "runs.csv", [*keys, "seed", "error", *map(as_text, self._values)], self._runs())
-        columns = ["figure", "runs", "mean", "low", "high", "ratio", "ratio_low", "ratio_high"]
-        write_table(folder / "summary.csv", keys + columns, self._summary())
-        plot_sweep(
-            self, [name for name in plotted if name in self.names] or self.names[:3], folder / "sweep.png"
-        )
+        run_columns = ["seed", "error", *map(as_text, self._values)]
+        summary_columns = ["figure", "runs", "mean", "low", "high", "ratio", "ratio_low", "ratio_high"]
+        shown = [name for name in plotted if name in self.names] or self.names[:3]
+        with sweep_output(Path(folder)).replacing() as staging:
+            write_table(staging / "runs.csv", keys + run_columns, self._runs())
+            write_table(staging / "summary.csv", keys + summary_columns, self._summary())
+            plot_sweep(self, shown, staging / "sweep.png")
 
     def _blank(self) -> NDArray[np.float64]:
         return np.full((len(self.cases), len(self.seeds)), np.nan)

@@ -13,8 +13,9 @@ from ..errors import InputError
 from ..site import Site
 
 _FORMAT = 1
+_TABLE = "runs (digest, seed, measures, PRIMARY KEY (digest, seed))"
 _PACKAGES = ("swarmtrack_protocol", "swarmtrack_firmware", "swarmtrack_emulator", "swarmtrack")
-_NO_PART_IN_A_RUN = {"boards", "commands", "drivers", "ports", "reproduce", "studies"}
+_NO_PART_IN_A_RUN = {"boards", "commands", "drivers", "ports", "reproduce", "studies", "writing"}
 
 
 class Store:
@@ -25,12 +26,15 @@ class Store:
             folder.mkdir(parents=True, exist_ok=True)
         self._path = folder / "runs.sqlite" if folder else ":memory:"
         self._database = sqlite3.connect(self._path, isolation_level=None, timeout=60)
-        if self._execute("PRAGMA user_version")[0][0] > _FORMAT:
-            raise InputError(f"{self._path}: written by a newer swarmtrack")
+        try:
+            self._check_own()
+        except InputError:
+            self.close()
+            raise
         self._execute("PRAGMA journal_mode = WAL")
         self._execute("PRAGMA synchronous = NORMAL")
         self._execute(f"PRAGMA user_version = {_FORMAT}")
-        self._execute("CREATE TABLE IF NOT EXISTS runs (digest, seed, measures, PRIMARY KEY (digest, seed))")
+        self._execute(f"CREATE TABLE IF NOT EXISTS {_TABLE}")
 
     def finished(self, digest: str) -> dict[int, str]:
         rows = self._execute("SELECT seed, measures FROM runs WHERE digest = ?", digest)
@@ -41,6 +45,14 @@ class Store:
 
     def close(self) -> None:
         self._database.close()
+
+    def _check_own(self) -> None:
+        """Runs are added to the file, which is never replaced, so it is known by its tables."""
+        if self._execute("PRAGMA user_version")[0][0] > _FORMAT:
+            raise InputError(f"{self._path}: written by a newer swarmtrack")
+        tables = self._execute("SELECT sql FROM sqlite_master WHERE type = 'table'")
+        if tables and (f"CREATE TABLE {_TABLE}",) not in tables:
+            raise InputError(f"{self._path}: holds no runs of ours. Move it, or name another place")
 
     def _execute(self, statement: str, *values: object) -> list[Any]:
         try:

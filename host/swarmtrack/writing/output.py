@@ -11,7 +11,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -49,6 +49,13 @@ class Output:
         path = Path(os.path.realpath(path)) if path.is_symlink() else path
         return cls(command, path.parent, [path.name], proves_own, label=path.name, **options)
 
+    def with_earlier(self, pattern: str) -> Self:
+        """Also the command's earlier files that match, for an output whose names vary from run to run."""
+        recorded = self._recorded()
+        found = {path.relative_to(self.folder).as_posix(): path for path in self.folder.glob(pattern)}
+        own = [name for name, path in found.items() if name in recorded or self.proves_own(path)]
+        return replace(self, names=[*self.names, *own])
+
     def check(self) -> None:
         """Refuse what `replacing` would, before the long work starts. Changes nothing."""
         nearest = next(path for path in (self.folder, *self.folder.parents) if os.path.lexists(path))
@@ -69,12 +76,14 @@ class Output:
             written = sorted(path for path in staging.rglob("*") if path.is_file())
             new = {path.relative_to(staging).as_posix(): [_digest(path)] for path in written}
             old = self._own_digests([*self.names, *new])
-            self._record({name: old.get(name, []) + new.get(name, []) for name in old | new}, staging)
+            others = {name: known for name, known in self._recorded().items() if name not in old}
+            both = {name: old.get(name, []) + new.get(name, []) for name in old | new}
+            self._record(others | both, staging)
             for name in new:
                 self._move(staging / name, self.folder / name)
             for name in old.keys() - new.keys():
                 self._remove(name)
-            self._record(new, staging)
+            self._record(others | new, staging)
 
     @contextmanager
     def replacing_file(self) -> Iterator[Path]:
@@ -85,19 +94,18 @@ class Output:
 
     @property
     def _manifest(self) -> Path:
-        return self.folder / f".{self.label or self.command.replace(' ', '-')}.swarmtrack"
+        return self.folder / f".{self.label or self.command}.swarmtrack"
 
     def _own_digests(self, names: Sequence[str]) -> Digests:
         """Of those files that are present. Raises unless all may be replaced."""
         recorded, digests = self._recorded(), {}
-        for name in dict.fromkeys(names):
-            path = self.folder / name
+        paths = {name: self.folder / name for name in names}
+        for path in paths.values():
             if (path.parent / _GATEWAY_DATABASE).exists() and any(map(path.match, _GATEWAY_FILES)):
                 raise InputError(f"{path}: this is one of the gateway's own files; name another place")
             if path.exists() and any(map(path.samefile, self.inputs)):
                 raise InputError(f"`{self.command}` would replace its own input {path}; name another place")
-        for name in dict.fromkeys(names):
-            path = self.folder / name
+        for name, path in paths.items():
             if not os.path.lexists(path):
                 continue
             if path.is_symlink() or not path.is_file():
