@@ -5,6 +5,7 @@ from hashlib import blake2s
 from typing import TYPE_CHECKING, Protocol
 
 from .cipher import Cipher
+from .files import VirtualFiles
 
 if TYPE_CHECKING:
     from .medium import Medium
@@ -30,7 +31,7 @@ def _ignore(_: bytes) -> None:
     pass
 
 
-class VirtualBoard:
+class VirtualBoard(VirtualFiles):
     __slots__ = (
         "asleep", "awake_s",
         "battery_j",
@@ -67,6 +68,7 @@ class VirtualBoard:
     )  # fmt: skip
 
     def __init__(self, medium: "Medium", index: int, node_id: int, cipher: Cipher, seed: int) -> None:
+        super().__init__()
         self.medium = medium
         self.loop = medium.loop
         self.index = index
@@ -112,7 +114,7 @@ class VirtualBoard:
         node.start()
 
     def power_off(self) -> None:
-        """Only `storage` outlives this."""
+        """Only `storage` and `files` outlive this."""
         self.queue = []
         self.listen(False)
         self.asleep = True

@@ -40,6 +40,21 @@ class Board(Protocol):
     def store(self, name: str, data: bytes) -> None:
         """Keep a small record. After a power cut `load` gives the old one or the new one, whole."""
 
+    def list_files(self) -> "list[int]":
+        """The numbers of the files on flash. Only the sink has any, and no call on them raises."""
+
+    def free_bytes(self) -> int:
+        """The room left for files; 0 where the file system fails."""
+
+    def append_file(self, number: int, blocks: "list[bytes]") -> bool:
+        """Add to a file, or begin it, in one write. After False it may end in a part of these blocks."""
+
+    def read_file(self, number: int, offset: int, size: int) -> bytes:
+        """Up to `size` bytes; none past the file's end, or where it cannot be read."""
+
+    def erase_file(self, number: int) -> None:
+        """Remove a file, whether it is there or not."""
+
     def entropy(self) -> int:
         """30 random bits."""
 

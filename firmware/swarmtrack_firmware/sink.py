@@ -7,8 +7,9 @@ from swarmtrack_protocol.bits import unpack
 from swarmtrack_protocol.kinds import CHANGE_FIELDS
 from swarmtrack_protocol.native import const
 
-from .backlog import Backlog
+from .backlog import Backlog, is_before, sequence_after
 from .node import Node
+from .spool import Spool
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _TICK_TIMER = const(8)
 _HELLO_TIMER = const(9)
 _RESEND_TIMER = const(10)
 _HELLO_MS = const(500)
-_RESEND_MS = const(25)  # a block's time at 115200 baud, so that the radio is served in between
+_RESEND_BYTES_PER_MS = const(10)  # just under 115200 baud; the radio is served between the pieces
 
 
 def _changes(records: bytes) -> "dict[int, int]":
@@ -33,6 +34,8 @@ class Sink(Node):
     def __init__(self, board: "Board", settings: "Settings") -> None:
         super().__init__(board, settings)
         self.backlog = Backlog()
+        self.spool = Spool(board)
+        self._unsent = None  # type: int | None  # the next frame to resend; new ones wait behind it
         self._splitter = framing.Splitter()
         # Drawn, not counted, so that a wiped or replaced sink is not taken for the old one.
         self._boot_id = board.entropy()
@@ -41,6 +44,7 @@ class Sink(Node):
 
     def start(self) -> None:
         super().start()
+        self.spool.start()
         self._describe()
         self._say_hello()
 
@@ -60,7 +64,7 @@ class Sink(Node):
         elif timer == _HELLO_TIMER:
             self._say_hello()
         elif timer == _RESEND_TIMER:
-            self._resend_block()
+            self._resend(False)
         else:
             super().on_timer(timer)
 
@@ -85,8 +89,10 @@ class Sink(Node):
             self.board.cancel_timer(_HELLO_TIMER)
         elif command == frames.CONFIRM and first == self._boot_id:
             self.backlog.confirm(second)
+            self.spool.confirm(second)
         elif command == frames.RESEND and first == self._boot_id:
-            self._rewind(second)
+            self._unsent = second
+            self._resend(True)
         elif command == frames.DESCRIBE:
             self._describe()
         elif command == frames.SET:
@@ -117,6 +123,7 @@ class Sink(Node):
             self._ticked_period = clock.period
             self._write_numbered(frames.TICK, self.settings_version(), self.link.dropped & frames.MAX_COUNT)
         self.board.set_timer(_TICK_TIMER, self.settings.period_ms - clock.phase_ms)
+        self.spool.erase_one()
 
     def _frame(self, frame_type: int, fields: "list[Any]") -> bytes:
         head = [frames.VERSION, frame_type, self.settings.site, self._boot_id]
@@ -126,20 +133,27 @@ class Sink(Node):
         sequence = self._sequence
         self._sequence = 0 if sequence == frames.MAX_COUNT else sequence + 1
         frame = self._frame(frame_type, [sequence, self.clock.period, first, second])
-        self.backlog.add(sequence, frame)
-        if not self.backlog.unsent:
+        if self._unsent is None:
             self.board.write_serial(frame)
-
-    def _rewind(self, sequence: int) -> None:
         backlog = self.backlog
-        backlog.rewind(sequence)
-        if backlog.unsent:
-            self.board.write_serial(self._frame(frames.RESUME, [backlog.firsts[-backlog.unsent]]))
-            self._resend_block()
+        backlog.add(sequence, frame)
+        if backlog.is_overfull():
+            # What the flash does not take is lost, and the gateway counts it by the missing numbers.
+            backlog.drop_oldest(self.spool.take(backlog.firsts[0], backlog.blocks) or 1)
 
-    def _resend_block(self) -> None:
-        backlog = self.backlog
-        if backlog.unsent:
-            self.board.write_serial(backlog.blocks[-backlog.unsent])
-            backlog.unsent -= 1
-            self.board.set_timer(_RESEND_TIMER, _RESEND_MS)
+    def _resend(self, is_answer: bool) -> None:
+        """Write the next piece, and come back when the line has carried it."""
+        wanted, self._unsent = self._unsent, None
+        if wanted is None:
+            return
+        piece = self.spool.read(wanted) or self.backlog.read(wanted)
+        if not piece:
+            return
+        first, data = piece
+        if is_answer or is_before(wanted, first):
+            self.board.write_serial(self._frame(frames.RESUME, [first]))
+        self.board.write_serial(data)
+        end = sequence_after(first, data)
+        if end != self._sequence:
+            self._unsent = end
+            self.board.set_timer(_RESEND_TIMER, len(data) // _RESEND_BYTES_PER_MS + 1)

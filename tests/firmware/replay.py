@@ -43,6 +43,8 @@ class Trace:
 
 
 def _written(value):
+    if isinstance(value, list):
+        return [_written(item) for item in value]
     return value.hex() if isinstance(value, bytes | bytearray) else value
 
 

@@ -188,3 +188,29 @@ def test_the_self_test_passes_and_sends_nothing(tmp_path, radio):
         "import world, swarmtrack_firmware.ports.selftest as test; print(test.run()['packets'], world.sent)"
     )
     assert run(radio, build(tmp_path, radio), "-c", code, faults={"pin_mv": 2000}) == (0, "0 []\n")
+
+
+def outage(tmp_path, radio, file_system, sectors, reports):
+    folder = build(tmp_path, radio, node=0)
+    script = shutil.copy(ONBOARD / "outage.py", folder)
+    status, printed = run(radio, folder, "-X", "heapsize=8M", script, file_system, sectors, reports)
+    assert status == 0, printed[-3000:]
+    result = json.loads(printed.splitlines()[-1])
+    assert result["frames"] + result["lost"] == result["written"]
+    assert result["dropped"] == result["unheard"] == 0 and 9500 < result["bytes_per_s"] < 11520
+    return result
+
+
+@pytest.mark.parametrize(("radio", "file_system"), [("espnow", "VfsLfs2"), ("pycom", "host")])
+def test_a_sink_keeps_an_outage_in_files_and_resends_it_while_it_serves_the_radio(
+    tmp_path, radio, file_system
+):
+    result = outage(tmp_path, radio, file_system, 128, 2000)
+    assert result["files"] > 2 and result["lost"] == 0
+
+
+@pytest.mark.parametrize("file_system", ["VfsLfs2", "VfsFat"])
+def test_a_sink_leaves_room_on_a_small_file_system_and_then_stops_writing(tmp_path, file_system):
+    result = outage(tmp_path, "espnow", file_system, 64, 6000)
+    assert result["lost"] > 0 and result["files"] > 4 and 60_000 < result["free"] < 90_000
+    assert result["erasures"] < 5 * 4 * result["files"]

@@ -22,6 +22,9 @@ def assemble() -> "Any":
     board = part(config["board"], radio, config["board_settings"])
     board.node = part(config["role"], board, Settings(config["settings"]))
     if config["console"]:
+        from . import files  # only the sink spends heap on these
+
+        files.attach(board)
         board.console = part(config["console"])
     if config["driver"]:
         board.driver = part(config["driver"], config["driver_settings"], board.node.on_reading)

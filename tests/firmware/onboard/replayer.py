@@ -9,6 +9,8 @@ import json
 
 
 def written(value):
+    if isinstance(value, list):
+        return [written(item) for item in value]
     return binascii.hexlify(value).decode() if isinstance(value, (bytes, bytearray)) else value
 
 

@@ -1,6 +1,6 @@
 """Prints what the sink's serial code makes of the largest values, and of numbers that wrap."""
 
-from swarmtrack_firmware.backlog import Backlog
+from swarmtrack_firmware.backlog import Backlog, sequence_after
 from swarmtrack_protocol import cbor, framing
 
 LARGEST = 0x3FFFFFFF
@@ -15,5 +15,5 @@ for step in range(600):
     assert cbor.decode(framing.unframe(line[1])) == items
     backlog.add(sequence, frame)
 backlog.confirm(LARGEST - 1)
-backlog.rewind(40)
-print(backlog.firsts, backlog.unsent, [list(block) for block in backlog.blocks[::8]])
+first, block = backlog.read(40)
+print(backlog.firsts, first, sequence_after(LARGEST, block), [list(block) for block in backlog.blocks[::8]])

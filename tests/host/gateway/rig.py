@@ -21,6 +21,7 @@ from swarmtrack.gateway.core import Gateway
 from swarmtrack.gateway.database import FILE_NAME, Database
 from swarmtrack.node_settings import node_settings
 from swarmtrack.site import Layout, Site, load_layout, load_site
+from swarmtrack_emulator.files import VirtualFiles
 from swarmtrack_firmware.settings import Settings
 from swarmtrack_firmware.sink import Sink
 from swarmtrack_protocol import frames, kinds
@@ -69,10 +70,11 @@ def record(folder: Path, scheme: str, overrides=(), scenario="walk") -> Recorded
     return Recorded(folder, site_file, site, layout, serial, dict(reports))
 
 
-class Bench:
-    """A sink with no network around it, and its board."""
+class Bench(VirtualFiles):
+    """A sink with no network around it, and its board, whose flash is full unless it is given room."""
 
-    def __init__(self, recorded: Recorded, seed=0, joined=True):
+    def __init__(self, recorded: Recorded, seed=0, joined=True, room_bytes=0):
+        super().__init__(room_bytes)
         self.reports = recorded.reports
         self.values = node_settings(recorded.site, recorded.layout)[0]
         self.random = random.Random(seed)
