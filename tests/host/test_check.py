@@ -46,6 +46,12 @@ def test_coverage_follows_height_heading_and_field_of_view(survey):
     assert min(seen.place_m) > 11
 
 
+def test_bearings_from_one_spot_fix_no_place(survey):
+    sensor = {"kind": "bearing", "reach_m": 30, "bearing_sigma_deg": 2}
+    found = survey("1,5,5,0,0,", "2,5,5,0,0,", sensor=sensor)
+    assert found.facts()[1] == "no place can be fixed"
+
+
 def test_a_blind_spot_is_named_but_a_mask_is_not(survey):
     corners = [f"{n},{x},{y},0,0," for n, (x, y) in enumerate([(0, 0), (20, 0), (0, 20), (20, 20)], 1)]
     masks = [{"centre_m": [3, 3], "radius_m": 1}]

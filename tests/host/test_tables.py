@@ -102,7 +102,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, way):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("nodes", "3,4,", "\n01,4,", "line 5: duplicate node '1', first listed on line 2"),
+        ("nodes", "3,4,", "\n1.0,4,", "line 5: duplicate node '1', first listed on line 2"),
         ("nodes", "3,4,", "0,4,", "line 4: node 0 is the sink"),
         ("nodes", "3,4,", ",4,", "line 4: the node has no number or name"),
         ("nodes", "12.125", "inf", "line 3: x must be a finite number, not 'inf'"),
@@ -168,6 +168,79 @@ def test_a_mixed_site_is_written_as_it_was_read_and_names_stay_text(load, tmp_pa
     assert recorded.readings.value.tolist() == [0.1 + 0.2, 17]
     assert again[2].tag_names == {1: "ann"}
     assert again[1].names[1] == "=1+1" and ",'=1+1," in (folder / "nodes.csv").read_text()
+
+
+def test_ids_are_kept_as_written(load, tmp_path):
+    nodes = "node,x,y,name\n007,0,0,\n7,1,1,\n00410017,2,2,gate\n1E234567,3,3,2.0\n08,4,4,01\n"
+    rows = ["007,07335261", "7.0,007", "410017,7.0", "1e234567,1E234567", "8,000"]
+    readings = "time,node,tag,range,bearing\n" + "".join(f"{t},{row},1,1\n" for t, row in enumerate(rows))
+    truth = "time,target,x,y\n0,7335261,0,0\n1,7,5,5\n"
+    site, layout, recorded = first = load(nodes=nodes, readings=readings, truth=truth)
+    assert layout.ids.tolist() == [0, 1, 2, 3, 7, 8]
+    assert layout.names[1:] == ["007", "gate", "2.0", "7", "01"]
+    assert layout.ids[recorded.readings.node].tolist() == [1, 7, 2, 3, 8]
+    assert (recorded.readings.tag.tolist(), recorded.truth.target.tolist()) == ([1, 2, 7, 3, 0], [1, 7])
+    assert recorded.tag_names == {1: "07335261", 2: "007", 3: "1E234567"}
+
+    (folder := tmp_path / "saved").mkdir()
+    write_nodes(site, layout, folder / "nodes.csv")
+    write_recording(site, layout, recorded, folder)
+    saved = {name: (folder / f"{name}.csv").read_text() for name in FILES}
+    assert "\n00410017,2.0,2.0,0.0,0.0,0.0,gate,,2\n" in saved["nodes"]
+    assert "\n0.0,007,07335261," in saved["readings"] and ",07335261\n" in saved["truth"]
+    np.testing.assert_equal(numbers(*load(**saved)), numbers(*first))
+
+
+def test_readings_may_pad_a_nodes_number(load):
+    padded = FILES["readings"].replace(",3,", ",003,")
+    np.testing.assert_equal(numbers(*load(readings=padded)), numbers(*load()))
+
+
+SECONDS = ["0", "1", "2"]
+UNIX_TIMES = ["1774745999", "1774746000", "1774746001"]
+STAMPS = [f"2026-03-29T00:00:0{second}Z" for second in range(3)]
+
+
+def with_stray(times, name, place, stray):
+    rows = {"readings": "time,node,range,bearing\n", "truth": "time,x,y\n"}
+    for file, rest in ("readings", "1,2,3"), ("truth", "1,2"):
+        own = [*times[:place], stray, *times[place:]] if file == name else times
+        rows[file] += "".join(f"{time},{rest}\n" for time in own)
+    return rows
+
+
+@pytest.mark.parametrize("name", ["readings", "truth"])
+@pytest.mark.parametrize(
+    ("times", "strays"),
+    [
+        (SECONDS, ["-1e8", UNIX_TIMES[0], STAMPS[0]]),
+        (UNIX_TIMES, ["0", "-1", "946684800", "1774745999000", STAMPS[0]]),
+        (STAMPS, ["1970-01-01T00:00:00Z", "2106-02-07T06:28:15Z", "0", "2026-03-29T00:00:01"]),
+    ],
+)
+def test_one_stray_time_is_named_by_its_own_line(load, name, times, strays):
+    for stray in strays:
+        for place in (0, 2):
+            with pytest.raises(InputError, match=f"{name}.csv, line {place + 2}: "):
+                load(**with_stray(times, name, place, stray))
+
+
+@pytest.mark.parametrize(
+    ("name", "day", "remark"), [("readings", "27", "48.0 hours before"), ("truth", "30", "24.0 hours after")]
+)
+def test_a_lone_time_within_the_limit_is_kept_and_named(load, caplog, name, day, remark):
+    _, _, recorded = load(**with_stray(STAMPS, name, 1, f"2026-03-{day}T00:00:00Z"))
+    assert len(getattr(recorded, name).time_s) == 4
+    assert f"{name}.csv, line 3: time is {remark} all the others" in caplog.text
+
+
+def test_degrees_given_as_metres_are_named(load, caplog):
+    with pytest.raises(InputError, match="nodes.csv: x and y look like degrees"):
+        load(nodes="node,x,y\n1,5.00297,52.00176\n2,5.00319,52.00182\n3,5.00268,52.00190\n")
+    load(nodes="node,x,y\n1,5,52\n2,5.1,52\n3,5,52.1\n")  # a small array
+    assert not caplog.text
+    load(truth="time,x,y\n0,5.00297,52.00176\n1,5.00298,52.00177\n")
+    assert "truth.csv, line 2: x and y hardly change; if they are degrees" in caplog.text
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])

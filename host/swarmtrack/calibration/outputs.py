@@ -76,11 +76,11 @@ def describe(site: Site, layout: Layout, calibration: Calibration, folder: Path)
         if kind in UNITS:
             error = float(f"{calibration.bias_error[node]:.1g}")
             bias = f"{calibration.layout.bias[node]:+g} ± {error:g} {UNITS[kind]}"
-        lines.append(f"{layout.ids[node]:>6}  {used[node]:>8,}  {turn:<20}{bias}".rstrip())
+        lines.append(f"{layout.labels[node]:>6}  {used[node]:>8,}  {turn:<20}{bias}".rstrip())
     if len(seen) > MAX_LISTED_NODES:
         lines.append(f"and {len(seen) - MAX_LISTED_NODES:,} that changed less.")
-    if len(unseen := layout.ids[1:][used[1:] == 0]):
-        named = ", ".join(map(str, unseen[:MAX_LISTED_NODES])) + ", ..." * (len(unseen) > MAX_LISTED_NODES)
+    if unseen := [layout.labels[node] for node in 1 + np.flatnonzero(used[1:] == 0)]:
+        named = ", ".join(unseen[:MAX_LISTED_NODES]) + ", ..." * (len(unseen) > MAX_LISTED_NODES)
         lines.append(f"Left as they were, for lack of usable readings: {named}")
     lines += [
         "",

@@ -90,7 +90,9 @@ def survey_coverage(site: Site, layout: Layout) -> Coverage:
             fix_shares[chunk] += seen_by * FIX_SHARES.get(sensor.kind, 2)
             np.add.at(information, chunk[sightings.point], group.information(sightings))
     error_m = settled_error_m(information, site.motion.noise_m2_s3, site.period_s)
-    error_m[fix_shares < 5] = np.nan
+    # Nodes at one spot, or in line with a place, leave a direction unmeasured however many they are. An
+    # error beyond the sensors' reach says less than the bare fact that they see the target.
+    error_m[(fix_shares < 5) | (error_m > max(sensor.reach_m for sensor in site.sensor_table))] = np.nan
     return Coverage(
         field_m,
         in_view.reshape(shape),

@@ -104,7 +104,7 @@ def _draw_nodes(axes: Axes, survey: Survey) -> None:
     for mask in site.masks:
         axes.add_patch(Circle(mask.centre_m, mask.radius_m, fill=False, hatch="///", color=MUTED))
     for index in range(len(layout.ids) if is_small else 1):
-        label = str(layout.ids[index]) if index else "sink"
+        label = layout.labels[index] if index else "sink"
         behind = np.radians(layout.heading_deg[index] + 180 if index else 90)
         offset = (10 * np.cos(behind), 10 * np.sin(behind))
         axes.annotate(

@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 from ..errors import InputError, suggestion
 from ..limits import MAX_COORDINATE_M, MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES, MAX_NODES
 from .model import Site
-from .numbering import number_labels
-from .table import Table, as_text, read_table, tidy_name, write_table
+from .numbering import Spellings, number_labels
+from .table import Table, as_text, read_table, tidy_label, tidy_name, write_table
 
 _LAYOUT_STREAM = 0  # the emulator numbers its streams from 1
 _REQUIRED = ("node", "x", "y")
 _OPTIONAL = ("z", "heading_deg", "bias", "name", "sensor")
+# Points that span less than this share of a sensor's reach are all one place to it. A degree is 111 km,
+# so in degrees any site up to a hundred reaches wide is that small.
+_ONE_PLACE_REACHES = 1e-3
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,14 @@ class Layout:
 
     def find(self, node: int | str) -> int | None:
         """The index of the node with this label, id or name, in any letter case."""
-        return self._indices.get(tidy_name(str(node)).casefold())
+        text = tidy_name(str(node)).casefold()
+        label = tidy_label(text)
+        found = (key for key in (text, label, self._spellings.meant(label)) if key in self._indices)
+        return next((self._indices[key] for key in found), None)
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self._indices)
 
     @cached_property
     def _indices(self) -> dict[str, int]:
@@ -66,28 +76,43 @@ def write_nodes(site: Site, layout: Layout, path: Path) -> None:
     """Write the node list that `load_layout` reads back as this very layout."""
     sensors = ["", *map(as_text, site.sensors)]
     places = np.column_stack([layout.xy_m, layout.z_m, layout.heading_deg, layout.bias]).tolist()
-    rows = zip(layout.ids.tolist(), places, layout.names, layout.sensor, strict=True)
-    write_table(
-        path,
-        _REQUIRED + _OPTIONAL,
-        (
-            [node, *place, "" if name == str(node) else as_text(name), sensors[sensor]]
-            for node, place, name, sensor in rows
-            if node
-        ),
+    header = [*_REQUIRED, *_OPTIONAL]
+    rows = [
+        [as_text(label), *place, "" if name == label else as_text(name), sensors[sensor]]
+        for label, place, name, sensor in zip(layout.labels, places, layout.names, layout.sensor, strict=True)
+    ]
+    if layout.labels != [str(node) for node in layout.ids]:  # the air log and the boards know only ids
+        header.append("id")
+        rows = [[*row, node] for row, node in zip(rows, layout.ids.tolist(), strict=True)]
+    write_table(path, header, rows[1:])
+
+
+def looks_like_degrees(site: Site, xy_m: NDArray[np.float64]) -> bool:
+    """Whether the points could be longitudes and latitudes, and make no sense as metres."""
+    if not len(xy_m):
+        return False
+    lesser, greater = np.sort(abs(xy_m).max(axis=0))
+    reach_m = min(sensor.reach_m for sensor in site.sensor_table)
+    return bool(
+        lesser <= 90 and greater <= 180 and 0 < np.ptp(xy_m, axis=0).max() < _ONE_PLACE_REACHES * reach_m
     )
 
 
 def _read_layout(site: Site, path: Path) -> Layout:
     table = read_table(path, _REQUIRED, _OPTIONAL, MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES)
-    if not 1 <= len(table) <= MAX_NODES + table.names("node").count("0"):
+    if not 1 <= len(table) <= MAX_NODES + sum(not label.strip("0") for label in table.labels("node")):
         raise InputError(f"{path}: lists {len(table):,} nodes, but a site has from 1 to {MAX_NODES:,}")
     xy_m = np.column_stack([table.numbers(axis, limit=MAX_COORDINATE_M) for axis in "xy"])
     labels = _distinct_labels(table)
     ids = np.array(list(number_labels(labels, MAX_NODES).values()))
+    if looks_like_degrees(site, xy_m[ids > 0]):
+        raise InputError(
+            f"{path}: x and y look like degrees of longitude and latitude, since as metres the nodes "
+            f"would all stand within {np.ptp(xy_m[ids > 0], axis=0).max():.2g} m. Give x and y in metres"
+        )
     for row in np.flatnonzero((ids == 0) & (xy_m != site.nodes.sink_m).any(axis=1)):
         raise table.error(row, "node 0 is the sink, which stands at nodes.sink_m; number the others from 1")
-    order = np.argsort(ids)[int(ids.min() == 0) :]
+    order = np.argsort(ids)[np.count_nonzero(ids == 0) :]
     if not len(order):
         raise InputError(f"{path}: lists no node but the sink")
     names = table.names("name")
@@ -103,7 +128,7 @@ def _read_layout(site: Site, path: Path) -> Layout:
 
 
 def _distinct_labels(table: Table) -> list[str]:
-    labels = table.names("node")
+    labels = table.labels("node")
     first_rows: dict[str, int] = {}
     for row, label in enumerate(labels):
         if not label:
@@ -116,7 +141,8 @@ def _distinct_labels(table: Table) -> list[str]:
 
 def _sensor_indices(site: Site, table: Table) -> NDArray[np.int64]:
     indices = {tidy_name(name).casefold(): index for index, name in enumerate(["", *site.sensors])}
-    names = table.names("sensor")
+    spellings, written = Spellings(indices), table.names("sensor")
+    names = [name if name.casefold() in indices else spellings.meant(tidy_label(name)) for name in written]
     for row, name in enumerate(names):
         if name.casefold() not in indices:
             hint = suggestion(name, site.sensors) if site.sensors else "an empty cell stands for [sensor]"

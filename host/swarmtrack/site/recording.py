@@ -1,8 +1,6 @@
 """Recorded readings, and the truth beside them."""
 
-import math
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +11,13 @@ from ..limits import (
     MAX_COORDINATE_M,
     MAX_RECORDING_FILE_BYTES,
     MAX_RECORDING_FILE_LINES,
-    MAX_RECORDING_S,
     MAX_TAG,
 )
-from .layout import Layout
+from .layout import Layout, looks_like_degrees
 from .model import Sensor, Site
-from .numbering import number_labels
+from .numbering import Spellings, number_labels
 from .table import Table, as_text, read_table, write_table
+from .times import start_of, times_from
 
 LEVEL_COLUMNS = {"range-bearing": "range", "range": "range", "acoustic": "energy", "rssi": "rssi"}
 
@@ -66,17 +64,17 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
     table = read_table(site.recording.readings, ["time", "node"], ["tag", *_columns(site)], *limits)
     known = site.recording.truth and read_table(site.recording.truth, ["time", "x", "y"], ["target"], *limits)
 
-    origin = _origin(table)
-    time_s = _times_s(table, origin)
+    origin, time_s = start_of(table)
     for row in np.flatnonzero(time_s < 0)[:1]:
         raise table.error(row, "time is negative; a recording starts at 0")
 
-    tags, targets = table.names("tag"), known.names("target") if known else []
+    tags, targets = table.labels("tag"), known.labels("target") if known else []
+    targets = _as_the_readings_spell_them(targets, tags)
     in_time = [tag for _, tag in sorted(zip(time_s.tolist(), tags, strict=True))] if any(tags) else []
     numbers = number_labels(filter(None, in_time + sorted(set(targets))), MAX_TAG)
     if len(numbers) > MAX_TAG:
         raise InputError(f"{table.path}: has more than the limit of {MAX_TAG:,} tags")
-    tag_names = {number: label for label, number in numbers.items() if label != str(number)}
+    tag_names = {number: label for label, number in numbers.items() if number and label != str(number)}
     numbers[""] = 0
 
     node = _node_indices(table, layout)
@@ -84,7 +82,10 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
     readings = Readings(time_s, node, tag, *_measurements(site, table, layout.sensor[node])).ordered()
     if not known:
         return RecordedRun(readings, None, tag_names)
-    truth = _truth(known, origin if len(table) else _origin(known), [numbers[label] for label in targets])
+    truth_s = times_from(known, origin) if len(table) else start_of(known)[1]
+    truth = _truth(known, truth_s, [numbers[label] for label in targets])
+    if looks_like_degrees(site, truth.xy_m):
+        known.warn(0, "x and y hardly change; if they are degrees of longitude and latitude, give metres")
     return RecordedRun(readings, truth, tag_names)
 
 
@@ -92,7 +93,8 @@ def write_recording(site: Site, layout: Layout, recorded: RecordedRun, folder: P
     """Write the readings.csv and, given truth, the truth.csv that `load_recording` reads back exactly."""
     readings, truth = recorded.readings, recorded.truth
     names = {tag: as_text(name) for tag, name in recorded.tag_names.items()}
-    columns = {"time": readings.time_s.tolist(), "node": layout.ids[readings.node].tolist()}
+    labels = np.array([as_text(label) for label in layout.labels], object)
+    columns = {"time": readings.time_s.tolist(), "node": labels[readings.node].tolist()}
     if readings.tag.any():
         columns["tag"] = [names.get(tag, tag or None) for tag in readings.tag.tolist()]
     for column in _columns(site):
@@ -118,8 +120,15 @@ def _columns(site: Site) -> list[str]:
     return list(dict.fromkeys(column for sensor in site.sensor_table for column in _own_columns(sensor)))
 
 
+def _as_the_readings_spell_them(targets: list[str], tags: list[str]) -> list[str]:
+    """A truth's 7 is the readings' 007, unless either file has both."""
+    spellings, distinct = Spellings(tags), set(targets)
+    meant = {target: tag for target in distinct if (tag := spellings.meant(target)) not in distinct}
+    return [meant.get(target, target) for target in targets]
+
+
 def _node_indices(table: Table, layout: Layout) -> NDArray[np.int64]:
-    labels = table.names("node")
+    labels = table.labels("node")
     indices = {label: layout.find(label) for label in dict.fromkeys(labels)}
     for label, index in indices.items():
         if index is None:
@@ -143,34 +152,8 @@ def _measurements(
     return value, bearing_deg
 
 
-def _origin(table: Table) -> datetime | int:
-    """Time 0. For time stamps and Unix times it is the whole second in which the first row falls."""
-    if stamps := table.stamps("time"):
-        return min(stamps).replace(microsecond=0)
-    first = table.numbers("time").min() if len(table) else 0
-    return math.floor(first) if first > MAX_RECORDING_S else 0
-
-
-def _times_s(table: Table, origin: datetime | int) -> NDArray[np.float64]:
-    stamps = table.stamps("time")
-    if stamps is None and isinstance(origin, int):
-        time_s = np.round(table.numbers("time") - origin, 6) if origin else table.numbers("time")
-    elif stamps and isinstance(origin, datetime) and (stamps[0].tzinfo is None) == (origin.tzinfo is None):
-        time_s = np.array([(stamp - origin).total_seconds() for stamp in stamps])
-    else:
-        raise table.error(
-            0, "give the times as the readings do: in seconds, or as stamps with or without a zone"
-        )
-    for row in np.flatnonzero(abs(time_s) > MAX_RECORDING_S)[:1]:
-        days = MAX_RECORDING_S // 86_400
-        raise table.error(
-            row, f"time is more than the limit of {days} days from the start; is it in seconds?"
-        )
-    return time_s
-
-
-def _truth(table: Table, origin: datetime | int, targets: list[int]) -> Truth:
-    time_s, target = _times_s(table, origin), np.array(targets, np.int64)
+def _truth(table: Table, time_s: NDArray[np.float64], targets: list[int]) -> Truth:
+    target = np.array(targets, np.int64)
     xy_m = np.column_stack([table.numbers(axis, limit=MAX_COORDINATE_M) for axis in "xy"])
     order = np.lexsort((xy_m[:, 1], xy_m[:, 0], target, time_s))
     return Truth(time_s[order], target[order], xy_m[order])

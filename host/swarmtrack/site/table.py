@@ -1,7 +1,9 @@
 """The one reader of tables: node lists, readings and truth, as people and spreadsheets save them."""
 
 import csv
+import functools
 import itertools
+import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -53,6 +55,9 @@ class Table:
     def error(self, row: int | np.integer[Any], problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
 
+    def warn(self, row: int | np.integer[Any], doubt: str) -> None:
+        _warn_once(f"Warning: {self.error(row, doubt)}")
+
     def select(self, rows: NDArray[np.bool_]) -> "Table":
         return Table(self.path, self.lines[rows], {name: texts[rows] for name, texts in self.columns.items()})
 
@@ -69,6 +74,12 @@ class Table:
             if any(unicodedata.category(character) == "Cc" for character in name):
                 raise self.error(texts.index(text), f"{column} {name!r} holds a control character")
         return [tidy[text] for text in texts]
+
+    def labels(self, column: str) -> list[str]:
+        """A column of names that may be whole numbers."""
+        names = self.names(column)
+        labels = {name: tidy_label(name) for name in dict.fromkeys(names)}
+        return [labels[name] for name in names]
 
     def numbers(self, column: str, default: float | None = None, limit: float = 1e15) -> NDArray[np.float64]:
         """A column of finite numbers. An empty cell is an error, unless there is a default."""
@@ -88,18 +99,24 @@ class Table:
 
     def stamps(self, column: str) -> list[datetime] | None:
         """A column of ISO 8601 time stamps; None where it holds plain numbers."""
-        if not _holds_stamps(self.texts(column)):
+        texts = self.texts(column)
+        if not _holds_stamps(texts):
+            for row in np.flatnonzero(np.strings.find(texts, ":") >= 0)[:1]:
+                self._stamp(column, row, texts[row])
+                raise self.error(row, f"{column} is a time stamp, but the others are numbers")
             return None
-        stamps: list[datetime] = []
-        for row, text in enumerate(self.texts(column).tolist()):
-            try:
-                stamps.append(datetime.fromisoformat(text))
-            except ValueError:
-                problem = f"{column} {text[:40]!r} is no ISO 8601 time stamp, such as 2026-03-01T10:00:00.5Z"
-                raise self.error(row, problem) from None
-            if (stamps[0].tzinfo is None) != (stamps[-1].tzinfo is None):
-                raise self.error(row, "some time stamps have a time zone and others have none")
+        stamps = [self._stamp(column, row, text) for row, text in enumerate(texts.tolist())]
+        has_zone = np.array([stamp.tzinfo is not None for stamp in stamps])
+        for row in np.flatnonzero(has_zone != _is_mostly(has_zone))[:1]:
+            raise self.error(row, "some time stamps have a time zone and others have none")
         return stamps
+
+    def _stamp(self, column: str, row: int, text: str) -> datetime:
+        try:
+            return datetime.fromisoformat(text)
+        except ValueError:
+            problem = f"{column} {text[:40]!r} is no ISO 8601 time stamp, such as 2026-03-01T10:00:00.5Z"
+            raise self.error(row, problem) from None
 
 
 def read_table(
@@ -135,10 +152,18 @@ def as_text(name: str) -> str:
 
 def tidy_name(text: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", text).split())
-    if name.startswith("'") and name[1:].startswith(_FORMULA_STARTS):
-        return name[1:]
-    whole = re.fullmatch(r"0*([0-9]+)(?:[.,]0+)?", name)  # a spreadsheet's 7.0, or 007
+    return name[1:] if name.startswith("'") and name[1:].startswith(_FORMULA_STARTS) else name
+
+
+def tidy_label(name: str) -> str:
+    """A spreadsheet's 7.0 is 7. Any other id stays as written, with its leading zeros."""
+    whole = re.fullmatch(r"([0-9]+)[.,]0+", name)
     return whole[1] if whole else name
+
+
+@functools.cache  # a sweep reads its recording for every run
+def _warn_once(message: str) -> None:
+    logging.getLogger(__name__).warning(message)
 
 
 def _texts(cells: list[str]) -> Texts:
@@ -153,7 +178,12 @@ def _number(text: str) -> float:
 
 
 def _holds_stamps(texts: Texts) -> bool:
-    return len(texts) > 0 and ":" in texts[0]
+    return len(texts) > 0 and _is_mostly(np.strings.find(texts, ":") >= 0)
+
+
+def _is_mostly(flags: NDArray[np.bool_]) -> bool:
+    """By the majority, so that an odd first row is the one that gets the blame. It only breaks a tie."""
+    return bool(2 * flags.sum() + flags[0] > len(flags))
 
 
 def _column_name(cell: str) -> str:

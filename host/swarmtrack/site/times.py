@@ -1,0 +1,67 @@
+"""A recording's `time` column, as seconds from its start."""
+
+import math
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..limits import MAX_RECORDING_S
+from .table import Table
+
+Origin = datetime | int
+
+_MAX_DAYS = MAX_RECORDING_S // 86_400
+# A first or last time is remarked on if it is this far from the others, and this many times their span.
+_STRAY_GAP_S = 3600
+_STRAY_SPANS = 10
+
+
+def start_of(table: Table) -> tuple[Origin, NDArray[np.float64]]:
+    """Time 0, and the times from it. For stamps and Unix times it is the whole second of the first row."""
+    origin: Origin
+    if stamps := table.stamps("time"):
+        origin = min(stamps).replace(microsecond=0)
+    else:
+        first = table.numbers("time").min() if len(table) else 0
+        origin = math.floor(first) if first > MAX_RECORDING_S else 0
+    time_s = _seconds(table, origin)
+    # An early stray becomes the start, and so puts all the good rows beyond the limit.
+    beyond_s = time_s[time_s > MAX_RECORDING_S]
+    if 2 * len(beyond_s) > len(time_s) and np.ptp(beyond_s) <= MAX_RECORDING_S:
+        raise table.error(time_s.argmin(), f"time is more than {_MAX_DAYS} days before most of the others")
+    return origin, _checked(table, time_s)
+
+
+def times_from(table: Table, origin: Origin) -> NDArray[np.float64]:
+    return _checked(table, _seconds(table, origin))
+
+
+def _seconds(table: Table, origin: Origin) -> NDArray[np.float64]:
+    stamps = table.stamps("time")
+    if not len(table):
+        return np.empty(0)
+    if stamps is None and isinstance(origin, int):
+        return np.round(table.numbers("time") - origin, 6) if origin else table.numbers("time")
+    if stamps and isinstance(origin, datetime) and (stamps[0].tzinfo is None) == (origin.tzinfo is None):
+        return np.array([(stamp - origin).total_seconds() for stamp in stamps])
+    raise table.error(0, "give the times as the readings do: in seconds, or as stamps with or without a zone")
+
+
+def _checked(table: Table, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
+    for row in np.flatnonzero(abs(time_s) > MAX_RECORDING_S)[:1]:
+        raise table.error(
+            row, f"time is more than the limit of {_MAX_DAYS} days from the start; is it in seconds?"
+        )
+    if len(time_s) > 2:
+        _remark_on_stray(table, time_s)
+    return time_s
+
+
+def _remark_on_stray(table: Table, time_s: NDArray[np.float64]) -> None:
+    """Within the limit it may be true, such as an animal's one visit on another day, so it is kept."""
+    for row, side in (time_s.argmin(), "before"), (time_s.argmax(), "after"):
+        others_s = np.delete(time_s, row)
+        gap_s = abs(others_s - time_s[row]).min()
+        if gap_s > max(_STRAY_GAP_S, _STRAY_SPANS * np.ptp(others_s)):
+            table.warn(row, f"time is {gap_s / 3600:,.1f} hours {side} all the others; is it a stray?")
