@@ -7,7 +7,7 @@ differ, for example by the period's low bits.
 """
 
 from swarmtrack_protocol import header
-from swarmtrack_protocol.kinds import ACK, EVERYONE, SINK
+from swarmtrack_protocol.kinds import ACK, ESTIMATE, EVERYONE, SINK
 from swarmtrack_protocol.native import const
 
 from .mesh import GONE, NO_ROUTE, Mesh
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 RETRY_TIMER = const(2)
 _MAX_QUEUED_BYTES = const(1280)  # with 48 for the keeping of each
 _MAX_TRIES = const(14)
+# An estimate carries 4 bits of its period, so one that is 15 periods late would be read as a new one.
+_MAX_ESTIMATE_WAIT_PERIODS = const(6)
 _REMEMBERED = const(60)
 _OVERHEAD_BYTES = const(11)
 _UNACKNOWLEDGED = const(127)  # in place of a route check
@@ -28,7 +30,7 @@ _UNACKNOWLEDGED = const(127)  # in place of a route check
 class Tree(Mesh):
     def __init__(self, node: "Node") -> None:
         super().__init__(node)
-        self.queue = []  # type: list[tuple[int, bytes]]
+        self.queue = []  # type: list[tuple[int, bytes, int]]  # kind, payload, the period in which it came
         self.awaited = EVERYONE  # the id of the next hop, while its answer is due
         self.hop = None  # type: Neighbour | None
         self.tries = 0
@@ -69,12 +71,12 @@ class Tree(Mesh):
         elif parent and not (careful or parent.misses or self.queue):
             self.node.link.send(kind, payload, parent.distance, parent.id, _UNACKNOWLEDGED)
         elif not self.queue:
-            self.queue.append((kind, payload))
+            self.queue.append((kind, payload, self.node.clock.period))
             self.send_next(reach)
         elif sum([len(entry[1]) + 48 for entry in self.queue]) > _MAX_QUEUED_BYTES:
             self.node.link.dropped += 1
         else:
-            self.queue.append((kind, payload))
+            self.queue.append((kind, payload, self.node.clock.period))
 
     def choose(self) -> "Neighbour | None":
         """The next hop: the parent, unless it keeps failing."""
@@ -93,10 +95,11 @@ class Tree(Mesh):
         """Try the queue's first report once more, at least as far as `reach`."""
         node = self.node
         hop = self.hop = hop or self.choose()
-        if not hop or self.tries == _MAX_TRIES or not node.clock.known:
+        kind, payload, period = self.queue[0]
+        is_stale = kind == ESTIMATE and node.clock.period - period > _MAX_ESTIMATE_WAIT_PERIODS
+        if not hop or is_stale or self.tries == _MAX_TRIES or not node.clock.known:
             node.link.dropped += 1
             return self.finish()
-        kind, payload = self.queue[0]
         self.awaited = hop.id
         # A link that has failed twice may be weaker than its length suggests.
         reach = max(reach, hop.distance + (hop.distance >> 3) * (hop.misses >> 1))

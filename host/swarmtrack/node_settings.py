@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .capacity import check_capacity, push
 from .plugins import load_plugin
 from .radio_profile import radio_profile
 from .schemes import find_scheme
@@ -24,7 +25,7 @@ MODELS = {"range-bearing": "range"}
 
 
 def node_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
-    """JSON values for every node of the layout, the sink first."""
+    """JSON values for every node of the layout, the sink first. Refuses a site that nodes cannot hold."""
     units = WireFormat.of(site, layout)
     shared = _site_constants(site, layout, units)
     settings = []
@@ -66,6 +67,8 @@ def guard_ms(site: Site) -> int:
 
 def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, Any]:
     scheme = find_scheme(site)
+    tuning = scheme.tuning(site, layout, units) | {"stream": int(site.tracking.stream)}
+    check_capacity(site, units, scheme, tuning)
     profile = radio_profile(site)
     period_ms = round(1000 * site.period_s)
     slot = slot_ms(site)
@@ -79,7 +82,7 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
         "site": units.fingerprint,
         "scheme": scheme.firmware,
         "sensors": [_sensor(sensor, units) for sensor in site.sensor_table],
-        "tuning": scheme.tuning(site, units) | {"stream": int(site.tracking.stream)},
+        "tuning": tuning,
         "field": [*units.point(x0 - margin_m, y0 - margin_m), *units.point(x1 + margin_m, y1 + margin_m)],
         "area": [*units.point(x0, y0), *units.point(x1, y1)],
         "node_count": len(layout.ids) - 1,
@@ -87,7 +90,7 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
         "position_bits": units.position_bits,
         "fraction_bits": units.fraction_bits,
         "max_speed": units.max_speed,
-        "push": max(1, units.speed(256 * math.sqrt(site.motion.noise_m2_s3 * site.period_s))),
+        "push": push(site, units),
         "samples": units.samples,
         "period_ms": period_ms,
         "guard_ms": guard_ms(site),

@@ -6,10 +6,11 @@ import pytest
 
 from tests.firmware.heap import DENSE_SITE, SMALL_SITE, growth, measure, with_driver
 from tests.firmware.replay import busiest, record
+from tests.firmware.sites import starter_room
 
 KIB = 1024
 # Just above what each takes today, so that growth is noticed.
-CEILINGS_KIB = {"frugal": 76, "ctci": 72}
+CEILINGS_KIB = {"frugal": 81, "ctci": 72}
 
 
 @functools.cache
@@ -29,6 +30,12 @@ def test_a_node_stays_under_its_ceiling(scheme, capsys):
 @pytest.mark.xfail(reason="code and names alone take more; see docs/boards.md", strict=True)
 def test_a_frugal_node_fits_in_48_kib():
     assert heap("frugal").peak <= 48 * KIB
+
+
+def test_a_node_among_32_tags_fits_in_96_kib(tmp_path):
+    site = starter_room(tmp_path, "beacon", duration_s=8)
+    [trace] = busiest(record(site), 1)
+    assert heap("frugal").peak < measure(site, trace, samples=60).peak <= 96 * KIB
 
 
 def test_a_nodes_heap_stays_flat():

@@ -1,10 +1,12 @@
-"""A node whose table turns a target away tells the gateway."""
+"""The nodes' tables hold a room full of tags, and a node that must turn a target away tells the gateway."""
 
 import pytest
 
 from swarmtrack.run import Emulation
 from swarmtrack.site import load_site
+from swarmtrack_firmware.frugal.messages import ANSWER
 from swarmtrack_protocol import health, kinds
+from tests.firmware.sites import starter_room
 
 ONE_NODE = {"nodes.count": 1, "nodes.field_m": [8, 8], "nodes.sink_m": [0, 0], "motion.max_speed_m_s": 1.5}
 
@@ -48,3 +50,41 @@ def test_a_tag_too_many_in_earshot_is_reported():
 def test_a_scheme_for_one_target_reports_a_second_tag(scenario, scheme, count):
     _, reports = overflow_reports(load_site(scenario, ONE_NODE | tags(count), scheme))
     assert [report[2] for report in reports if report[2]] == [health.SECOND_TAG] * (count - 1)
+
+
+@pytest.mark.parametrize(
+    ("sensor", "scheme"), [("tag", "frugal"), ("makerfabs-uwb", "frugal"), ("beacon", "central")]
+)
+def test_all_32_tags_are_tracked_in_the_starter_room(tmp_path, sensor, scheme):
+    run, reports = overflow_reports(starter_room(tmp_path, sensor, scheme))
+    assert len(run.score.coverages) == 32 and min(run.score.coverages.values()) > 0.9
+    assert not any(dropped or overflows for _, dropped, overflows in reports)
+
+
+def test_among_many_tags_an_answer_serves_only_the_track_that_it_names(tmp_path):
+    emulation = Emulation(starter_room(tmp_path, "beacon"), 0)
+    emulation.advance(3.9)
+    node = emulation.network.boards[1].node
+    leader, member = node.scheme.leader, next(other for other in node.neighbours if other.id)
+    first, second, finished = leader.tracks[:3]
+    leader.pending = [first, second]
+    first.asked, second.asked = [member], [member]
+    readings = [(track.name, (1000, 0, 0, 0, 0)) for track in (finished, second)]
+    node.scheme.on_message(
+        ANSWER, member.id, node.id, node.scheme.messages.put_answer(1, node.sensor, readings, True)
+    )
+    assert [len(track.readings) for track in (first, second, finished)] == [0, 1, 0]
+    air = emulation.finish().air
+    assert kinds.EVERYONE not in air.to[air.kind == ANSWER]
+
+
+def test_an_estimate_is_dropped_before_its_period_could_be_misread():
+    changes = ONE_NODE | tags(0) | {"period_s": 0.05, "radio.bit_rate": 10_000}
+    emulation = Emulation(load_site("walk", changes, "frugal"), 0)
+    emulation.advance(1)
+    node = emulation.network.boards[1].node
+    emulation.network.boards[0].listen(False)
+    node.clock.update()
+    node.tree.report(kinds.ESTIMATE, b"late")
+    emulation.advance(1 + 14 * 0.05)
+    assert not node.tree.queue and node.link.dropped == 1

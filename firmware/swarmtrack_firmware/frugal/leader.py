@@ -1,6 +1,7 @@
 """A leader's period: ask in up to three rounds, estimate, report what is news, and hand over.
 
-Tracks that it leads share each question and each report.
+It works on a few of its tracks at a time, which share each question and each report. So the size of a packet,
+the readings held and the time spent away from the radio do not grow with the table.
 """
 
 from swarmtrack_firmware.filters.gaussian import FINE_BITS
@@ -12,7 +13,7 @@ from swarmtrack_protocol.native import const
 from ..intmath import cosine, hypot, sine
 from ..mesh import FULL_TRUST, Neighbour
 from .choice import LOW_BATTERY, choose, choose_heir
-from .messages import ACCEPT, ASK, HANDOVER
+from .messages import ACCEPT, ASK, HANDOVER, MAX_QUESTIONS
 from .track import CONFIRMED, MATURE, Track
 
 TYPE_CHECKING = const(0)
@@ -23,6 +24,14 @@ if TYPE_CHECKING:
 LEAD_TIMER = const(10)
 _DONE = const(9)  # in place of a count of rounds
 _ROUNDS = const(3)
+_REPORT_SLOTS = const(3)  # for a report and its acknowledgement, before the next tracks' question
+
+
+def _find(tracks: "list[Track]", name: int) -> "Track | None":
+    for track in tracks:
+        if track.name == name:
+            return track
+    return None
 
 
 class Leader:
@@ -39,9 +48,8 @@ class Leader:
 
     def add(self, track: Track) -> bool:
         """Take a track on if there is room. True if the node leads it now, or did already."""
-        for other in self.tracks:
-            if other.name == track.name:
-                return True
+        if _find(self.tracks, track.name):
+            return True
         if len(self.tracks) >= self.node.settings.tuning["tracks"]:
             return False
         if not hasattr(self, "filter"):  # most nodes never lead
@@ -75,12 +83,13 @@ class Leader:
         settings = node.settings
         clock = node.clock
         ask_ms = settings.guard_ms + 1 + (node.id * 157 & 255) * self.scheme.spread_ms // 256
+        due = self._due(ask_ms)
         writer = Writer()
         self.pending = []
         self.careful = False
         crowded = []
-        for track in self.tracks[:]:
-            if track.period < clock.period and clock.phase_ms >= ask_ms - 1:
+        for track in due[:MAX_QUESTIONS]:
+            if self._is_behind(track, ask_ms):
                 self.begin(track)
             if track.rounds != _DONE:
                 if self._plan(track):
@@ -95,6 +104,8 @@ class Leader:
             node.tree.report(ESTIMATE, report, self.careful)
         if self.pending:
             wait_ms = (self._ask() + 3) * settings.slot_ms
+        elif len(due) > MAX_QUESTIONS:
+            wait_ms = _REPORT_SLOTS * settings.slot_ms
         elif self._hand_over(report):
             wait_ms = (6 + node.random.below(6)) * settings.slot_ms
         elif self.tracks:
@@ -106,6 +117,17 @@ class Leader:
         else:
             return
         node.board.set_timer(LEAD_TIMER, wait_ms)
+
+    def _is_behind(self, track: Track, ask_ms: int) -> bool:
+        clock = self.node.clock
+        return track.period < clock.period and clock.phase_ms >= ask_ms - 1
+
+    def _due(self, ask_ms: int) -> "list[Track]":
+        """The tracks with work to do. Where some must wait, those under way go first, then the stalest."""
+        due = [track for track in self.tracks if track.rounds != _DONE or self._is_behind(track, ask_ms)]
+        if len(due) > MAX_QUESTIONS:
+            due.sort(key=lambda track: (track not in self.pending, track.period, track.name))
+        return due
 
     def begin(self, track: Track) -> None:
         """Move a track on to this period."""
@@ -188,13 +210,17 @@ class Leader:
             reach = node.settings.nearby
             node.link.send(ASK, self.scheme.messages.put_ask(node.link.reach_code(reach), tracks), reach)
 
-    def on_answer(self, sender: int, payload: bytes) -> None:
+    def on_answer(self, sender: int, payload: bytes, named: bool) -> None:
         pending = self.pending
         who = pending and self.node.neighbour(sender)
         if not who:
             return
-        for index, reading in self.scheme.messages.get_answer(payload, self.node.sensors[who.sensor]):
-            track = pending[index % len(pending)]
+        for question, reading in self.scheme.messages.get_answer(
+            payload, self.node.sensors[who.sensor], named
+        ):
+            track = _find(pending, question) if named else pending[question % len(pending)]
+            if not track:
+                continue
             if who in track.asked:
                 track.asked.remove(who)
                 self.on_reading(track, who, reading)

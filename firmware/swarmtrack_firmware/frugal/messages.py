@@ -19,12 +19,15 @@ if TYPE_CHECKING:
     from .track import Track
 
     Heard = tuple[int, int, int, int, int]
+    Question = tuple[int, list[int], int, int, list[int]]  # name, place, remote, is first, ids asked
 
 ASK = const(7)
 ANSWER = const(8)
 HANDOVER = const(9)
 ACCEPT = const(10)  # its payload is the old leader's low byte
+MAX_QUESTIONS = const(4)  # in one packet: an answer's index has 2 bits
 _DIGITS = const(7)
+_MAX_SPEED = const(0xFFFFF)  # that a handover's 21 bits hold: eight times a sensor's reach a period
 
 
 def _lost_bits(sensor: "Sensor") -> "tuple[int, int]":
@@ -67,7 +70,7 @@ class Messages(EstimateCodec):
                 writer.put(neighbour.id, settings.id_bits)
         return writer.finish()
 
-    def get_ask(self, payload: bytes) -> "tuple[int, list[tuple[int, list[int], int, int, list[int]]]]":
+    def get_ask(self, payload: bytes) -> "tuple[int, list[Question]]":
         settings = self.settings
         reader = Reader(payload)
         get = reader.get
@@ -88,17 +91,26 @@ class Messages(EstimateCodec):
                 asked.append(get(settings.id_bits))
         return reach_code, questions
 
-    def put_answer(self, leader: int, sensor: "Sensor", readings: "list[tuple[int, Heard]]") -> bytes:
+    def put_answer(
+        self, leader: int, sensor: "Sensor", readings: "list[tuple[int, Heard]]", named: bool
+    ) -> bytes:
         """The leader's low bits 3, then for each question that named this node:
 
         a one; its index 2; heard 1 and, if heard: flags 2 (1 where tracks have no names), aged 1 and then the
         age 4, doublings 2, distance, bearing. The sensor's noise sets how many bits the last two keep.
+
+        A `named` answer is addressed to its leader. It has no leader's bits, and names for indices.
         """
         distance_shift, bearing_shift = _lost_bits(sensor)
         writer = Writer()
-        writer.put(leader, 3)
-        for index, (distance, bearing, age, blur, flags) in readings:
-            writer.put(4 | index, 3)
+        if not named:
+            writer.put(leader, 3)
+        for question, (distance, bearing, age, blur, flags) in readings:
+            writer.put(1, 1)
+            if named:
+                self.put_name(writer, question)
+            else:
+                writer.put(question, 2)
             writer.put(distance >= 0, 1)
             if distance >= 0:
                 writer.put(flags, 2 if self.name_bits else 1)
@@ -110,16 +122,16 @@ class Messages(EstimateCodec):
                 writer.put(bearing >> bearing_shift, 16 - bearing_shift)
         return writer.finish()
 
-    def get_answer(self, payload: bytes, sensor: "Sensor") -> "list[tuple[int, Heard]]":
+    def get_answer(self, payload: bytes, sensor: "Sensor", named: bool) -> "list[tuple[int, Heard]]":
         """Empty where the answer is another leader's."""
         reader = Reader(payload)
         get = reader.get
-        if get(3) != self.settings.node & 7:
+        if not named and get(3) != self.settings.node & 7:
             return []
         distance_shift, bearing_shift = _lost_bits(sensor)
         readings = []
         while reader.left_bits > 3 and get(1):
-            index = get(2)
+            question = self.get_name(reader) if named else get(2)
             reading = (-1, 0, 0, 0, 0)
             if get(1):
                 flags = get(2 if self.name_bits else 1)
@@ -129,7 +141,7 @@ class Messages(EstimateCodec):
                 if sensor.form == LOG_RANGE:
                     distance = exp2(distance // 3)
                 reading = (distance, 2 * get(16 - bearing_shift) + 1 << bearing_shift >> 1, age, blur, flags)
-            readings.append((index, reading))
+            readings.append((question, reading))
         return readings
 
     def put_handover(self, to: int, track: "Track") -> bytes:
@@ -150,7 +162,7 @@ class Messages(EstimateCodec):
         writer.put(max(0, min(track.repeat >> 2, 255)), 8)
         for axis in range(2):
             writer.put(belief.mean[axis] + 4 >> 3, self.position_bits + 1)
-            writer.put(belief.mean[axis + 2], 21)
+            writer.put(max(-_MAX_SPEED, min(belief.mean[axis + 2], _MAX_SPEED)), 21)
         for first in (0, 2):
             point = find_point(belief.spread(first))
             writer.put(point, 3)

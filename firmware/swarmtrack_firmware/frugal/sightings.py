@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from ..node import Node
     from .messages import Heard
 
-_CAPACITY = const(12)
+MAX_TAGS = const(32)
+_MAX_ANONYMOUS = const(12)  # counted apart, so that clutter cannot crowd out a tag
 _KEPT_PERIODS = const(16)
 _HUSH = const(-384)
 
@@ -52,7 +53,7 @@ class Sightings:
         self.table = [sighting for sighting in self.table if period - sighting.newest[0] <= _KEPT_PERIODS]
         sighting = self.find(tag, (period, age, distance, bearing))
         if not sighting:
-            if len(self.table) == _CAPACITY:
+            if self._is_full(tag):
                 node.turn_away(SIGHTINGS_FULL)
                 return period
             sighting = Sighting(tag)
@@ -69,6 +70,13 @@ class Sightings:
             age = (last[1] * last[4] + age) // count
         sighting.newest = (period, min(age, 15), distance, bearing, count)
         return period
+
+    def tag_count(self) -> int:
+        return sum([sighting.tag > 0 for sighting in self.table])
+
+    def _is_full(self, tag: int) -> bool:
+        tags = self.tag_count()
+        return tags == MAX_TAGS if tag else len(self.table) - tags == _MAX_ANONYMOUS
 
     def find(self, tag: int, reading: "tuple[int, ...]") -> "Sighting | None":
         """The sighting that a new reading continues."""

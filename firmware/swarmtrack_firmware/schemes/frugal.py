@@ -9,6 +9,7 @@ from swarmtrack_firmware.frugal.messages import ACCEPT, ANSWER, ASK, HANDOVER, M
 from swarmtrack_firmware.frugal.sightings import Sightings
 from swarmtrack_firmware.frugal.track import Track
 from swarmtrack_protocol.health import TRACKS_FULL
+from swarmtrack_protocol.kinds import EVERYONE
 from swarmtrack_protocol.native import const
 
 from ..scheme import Scheme
@@ -16,10 +17,13 @@ from ..sensor import RANGE
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
+    from ..frugal.messages import Question
     from ..node import Node
 
 _CLAIM_TIMER = const(8)
 _ANSWER_TIMER = const(9)
+# Among more tags than this, questions overlap so often that an answer must say whom and what it is for.
+_FEW_TAGS = const(10)
 _UNLED_TRIES = const(3)  # by this claim, a neighbour with room would have taken the target
 
 
@@ -46,8 +50,10 @@ class Frugal(Scheme):
         else:
             self.sightings = Sightings(self.node)
         self.leader = Leader(self)
+        self._tags_asked = []  # type: list[int]  # this period, in earshot; one more than _FEW_TAGS at most
+        self._counted_period = self._busy_period = 0
         self.period = 0  # in which it next considers a claim
-        self.answer = None  # type: tuple[bytes, int] | None  # one that waits for its slot, and its reach
+        self.answer = None  # type: tuple[bytes, int, int] | None  # waits for its slot: payload, reach, to
 
     def on_reading(self, tag: int, level: int, bearing: int) -> None:
         period = self.sightings.add(tag, level, bearing)
@@ -112,7 +118,7 @@ class Frugal(Scheme):
         if kind == ASK:
             self._on_ask(sender, payload)
         elif kind == ANSWER:
-            self.leader.on_answer(sender, payload)
+            self.leader.on_answer(sender, payload, to != EVERYONE)
         elif kind == HANDOVER:
             track = Track(0, self.node.clock.period)
             is_heir = self.messages.get_handover(payload, track)
@@ -122,12 +128,26 @@ class Frugal(Scheme):
         elif kind == ACCEPT and payload[0] == self.node.id & 255:
             self.leader.on_accept(sender)
 
+    def _is_busy(self, questions: "list[Question]") -> bool:
+        """Whether more than a few tags are about: sensed here, or lately asked for in earshot."""
+        period = self.node.clock.period
+        if period != self._counted_period:
+            self._counted_period = period
+            self._tags_asked = []
+        for question in questions:
+            if question[0] > 0 and question[0] not in self._tags_asked:
+                self._tags_asked = self._tags_asked[-_FEW_TAGS:] + [question[0]]
+        if max(len(self._tags_asked), self.sightings.tag_count()) > _FEW_TAGS:
+            self._busy_period = period
+        return period - self._busy_period <= self.node.settings.tuning["stride"]
+
     def _on_ask(self, leader: int, payload: bytes) -> None:
         node = self.node
         sightings = self.sightings
         reach_code, questions = self.messages.get_ask(payload)
         members = []  # in the order of their slots
         readings = []
+        named = self._is_busy(questions)
         for index, (name, place, remote, is_first, asked) in enumerate(questions):
             sighting = sightings.take(name, leader, remote, place)
             reading = sightings.reading(sighting)
@@ -140,12 +160,13 @@ class Frugal(Scheme):
                 if member not in members:
                     members.append(member)
             if node.id in asked:
-                readings.append((index, reading))
+                readings.append((name if named else index, reading))
         if readings:
             self.on_timer(_ANSWER_TIMER)  # an earlier answer goes now
             known = node.neighbour(leader)
             reach = known.distance if known else node.link.reach(reach_code)
-            self.answer = (self.messages.put_answer(leader, node.sensor, readings), reach)
+            answer = self.messages.put_answer(leader, node.sensor, readings, named)
+            self.answer = (answer, reach, leader if named else EVERYONE)
             node.board.set_timer(_ANSWER_TIMER, members.index(node.id) * node.settings.slot_ms)
 
 

@@ -6,7 +6,9 @@ from swarmtrack_firmware.filters.gaussian import FINE_BITS
 from swarmtrack_firmware.frugal.messages import ACCEPT, ANSWER, ASK, HANDOVER, Messages
 from swarmtrack_firmware.frugal.track import Track
 from swarmtrack_firmware.settings import Settings, load
+from swarmtrack_protocol import header
 from swarmtrack_protocol.bits import Reader
+from swarmtrack_protocol.kinds import EVERYONE
 
 from ..run.emulation import Emulation
 from ..units import angle_deg
@@ -45,13 +47,17 @@ class FrugalText:
     def _answer(self, packet: Packet) -> str:
         self._settings.node = packet.payload[0] >> 5  # the low bits of the leader, who alone would read on
         sensor, texts = self._sensors[packet.node], []
-        for _, (distance, bearing, _, _, flags) in self._messages.get_answer(packet.payload, sensor):
+        named = header.addressee(packet.data) != EVERYONE
+        for name, (distance, bearing, _, _, flags) in self._messages.get_answer(
+            packet.payload, sensor, named
+        ):
             parts = [
                 f"{distance * self._units.unit_m:.1f} m" * bool(sensor.form),
                 f"at {angle_deg(bearing):.1f}°" * bool(sensor.bearing_sigma),
                 "(another leader's too)" * (flags & 1),
             ]
-            texts.append(" ".join(filter(None, parts)) if distance >= 0 else "heard nothing")
+            text = " ".join(filter(None, parts)) if distance >= 0 else "heard nothing"
+            texts.append(f"{track_text(name)}: {text}" if named else text)
         return "; ".join(texts)
 
     def _handover(self, packet: Packet) -> str:

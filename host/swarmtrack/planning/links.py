@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from swarmtrack_firmware.frugal.messages import MAX_QUESTIONS
+from swarmtrack_protocol.readings import MAX_READINGS
+
 from ..node_settings import SHORT_PACKET_BYTES, slot_ms
 from ..radio_profile import radio_profile
 from ..schemes import find_scheme
@@ -16,7 +19,6 @@ from ..site import Layout, Site
 MAX_HOPS = 64
 ASKED_NODES = 3  # the answers that a leader needs in a period
 ACK_BYTES = 12
-STREAMING = "swarmtrack_firmware.schemes.stream"
 
 
 @dataclass(frozen=True)
@@ -56,18 +58,21 @@ def find_routes(site: Site, layout: Layout) -> Routes:
 
 
 def find_pace(site: Site, routes: Routes, in_view: int) -> Pace:
-    """The shortest period for one target that `in_view` nodes see, by counting its packets."""
+    """The shortest period for the named tags, or one target, that `in_view` nodes see, by their packets."""
     hops = max(1, int(routes.hops.max()))
     tags = len({tag for sensor in site.sensor_table if sensor.driver for tag in sensor.driver.tags})
-    targets = max(tags, 1)
+    targets = max(len(site.named_tags), 1)
     price_s = radio_profile(site).price_s
-    if site.tracking.stream or find_scheme(site).firmware == STREAMING:
+    if site.tracking.stream or find_scheme(site).streams:
         # Each hop is a report and its acknowledgement, and the hops near the sink share the channel.
-        packets = tags + 2 * (in_view * min(hops, 3) + max(hops - 3, 0))
-        duty_s = in_view * (price_s(ACK_BYTES) + price_s(SHORT_PACKET_BYTES) * (hops > 1))
+        reports = math.ceil(targets / MAX_READINGS)
+        packets = tags + 2 * reports * (in_view * min(hops, 3) + max(hops - 3, 0))
+        duty_s = reports * in_view * (price_s(ACK_BYTES) + price_s(SHORT_PACKET_BYTES) * (hops > 1))
     else:
-        # A leader asks, hears the answers and reports.
-        packets = tags + targets * (1 + min(in_view, ASKED_NODES) + 2 * hops)
+        # A leader asks, hears the answers and reports. At worst every node leads, and one leads all the rest.
+        leaders = min(targets, len(routes.hops) - 1)
+        questions = leaders + (targets - leaders) // MAX_QUESTIONS
+        packets = tags + questions * (1 + min(in_view, ASKED_NODES) + 2 * hops)
         duty_s = targets * price_s(SHORT_PACKET_BYTES)
     channel_s = packets * slot_ms(site) / 1000
     if duty_s > channel_s:

@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from ..capacity import tracks_per_node
+from ..node_settings import node_settings
 from ..site import Layout, Site
 from .coverage import Coverage, Flags, survey_coverage
 from .links import MAX_HOPS, Pace, Routes, find_pace, find_routes
@@ -22,6 +24,7 @@ class Survey:
 
     @classmethod
     def of(cls, site: Site, layout: Layout) -> Self:
+        node_settings(site, layout)  # refuses what `build`, `flash` and `emulate` would
         coverage, routes = survey_coverage(site, layout), find_routes(site, layout)
         return cls(site, layout, coverage, routes, find_pace(site, routes, coverage.typical_view))
 
@@ -74,6 +77,9 @@ class Survey:
             names = ", ".join(self._name(node) for node in idle[:MAX_NAMED])
             more = f" and {len(idle) - MAX_NAMED:,} more" if len(idle) > MAX_NAMED else ""
             found.append(f"no part of the field is seen by {names}{more}; check heading_deg and z")
+        tags, tracks = len(self.site.named_tags), tracks_per_node(self.site, self.layout)
+        if self.site.scheme == "frugal" and tags > (limit := tracks * (len(self.layout.ids) - 1)):
+            found.append(f"only {limit} of the {tags} tags can be tracked at once: a node leads {tracks}")
         return found
 
     def _places(self, cells: Flags, title: str, problem: str) -> list[str]:

@@ -13,7 +13,7 @@ SPECS = [
         "swarmtrack_firmware.schemes.stream",
         frozenset(get_args(SensorKind)),
         (),
-        lambda site, units: {},
+        lambda site, layout, units: {},
         lambda site, layout, units: CentralTracker(site, layout, units, guard_ms(site)),
     )
 ]

@@ -28,7 +28,7 @@ def dead_bands_m(site: Site) -> tuple[float, float]:
 
 
 def _tuning(
-    site: Site, units: WireFormat, dead_bands: bool = True, wrong_model: bool = False
+    site: Site, layout: Layout, units: WireFormat, dead_bands: bool = True, wrong_model: bool = False
 ) -> dict[str, int]:
     table = site.csifp
     theta1_m, theta2_m = dead_bands_m(site) if dead_bands else (0, 0)
@@ -49,7 +49,7 @@ def _tuning(
     }
 
 
-def _sink_tuning(site: Site, units: WireFormat) -> dict[str, int]:
+def _sink_tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
     return {"member_share": _SHARE, "theta1": 0}
 
 
@@ -78,11 +78,20 @@ def _describe(kind: int, payload: bytes, site: Site, units: WireFormat) -> str:
 def _spec(
     name: str,
     module: str,
-    tuning: Callable[[Site, WireFormat], dict[str, int]],
+    tuning: Callable[[Site, Layout, WireFormat], dict[str, int]],
     tracker: Callable[[Site, Layout, WireFormat], Tracker] = _head_tracker,
 ) -> SchemeSpec:
     firmware = f"swarmtrack_firmware.schemes.{module}"
-    return SchemeSpec(name, firmware, frozenset({"acoustic"}), _KINDS, tuning, tracker, describe=_describe)
+    return SchemeSpec(
+        name,
+        firmware,
+        frozenset({"acoustic"}),
+        _KINDS,
+        tuning,
+        tracker,
+        describe=_describe,
+        follows_one_target=True,
+    )
 
 
 SPECS = [

@@ -42,11 +42,11 @@ def _drift_m(site: Site) -> float:
     return math.hypot(1.5 * _push_m(site), 0.15 * _reading_error_m(site))
 
 
-def _bitmap_tuning(site: Site, units: WireFormat) -> dict[str, int]:
+def _bitmap_tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
     return {"bound": round(256 * site.ctci.compression_bound)}
 
 
-def _tcat_tuning(site: Site, units: WireFormat) -> dict[str, int]:
+def _tcat_tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
     speed_gain = min(max(0.15, math.sqrt(_push_m(site) / _reading_error_m(site))), 0.7)
     return {
         "sub_cluster_size": site.ctci.sub_cluster_size,
@@ -56,24 +56,31 @@ def _tcat_tuning(site: Site, units: WireFormat) -> dict[str, int]:
     }
 
 
-def _ctci_tuning(site: Site, units: WireFormat) -> dict[str, int]:
+def _ctci_tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
     if site.tracking.samples > MAX_SAMPLES:
         raise InputError(
             f"tracking.samples: ctci sends its samples in one packet, which holds at most {MAX_SAMPLES}, "
             f"not {site.tracking.samples}"
         )
-    return _tcat_tuning(site, units) | _bitmap_tuning(site, units)
+    return _tcat_tuning(site, layout, units) | _bitmap_tuning(site, layout, units)
 
 
 def _leader_tracker(site: Site, layout: Layout, units: WireFormat) -> LeaderTracker:
     return LeaderTracker(site, units, max(_drift_m(site), units.unit_m))
 
 
-def _spec(name: str, tuning: Callable[[Site, WireFormat], dict[str, int]]) -> SchemeSpec:
+def _spec(name: str, tuning: Callable[[Site, Layout, WireFormat], dict[str, int]]) -> SchemeSpec:
     firmware = f"swarmtrack_firmware.schemes.{name}"
     sensors = frozenset({"range-bearing", "bearing"})
     return SchemeSpec(
-        name, firmware, sensors, _SUB_CLUSTER_KINDS, tuning, _leader_tracker, describe_sub_cluster
+        name,
+        firmware,
+        sensors,
+        _SUB_CLUSTER_KINDS,
+        tuning,
+        _leader_tracker,
+        describe_sub_cluster,
+        follows_one_target=True,
     )
 
 
@@ -88,5 +95,6 @@ SPECS = [
         _bitmap_tuning,
         CentroidTracker,
         describe_dcttp,
+        follows_one_target=True,
     ),
 ]

@@ -2,7 +2,9 @@
 
 from typing import get_args
 
+from ..capacity import tracks_per_node
 from ..gateway.trackers.estimates import EstimateTracker
+from ..site.layout import Layout
 from ..site.model import SensorKind, Site
 from ..wire import WireFormat
 from .spec import SchemeSpec
@@ -25,7 +27,7 @@ def _stride(site: Site) -> int:
     return max(stride for stride in range(1, MAX_STRIDE + 1) if mean_square_m2(stride) <= allowed_m2)
 
 
-def _tuning(site: Site, units: WireFormat) -> dict[str, int]:
+def _tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
     kinds = {sensor.kind for sensor in site.sensor_table}
     return {
         "accuracy": min(units.length((site.tracking.accuracy_m or 0) / 3), 1 << 14),
@@ -35,7 +37,7 @@ def _tuning(site: Site, units: WireFormat) -> dict[str, int]:
         "patience": max(5, round(PATIENCE_S / site.period_s)),
         "stride": _stride(site),
         "slack": 22,
-        "tracks": site.tracking.tracks_per_node,
+        "tracks": tracks_per_node(site, layout),
         "wide_periods": 1 if kinds & {"bearing", "rssi"} else 8,
     }
 

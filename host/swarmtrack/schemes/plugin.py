@@ -5,6 +5,7 @@ from pathlib import Path
 from ..errors import InputError, suggestion
 from ..gateway.trackers.estimates import EstimateTracker
 from ..plugins import load_plugin
+from ..site.layout import Layout
 from ..site.model import SENSOR_KEYS, Site
 from ..wire import WireFormat
 from .spec import SchemeSpec
@@ -13,8 +14,10 @@ from .spec import SchemeSpec
 def plugin_spec(path: str) -> SchemeSpec:
     module = load_plugin(path, "create")
     defaults = getattr(module, "TUNING", {})
+    if taken := sorted(defaults.keys() & {"name_bits", "stream"}):
+        raise InputError(f"{path}: TUNING cannot have the key {taken[0]!r}, which the site's own keys set")
 
-    def tuning(site: Site, units: WireFormat) -> dict[str, int]:
+    def tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
         for key in site.tuning.keys() - defaults.keys():
             hint = suggestion(key, defaults) if defaults else "it has no TUNING"
             raise InputError(f"tuning.{key}: {path} has no such setting; {hint}")

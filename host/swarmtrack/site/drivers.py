@@ -65,6 +65,10 @@ class Driver(Section):
         """By the address in capital hexadecimal digits; an iBeacon's is its UUID, major and minor."""
         return {self._digits(address): tag for tag, address in self.addresses.items()}
 
+    @property
+    def takes_any_tag(self) -> bool:
+        return "addresses" in PARTS[self.name].keys and not self.addresses
+
     def check(self, kind: str) -> None:
         kinds = PARTS[self.name].kinds
         if kind not in kinds:

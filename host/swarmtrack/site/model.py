@@ -22,6 +22,8 @@ SensorKind = Literal["range-bearing", "range", "bearing", "acoustic", "rssi"]
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 Length = Annotated[float, Field(ge=0.0001, le=1_000_000)]
 
+MAX_TRACKS_PER_NODE = 12  # with the readings of 32 tags, these fill a node's heap
+
 SENSOR_KEYS = {
     "range-bearing": ("range_sigma_m", "bearing_sigma_deg"),
     "range": ("range_sigma_m",),
@@ -95,7 +97,7 @@ class Tracking(Section):
     accuracy_m: Length | None = None
     smoothing_periods: int = Field(3, ge=1, le=100)
     max_targets: int = Field(64, ge=1, le=255)  # at once; 1 takes all anonymous readings as of one target
-    tracks_per_node: int = Field(4, ge=1, le=4)
+    tracks_per_node: int | None = Field(None, ge=1, le=MAX_TRACKS_PER_NODE)  # by the site's tags where unset
     stream: bool = False  # nodes send raw readings in place of running their scheme
 
 
@@ -158,6 +160,19 @@ class Site(Section):
         targets = filter(None, [self.target, *self.targets])
         named = [self.scheme, *(each.model for each in self.sensor_table), *(each.model for each in targets)]
         return [Path(name) for name in named if name and is_plugin(str(name))]
+
+    @property
+    def target_tables(self) -> list[Target]:
+        """`[[targets]]` where there are any, else `[target]`, else one that wanders as the filters assume."""
+        shared = self.target.model_dump(exclude_unset=True) if self.target else {}
+        tables = [shared | table.model_dump(exclude_unset=True) for table in self.targets]
+        return [Target.model_validate(table) for table in tables or [shared]]
+
+    @property
+    def named_tags(self) -> set[int]:
+        """Those that the sensors' drivers list, as tag boards or by address."""
+        drivers = [sensor.driver for sensor in self.sensor_table if sensor.driver]
+        return {tag for driver in drivers for tag in (*driver.tags, *driver.addresses)}
 
     @property
     def period_ms(self) -> int:
