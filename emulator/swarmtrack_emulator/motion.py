@@ -1,9 +1,9 @@
 """Paths of simulated targets."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from .nearby import Floats
 
 STEP_S = 1.0  # between pushes, at most
 MAX_DRAWS = 2000
+BLOCK_STEPS = 1024  # of a fenced path, held at once: 32 MB for a thousand targets
 
 Field = tuple[float, float, float, float]  # least x, least y, greatest x, greatest y
 
@@ -31,10 +32,11 @@ class Steps:
     velocity_m_s: Floats
     duration_s: float
     step_s: float
+    first_step: int = 0  # where these are a later part of a path
 
     def at(self, times_s: Floats) -> Floats:
-        step = np.clip(times_s // self.step_s, 0, len(self.xy_m) - 2).astype(np.int64)
-        share = (times_s / self.step_s - step)[:, None]
+        step = np.clip(times_s // self.step_s - self.first_step, 0, len(self.xy_m) - 2).astype(np.int64)
+        share = (times_s / self.step_s - (self.first_step + step))[:, None]
         coast_m = self.velocity_m_s[step] * self.step_s
         push_m = self.xy_m[step + 1] - self.xy_m[step] - coast_m
         return np.asarray(self.xy_m[step] + coast_m * share + push_m * share**2)
@@ -115,9 +117,12 @@ class Wander:
         gain = np.array([self.step_s**2 / 2, self.step_s]) * self.step_push_m_s2
         return np.diag(gain**2) if self.diagonal else np.outer(gain, gain)
 
-    def _pushes(self, duration_s: float, random: np.random.Generator) -> tuple[Floats, Floats]:
+    def step_count(self, duration_s: float) -> int:
+        return math.ceil(duration_s / self.step_s)
+
+    def pushes(self, steps: int, random: np.random.Generator) -> tuple[Floats, Floats]:
         """Each step's change of position, beyond coasting, and of velocity."""
-        draws = random.normal(0, self.step_push_m_s2, (math.ceil(duration_s / self.step_s), 2, 2))
+        draws = random.normal(0, self.step_push_m_s2, (steps, 2, 2))
         return draws[:, int(self.diagonal)] * self.step_s**2 / 2, draws[:, 0] * self.step_s
 
     def free(
@@ -130,7 +135,7 @@ class Wander:
     ) -> Steps | None:
         """A path that stays in the field, if one can be drawn; it is at `meet_m` at half time."""
         for _ in range(MAX_DRAWS):
-            shifts_m, kicks_m_s = self._pushes(duration_s, random)
+            shifts_m, kicks_m_s = self.pushes(self.step_count(duration_s), random)
             velocity = np.cumsum(np.vstack([velocity_m_s, kicks_m_s]), axis=0)
             xy_m = np.cumsum(np.vstack([start_m, velocity[:-1] * self.step_s + shifts_m]), axis=0)
             if meet_m is not None:
@@ -142,29 +147,68 @@ class Wander:
                 return Steps(xy_m, velocity, duration_s, self.step_s)
         return None
 
-    def fenced(
-        self, start_m: Floats, velocity_m_s: Floats, duration_s: float, random: np.random.Generator
-    ) -> Steps:
-        """A path that keeps under the top speed, and brakes in time to turn back at each edge."""
-        lows_m, highs_m = self.field_m[:2], self.field_m[2:]
-        brake_m_s2 = max(2 * self.push_m_s2, 4 * float(velocity_m_s @ velocity_m_s) / self.width_m, 1e-9)
-        top_m_s, brake_m_s = (
-            min(self.max_speed_m_s, math.sqrt(brake_m_s2 * self.width_m)),
-            brake_m_s2 * self.step_s,
-        )
-        velocity_m_s = velocity_m_s * min(1.0, top_m_s / (math.hypot(*velocity_m_s) or 1.0))
-        place, velocity = start_m.tolist(), velocity_m_s.tolist()
-        leaving = [0.0, 0.0]  # along each axis, the velocity at which a turn under way will end
-        places, velocities = [place], [velocity]
-        shifts_m, kicks_m_s = self._pushes(duration_s, random)
+
+class _Progress(NamedTuple):
+    """All that the rest of a fenced path follows from."""
+
+    place_m: list[float]
+    velocity_m_s: list[float]
+    leaving_m_s: tuple[float, ...]  # along each axis, the velocity at which a turn under way will end
+    random_state: Mapping[str, Any]
+
+
+class Fenced:
+    """A path that keeps under the top speed, and brakes in time to turn back at each edge.
+
+    It is drawn a block at a time, when asked for. Of other blocks it keeps only how they start.
+    """
+
+    def __init__(
+        self,
+        wander: Wander,
+        start_m: Floats,
+        velocity_m_s: Floats,
+        duration_s: float,
+        random: np.random.Generator,
+    ) -> None:
+        self.wander = wander
+        self.duration_s = duration_s
+        self._random = random
+        brake_m_s2 = max(2 * wander.push_m_s2, 4 * float(velocity_m_s @ velocity_m_s) / wander.width_m, 1e-9)
+        self._top_m_s = min(wander.max_speed_m_s, math.sqrt(brake_m_s2 * wander.width_m))
+        self._brake_m_s = brake_m_s2 * wander.step_s
+        velocity_m_s = velocity_m_s * min(1.0, self._top_m_s / (math.hypot(*velocity_m_s) or 1.0))
+        self._starts = [
+            _Progress(start_m.tolist(), velocity_m_s.tolist(), (0.0, 0.0), random.bit_generator.state)
+        ]
+        self._held = self._draw(0)
+
+    def at(self, times_s: Floats) -> Floats:
+        last_step = self.wander.step_count(self.duration_s) - 1
+        blocks = np.clip(times_s // self.wander.step_s, 0, last_step).astype(np.int64) // BLOCK_STEPS
+        places_m = np.empty((len(times_s), 2))
+        for block in np.unique(blocks).tolist():
+            while self._held.first_step != block * BLOCK_STEPS:
+                self._held = self._draw(min(block, len(self._starts) - 1))
+            places_m[blocks == block] = self._held.at(times_s[blocks == block])
+        return places_m
+
+    def _draw(self, block: int) -> Steps:
+        wander, top_m_s, brake_m_s = self.wander, self._top_m_s, self._brake_m_s
+        step_s, lows_m, highs_m = wander.step_s, wander.field_m[:2], wander.field_m[2:]
+        place, velocity, turning, self._random.bit_generator.state = self._starts[block]
+        places, velocities, leaving = [place], [velocity], list(turning)
+        first_step = block * BLOCK_STEPS
+        steps = min(BLOCK_STEPS, wander.step_count(self.duration_s) - first_step)
+        shifts_m, kicks_m_s = wander.pushes(steps, self._random)
         for extra_m, kick in zip(
-            (shifts_m - kicks_m_s * self.step_s / 2).tolist(), kicks_m_s.tolist(), strict=True
+            (shifts_m - kicks_m_s * step_s / 2).tolist(), kicks_m_s.tolist(), strict=True
         ):
             new = [velocity[0] + kick[0], velocity[1] + kick[1]]
             for axis in (0, 1):
                 speed = new[axis]
                 room_m = highs_m[axis] - place[axis] if speed > 0 else place[axis] - lows_m[axis]
-                stopping_m = abs(speed) * self.step_s * (1.5 + abs(speed) / (2 * brake_m_s))
+                stopping_m = abs(speed) * step_s * (1.5 + abs(speed) / (2 * brake_m_s))
                 if not leaving[axis] and stopping_m > room_m:
                     leaving[axis] = -(velocity[axis] if velocity[axis] * speed > 0 else speed)
                 if leaving[axis]:
@@ -176,10 +220,11 @@ class Wander:
                 new = [new[0] * slowing, new[1] * slowing]
                 leaving = [leaving[0] * slowing, leaving[1] * slowing]
             moved = [
-                place[axis] + (velocity[axis] + new[axis]) * self.step_s / 2 + extra_m[axis]
-                for axis in (0, 1)
+                place[axis] + (velocity[axis] + new[axis]) * step_s / 2 + extra_m[axis] for axis in (0, 1)
             ]
             place, velocity = [min(max(moved[axis], lows_m[axis]), highs_m[axis]) for axis in (0, 1)], new
             places.append(place)
             velocities.append(velocity)
-        return Steps(np.array(places), np.array(velocities), duration_s, self.step_s)
+        if block + 1 == len(self._starts):
+            self._starts.append(_Progress(place, velocity, tuple(leaving), self._random.bit_generator.state))
+        return Steps(np.array(places), np.array(velocities), self.duration_s, step_s, first_step)

@@ -11,6 +11,8 @@ import typer
 from . import __version__, commands
 from .errors import InputError
 
+INTERRUPTED_STATUS = 130  # as a shell reports Ctrl-C
+
 
 def _show_version(asked: bool) -> None:
     if asked:
@@ -47,5 +49,9 @@ def main() -> None:
         create_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="swarmtrack")
     except InputError as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: out of memory; close other programs, or use a smaller site, run or recording")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED_STATUS)
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")

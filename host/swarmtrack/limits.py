@@ -19,3 +19,5 @@ MAX_SWEEP_RUNS = 2_000_000
 MAX_TARGETS = 1000  # in an emulated run
 MAX_SIMULATED_READINGS = 20_000_000
 MAX_SIMULATED_PLACES = 20_000_000  # targets times periods
+MAX_FREE_PLACES = 2_000_000  # of paths with `free_s` or `meet_within_m`, which are drawn and held whole
+MAX_READINGS_A_PERIOD = 250_000  # a run is simulated in spans of whole periods, each with about so many

@@ -2,13 +2,15 @@
 
 import os
 import queue
+import sys
 import tempfile
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from .gateway.guard import TOKEN_VARIABLE, Address
-from .gateway.run import until_stopped, wait
+from .gateway.run import wait
 from .gateway.service import Service
 from .gateway.view import Message
 from .gateway.web import WebServer
@@ -20,13 +22,14 @@ STEP_S = 0.05
 MAX_PERIODS_A_STEP = 20  # where the computer is slower than the speed asked for, the page stays alive
 
 
-def serve_emulation(site: Site, layout: Layout, emulation: SteeredEmulation, speed: float, http: str) -> None:
-    """Returns at Ctrl-C."""
+def serve_emulation(
+    site: Site, layout: Layout, emulation: SteeredEmulation, stop: threading.Event, speed: float, http: str
+) -> None:
+    """Returns once `stop` is set."""
     address = Address.parse(http, os.environ.get(TOKEN_VARIABLE))
     commands: queue.SimpleQueue[Message] = queue.SimpleQueue()
     switched_off: set[int] = set()
     with ExitStack() as running:
-        stop = running.enter_context(until_stopped())
         folder = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="swarmtrack-")))
         service = running.enter_context(Service(site, layout, folder))
         server = running.enter_context(WebServer(service, address, commands.put))
@@ -49,6 +52,8 @@ def serve_emulation(site: Site, layout: Layout, emulation: SteeredEmulation, spe
         )
         service.commit()
         wait(stop)
+        with suppress(BrokenPipeError):  # Ctrl-C also ends a `tee` that reads this
+            print("Finishing the run and writing its files.", file=sys.stderr, flush=True)
 
 
 def _obey(command: object, emulation: SteeredEmulation, switched_off: set[int]) -> None:

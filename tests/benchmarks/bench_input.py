@@ -1,5 +1,6 @@
 """How time and memory grow with the input, and how quickly oversized input is refused under a 1 GiB cap."""
 
+import multiprocessing
 import os
 import resource
 import subprocess
@@ -8,10 +9,28 @@ import tracemalloc
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from swarmtrack import limits
+from swarmtrack.run import Emulation
+from swarmtrack.run.accelerator import Accelerator
+from swarmtrack.run.outputs import write_run
+from swarmtrack.run.result import finish_run
 from swarmtrack.site import load_layout, load_recording, load_site
 from tests.benchmarks.bench_startup import SWARMTRACK
-from tests.benchmarks.harness import alternate, ratios, show, timed
+from tests.benchmarks.harness import alternate, cpu_s, ratios, show, timed
+
+STARTER = Path(__file__).parents[1] / "releases" / "0.1.0" / "starter" / "site.toml"
+MONTH = {"target.duration_s": limits.MAX_RECORDING_S}
+REAL_S = 600  # of a long run, really emulated
+LONG_RUNS = {
+    "the starter site, 31 days": (STARTER, MONTH | {"target.tag": 101}),
+    "walk with no target, 31 days": ("walk", MONTH | {"target.count": 0}),
+}
+
+
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
 
 def nodes(count):
@@ -94,7 +113,7 @@ def refused(folder, *arguments):
         capture_output=True,
         text=True,
         check=False,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)),
+        preexec_fn=cap_memory,
     )
     assert done.returncode == 1 and done.stderr.startswith("Error: "), done.stderr
 
@@ -129,12 +148,64 @@ def refusals(folder):
         show(f"refusing {name}", seconds, " s")
 
 
+def repeat_to_the_end(emulation):
+    """Fills the logs with copies of what was emulated. The tracks' copies follow the truth."""
+    air, latencies_s = emulation.air._rows, emulation.deliveries.latencies_s
+    sent, delays_s, serial = air.between(0, REAL_S), latencies_s.rows(), emulation.serial.read()
+    later_s = np.eye(1, air.width) * REAL_S
+    for copy in range(1, int(emulation.world.duration_s // REAL_S)):
+        air.extend(sent + copy * later_s)
+        latencies_s.extend(delays_s)
+        emulation.serial.write(serial)
+    truth = emulation.world.truth_rows
+    for places in truth.chunks(truth.count_before(REAL_S)) if truth else ():
+        for log in (emulation.track, emulation.smoothed):
+            rows = np.resize(log.rows.rows(0, REAL_S // 2), (len(places), log.rows.width))
+            rows[:, :4] = places
+            rows[:, 2:4] += np.random.default_rng(0).normal(0, 0.5, (len(places), 2))
+            log.rows.extend(rows)
+    emulation.network.loop.now_s = emulation.end_s
+
+
+def long_run(folder, name):
+    """All but the network at its full size, with the address space that numba and scipy take."""
+    cap_memory()
+    os.environ["SWARMTRACK_NUMBA"] = "1"
+    import scipy.optimize  # noqa: F401
+
+    emulation = Emulation(load_site(*LONG_RUNS[name]))
+    with Accelerator() as accelerator:
+        emulation.advance(0)
+        accelerator.consider(0, booted=True)
+        emulation.advance(REAL_S)
+    repeat_to_the_end(emulation)
+    run = finish_run(emulation)
+    write_run(run, folder / "long-run")
+    peak_kb = int(Path("/proc/self/status").read_text().partition("VmPeak:")[2].split()[0])
+    files_gb = sum(path.stat().st_size for path in (folder / "long-run").iterdir()) / 1e9
+    print(
+        f"{name}: {run.summary['readings']:,} readings, {run.summary['network']['packets']:,} packets, "
+        f"{files_gb:.1f} GB of files, {cpu_s():.0f} s, {peak_kb / 1024:.0f} MiB of address space",
+        flush=True,
+    )
+
+
+def long_runs(folder):
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command line has it
+    for name in LONG_RUNS:
+        process = multiprocessing.get_context("spawn").Process(target=long_run, args=(folder, name))
+        process.start()
+        process.join()
+        assert process.exitcode == 0
+
+
 def main():
     with tempfile.TemporaryDirectory() as name:
         whole_runs(Path(name))
         scaling(Path(name), "nodes.file", nodes, 1000)
         scaling(Path(name), "recording.readings", readings, 50_000)
         refusals(Path(name))
+        long_runs(Path(name))
 
 
 if __name__ == "__main__":

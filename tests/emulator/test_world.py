@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from swarmtrack_emulator.motion import Diverted, Route, Wander
+from swarmtrack_emulator.motion import Diverted, Fenced, Route, Wander
 from swarmtrack_emulator.nearby import Nearby
 from swarmtrack_emulator.sensing import SensorModel, Sensors
 
@@ -29,7 +29,7 @@ def test_nearby_agrees_with_a_k_d_tree(random):
 )
 def test_a_fenced_path_roams_the_field_smoothly_under_its_top_speed(width_m, top_m_s, step_s, random):
     wander = Wander((0, 0, width_m, width_m), top_m_s, 0.3, step_s=step_s)
-    path = wander.fenced(np.full(2, width_m / 2), np.array([wander.cruising_m_s, 0]), 3000, random)
+    path = Fenced(wander, np.full(2, width_m / 2), np.array([wander.cruising_m_s, 0]), 3000, random)
     xy_m = path.at(np.arange(0, 3000, step_s)).round(9)
     assert 0 <= xy_m.min() < 0.2 * width_m and 0.8 * width_m < xy_m.max() <= width_m
     assert np.hypot(*np.diff(xy_m, axis=0).T).max() <= top_m_s * step_s + 1e-9

@@ -1,5 +1,6 @@
 """`swarmtrack emulate`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -24,20 +25,25 @@ def command(
     ] = "8000",
 ) -> None:
     """Run a site's firmware over a virtual radio, and write its track, figures and report."""
+    from ..gateway.run import until_stopped
     from ..run import outputs, terminal
     from ..site import load_site
     from ..site.loader import site_path
 
     site = load_site(scenario, overrides or (), scheme)
     outputs.check_folder(out, site, site_path(scenario))
-    if live:
-        from ..live import serve_emulation
-        from ..run.steering import SteeredEmulation
+    # Once there is a run to keep, neither Ctrl-C nor SIGTERM comes between it and its files.
+    with ExitStack() as keeping:
+        if live:
+            from ..live import serve_emulation
+            from ..run.steering import SteeredEmulation
 
-        emulation = SteeredEmulation(site, seed)
-        serve_emulation(site, emulation.layout, emulation, speed=speed, http=http)
-        run = emulation.stop()
-    else:
-        run = terminal.emulate_with_progress(site, seed)
-    outputs.write_run(run, out)
-    typer.echo(terminal.describe(run.summary, out))
+            emulation = SteeredEmulation(site, seed)
+            stop = keeping.enter_context(until_stopped())
+            serve_emulation(site, emulation.layout, emulation, stop, speed=speed, http=http)
+            run = emulation.stop()
+        else:
+            run = terminal.emulate_with_progress(site, seed)
+            keeping.enter_context(until_stopped())
+        outputs.write_run(run, out)
+        typer.echo(terminal.describe(run.summary, out))

@@ -1,6 +1,6 @@
 """The log of transmissions, and the first-order energy that follows from it."""
 
-from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from swarmtrack_emulator.profiles import first_order_receive_j, first_order_send
 from swarmtrack_protocol import header, kinds
 
 from ..schemes.spec import SchemeSpec
+from .spool import Floats, Spool
 
 _NETWORK_KINDS = ("challenge", "beacon", "ack", "health", "readings", "estimate", "wake")
 KIND_COUNT = 16
@@ -41,21 +42,35 @@ class Air:
         sending_j = first_order_send_j(self.size_bytes, self.reach_m) * (self.sender != kinds.SINK)
         return np.asarray(sending_j + first_order_receive_j(self.size_bytes) * self.receivers)
 
-    def by_kind(
-        self, values: NDArray[np.float64] | NDArray[np.int64], chosen: NDArray[np.bool_]
-    ) -> dict[str, float]:
-        totals = np.bincount(self.kind[chosen], values[chosen], KIND_COUNT).astype(values.dtype).tolist()
-        return {name: total for name, total in zip(self.kind_names, totals, strict=True) if total}
+
+@dataclass(frozen=True)
+class AirTotals:
+    """The arrays have an entry for each kind of message."""
+
+    packets: NDArray[np.int64]
+    size_bytes: NDArray[np.int64]
+    energy_j: NDArray[np.float64]
+
+    @classmethod
+    def none(cls) -> "AirTotals":
+        return cls(np.zeros(KIND_COUNT, np.int64), np.zeros(KIND_COUNT, np.int64), np.zeros(KIND_COUNT))
+
+    def add(self, air: Air, chosen: NDArray[np.bool_]) -> None:
+        kind = air.kind[chosen]
+        np.add.at(self.packets, kind, 1)
+        np.add.at(self.size_bytes, kind, air.size_bytes[chosen])
+        np.add.at(self.energy_j, kind, air.energy_j[chosen])
 
 
 class AirLog:
-    def __init__(self) -> None:
-        self._values = array("d")
+    def __init__(self, spec: SchemeSpec) -> None:
+        self.kind_names = kind_names(spec)
+        self._rows = Spool(7)
 
     def record(
         self, time_s: float, sender: VirtualBoard, packet: bytes, reach_m: float, receivers: int
     ) -> None:
-        self._values.extend(
+        self._rows.append(
             (
                 time_s,
                 sender.id,
@@ -67,9 +82,26 @@ class AirLog:
             )
         )
 
-    def finish(self, spec: SchemeSpec) -> Air:
-        columns = np.frombuffer(self._values).reshape(-1, 7).T
+    def whole(self) -> Air:
+        return self._air(self._rows.rows())
+
+    def chunks(self) -> Iterator[Air]:
+        return map(self._air, self._rows.chunks())
+
+    def totals(self) -> tuple[AirTotals, AirTotals]:
+        """Of the set-up, and from time 0 on."""
+        setup, tracking = AirTotals.none(), AirTotals.none()
+        for air in self.chunks():
+            setup.add(air, air.time_s < 0)
+            tracking.add(air, air.time_s >= 0)
+        return setup, tracking
+
+    def by_name(self, totals: NDArray[np.float64] | NDArray[np.int64]) -> dict[str, float]:
+        return {name: total for name, total in zip(self.kind_names, totals.tolist(), strict=True) if total}
+
+    def _air(self, rows: Floats) -> Air:
+        columns = rows.T
         sender, to, kind, size_bytes, receivers = columns[[1, 2, 3, 4, 6]].astype(np.int64)
         # Times are rounded down, so that one just before 0 stays in the set-up.
         time_s = np.floor(columns[0] * 1e6) / 1e6
-        return Air(kind_names(spec), time_s, sender, to, kind, size_bytes, columns[5].copy(), receivers)
+        return Air(self.kind_names, time_s, sender, to, kind, size_bytes, columns[5].copy(), receivers)

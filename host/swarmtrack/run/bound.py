@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from swarmtrack_emulator.motion import STEP_S, Wander
 from swarmtrack_emulator.sensing import Sensors
 
-from .scoring import SETTLE_S
+from .rows import as_truth
+from .targets import edges_s
+from .true_places import SETTLE_S
 from .world import World
 
-PRIOR_VARIANCES = (1e4, 1e4, 100.0, 100.0)  # x, y, vx, vy
+PRIOR = np.diag((1e4, 1e4, 100.0, 100.0))  # x, y, vx, vy
 
 Floats = NDArray[np.float64]
 
@@ -30,14 +32,15 @@ def position_information(sensors: Sequence[Sensors], points_m: Floats) -> Floats
     return information
 
 
-def position_variances(information: Floats, wander: Wander, period_s: float) -> Floats:
-    """The least variance, x plus y, after each period's readings."""
+def position_variances(
+    information: Floats, wander: Wander, period_s: float, covariance: Floats = PRIOR
+) -> tuple[Floats, Floats]:
+    """The least variance, x plus y, after each period's readings; and the covariance to go on from."""
     axis_noise = wander.step_covariance()
     if period_s != wander.step_s:  # the same pushes, as white noise
         spread = np.array([[period_s**2 / 3, period_s / 2], [period_s / 2, 1]])
         axis_noise = wander.push_m_s2**2 * STEP_S * period_s * spread
     noise, step = np.kron(axis_noise, np.eye(2)), np.kron([[1, period_s], [0, 1]], np.eye(2))
-    covariance = np.diag(PRIOR_VARIANCES)
     variances_m2 = np.empty(len(information))
     for period, gained in enumerate(information):
         known = np.linalg.inv(covariance)
@@ -45,18 +48,24 @@ def position_variances(information: Floats, wander: Wander, period_s: float) -> 
         covariance = np.linalg.inv(known)
         variances_m2[period] = covariance[0, 0] + covariance[1, 1]
         covariance = step @ covariance @ step.T + noise
-    return variances_m2
+    return variances_m2, covariance
 
 
 def run_bound_m(world: World, period_s: float) -> float | None:
     """The root of the mean variance, pooled over the simulated targets once each has settled."""
-    truth, variances_m2 = world.truth, [np.empty(0)]
-    if truth is None:
+    if world.truth_rows is None:
         return None
-    for mover in world.movers:
-        own = truth.target == mover.name
-        information = position_information(world.sensors, truth.xy_m[own])
-        settled = truth.time_s[own] >= mover.enter_s + SETTLE_S - 1e-6
-        variances_m2.append(position_variances(information, mover.wander, period_s)[settled])
-    pooled_m2 = np.concatenate(variances_m2)
-    return math.sqrt(pooled_m2.mean()) if len(pooled_m2) else None
+    movers = {mover.name: mover for mover in world.movers}
+    covariances = dict.fromkeys(movers, PRIOR)
+    total_m2, count = 0.0, 0
+    for periods in world.spans(period_s):
+        truth = as_truth(world.truth_rows.between(*edges_s(period_s, periods)))
+        for name in np.intersect1d(truth.target, list(movers)).tolist():
+            mover, own = movers[name], truth.target == name
+            information = position_information(world.sensors, truth.xy_m[own])
+            variances_m2, covariances[name] = position_variances(
+                information, mover.wander, period_s, covariances[name]
+            )
+            settled_m2 = variances_m2[truth.time_s[own] >= mover.enter_s + SETTLE_S - 1e-6]
+            total_m2, count = total_m2 + settled_m2.sum(), count + len(settled_m2)
+    return math.sqrt(total_m2 / count) if count else None

@@ -1,9 +1,17 @@
 """Follows each report from the node that makes it to the gateway."""
 
-from array import array
+import math
+from collections import OrderedDict
 from typing import Any
 
+import numpy as np
+
 from swarmtrack_emulator.loop import Loop
+
+from .spool import Spool
+
+MAX_UNDER_WAY = 250_000  # far more than nodes and sink can hold, so the oldest beyond it is lost
+MAX_RANKED_LATENCIES = 1_000_000  # of more, the percentiles are those of an even sample
 
 
 class Deliveries:
@@ -13,8 +21,25 @@ class Deliveries:
         self.loop = loop
         self.until_s = until_s
         self.made_in_setup = 0
-        self.latencies_s = array("d")
-        self.under_way: dict[bytes, float] = {}
+        self.latencies_s = Spool(1)
+        self.under_way: OrderedDict[bytes, float] = OrderedDict()
+        self._given_up = 0
+
+    @property
+    def made(self) -> int:
+        return len(self.latencies_s) + len(self.under_way) + self._given_up
+
+    def latency_s(self) -> dict[str, float] | None:
+        if not self.latencies_s:
+            return None
+        stride = math.ceil(len(self.latencies_s) / MAX_RANKED_LATENCIES)
+        sample_s = np.concatenate([rows[::stride, 0].copy() for rows in self.latencies_s.chunks()])
+        median_s, p95_s = np.percentile(sample_s, (50, 95)).tolist()
+        return {
+            "median": median_s,
+            "p95": p95_s,
+            "max": max(float(rows.max()) for rows in self.latencies_s.chunks()),
+        }
 
     def watch(self, node: Any) -> None:
         tree = getattr(node, "tree", None)
@@ -27,10 +52,13 @@ class Deliveries:
                 self.made_in_setup += 1
             elif self.loop.now_s <= self.until_s:
                 self.under_way.setdefault(bytes(payload), self.loop.now_s)
+                if len(self.under_way) > MAX_UNDER_WAY:
+                    self.under_way.popitem(last=False)
+                    self._given_up += 1
             return report(kind, payload, *more)
 
         tree.report = noted
 
     def arrived(self, payload: bytes) -> None:
         if (made_s := self.under_way.pop(payload, None)) is not None:
-            self.latencies_s.append(self.loop.now_s - made_s)
+            self.latencies_s.append([self.loop.now_s - made_s])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 from swarmtrack_emulator.board import Firmware, VirtualBoard
@@ -11,7 +12,7 @@ from swarmtrack_firmware.settings import Settings
 from swarmtrack_firmware.sink import Sink
 from swarmtrack_protocol import frames
 
-from ..gateway.core import Final, Gateway, Update
+from ..gateway.core import Gateway, Update
 from ..gateway.stream import ASK_AGAIN_S
 from ..node_settings import node_settings, setup_s
 from ..radio_profile import radio_profile
@@ -23,6 +24,9 @@ from .air import AirLog
 from .deliveries import Deliveries
 from .network_faults import NetworkFaults
 from .result import Run, finish_run
+from .rows import as_readings
+from .spool import ByteSpool
+from .track_log import TrackLog
 from .world import board_readings, make_world
 
 PROGRESS_STEPS = 200
@@ -72,15 +76,15 @@ class Emulation:
         self.network = network = Network(plan, self._boot, seed)
         self.faults = NetworkFaults(site, layout, seed, network, self.world.duration_s)
         network.connect_host(self._exchange)
-        network.push_readings(board_readings(site, layout, self.units, self.world.readings))
+        self._push_readings()
 
-        self.air = AirLog()
+        self.air = AirLog(self.spec)
         network.medium.observers.append(self.air.record)
         self.deliveries = Deliveries(network.loop, self.world.duration_s)
-        self.serial = bytearray()
+        self.serial = ByteSpool()
         self._asked_s = -math.inf
-        self.track: list[Final] = []
-        self.smoothed: list[Final] = []
+        self.track = TrackLog()
+        self.smoothed = TrackLog()
         self.joined = 0  # nodes, by time 0
         self.at_time_0: list[tuple[float, float]] = []  # each board's energy and radio-on time so far
         network.loop.call_at(0.0, self._note_time_0)
@@ -101,9 +105,9 @@ class Emulation:
 
     def advance(self, until_s: float) -> bytes:
         """Run to that time, or to the end if it comes first. Returns what the sink wrote meanwhile."""
-        written = len(self.serial)
+        written = self.serial.size_bytes
         self.network.loop.run_until(min(until_s, self.end_s))
-        return bytes(self.serial[written:])
+        return self.serial.read(written)
 
     def finish(self, progress: Callable[[float], None] | None = None) -> Run:
         """Run to the end. `progress` is told the share done."""
@@ -118,6 +122,12 @@ class Emulation:
         self._keep(self.gateway.finish())
         return finish_run(self)
 
+    def _push_readings(self, first_row: int = 0) -> None:
+        chunks = map(as_readings, self.world.reading_rows.chunks(first_row))
+        self.network.push_readings(
+            chain.from_iterable(board_readings(self.site, self.layout, self.units, chunk) for chunk in chunks)
+        )
+
     def _boot(self, board: VirtualBoard) -> Firmware:
         node = self._make_node(board, self.settings[board.index], Node if board.index else Sink)
         self.deliveries.watch(node)
@@ -125,7 +135,7 @@ class Emulation:
 
     def _exchange(self, data: bytes) -> bytes:
         """All that the gateway learns of the run comes through here."""
-        self.serial += data
+        self.serial.write(data)
         gateway = self.gateway
         update = gateway.feed(data)
         self._keep(update)
@@ -137,8 +147,8 @@ class Emulation:
         return bytes(request + gateway.stream.confirmation() + clock)
 
     def _keep(self, update: Update) -> None:
-        self.track += [final for final in update.track if final.rows]
-        self.smoothed += [final for final in update.smoothed if final.rows]
+        self.track.record(update.track)
+        self.smoothed.record(update.smoothed)
         for frame in update.frames:
             if frame.type == frames.REPORT:
                 self.deliveries.arrived(frame.payload)
@@ -159,5 +169,5 @@ def emulate(
     make_node: MakeNode = plain_node,
     progress: Callable[[float], None] | None = None,
 ) -> Run:
-    """Run a site from end to end, in memory. The seed defaults to the site's."""
+    """Run a site from end to end. The seed defaults to the site's."""
     return Emulation(site, seed, layout=layout, make_node=make_node).finish(progress)

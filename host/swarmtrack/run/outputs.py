@@ -5,16 +5,15 @@ from pathlib import Path
 
 from swarmtrack_protocol.kinds import EVERYONE
 
-from ..gateway.core import Final
-from ..gateway.track_csv import COLUMNS, line, values_of, write_track
+from ..gateway.track_csv import COLUMNS, HEADER, line, lines
 from ..site import Site, dump_site, write_nodes
-from ..site.recording import Readings, RecordedRun, write_recording
 from ..site.table import as_text, write_table
 from ..writing import Output, site_inputs, unlisted
-from .air import Air
+from .air import AirLog
+from .recording_files import write_world
 from .result import Run
 from .sensor_faults import SENSOR_FAULT_KEYS
-from .world import last_time_s
+from .spool import Spool
 
 RECORDING_FILES = ("scenario.toml", "nodes.csv", "readings.csv", "truth.csv")
 RUN_FILES = (
@@ -26,7 +25,6 @@ RUN_FILES = (
     "report.png",
     "summary.json",
 )
-_CHUNK_ROWS = 65_536
 
 
 def check_folder(folder: Path, site: Site, source: Path | None = None) -> None:
@@ -37,11 +35,12 @@ def check_folder(folder: Path, site: Site, source: Path | None = None) -> None:
 def write_run(run: Run, folder: Path, *, picture: bool = True) -> None:
     with _output(folder, run.site).replacing() as staging:
         _write_scenario(run, staging)
-        _write_track(run, run.finals, staging / "track.csv")
-        if run.smoothed:
-            _write_track(run, run.smoothed, staging / "smoothed.csv")
-        _write_air(run.air, staging / "air.csv")
-        (staging / "serial.bin").write_bytes(run.serial)
+        _write_track(run, run.track_log.rows, staging / "track.csv")
+        if run.smoothed_log.rows:
+            _write_track(run, run.smoothed_log.rows, staging / "smoothed.csv")
+        _write_air(run.air_log, staging / "air.csv")
+        with (staging / "serial.bin").open("wb") as file:
+            file.writelines(run.serial_log.chunks())
         (staging / "summary.json").write_text(json.dumps(run.summary, indent=2, allow_nan=False) + "\n")
         if picture:
             from .report import draw_report  # matplotlib is slow to import
@@ -53,26 +52,27 @@ def _output(folder: Path, site: Site, source: Path | None = None) -> Output:
     return Output("emulate", folder, RUN_FILES, unlisted.is_of_run, site_inputs(site, source))
 
 
-def _write_track(run: Run, finals: list[Final], path: Path) -> None:
+def _write_track(run: Run, track: Spool, path: Path) -> None:
     """As the gateway writes it, but with the names that a recording gives its tags."""
-    names = {str(tag): as_text(name) for tag, name in run.tag_names.items() if tag in run.readings.tag}
-    if not names:
-        return write_track(path, finals)
-    rows = (line(values).split(",") for values in values_of(finals))
-    return write_table(path, COLUMNS, ([time, names.get(tag, tag), *rest] for time, tag, *rest in rows))
+    names = {str(tag): as_text(name) for tag, name in run.tag_names.items() if tag in run.world.tags}
+    if names:
+        cells = (line(values).split(",") for rows in track.chunks() for values in rows.tolist())
+        write_table(path, COLUMNS, ([time, names.get(tag, tag), *rest] for time, tag, *rest in cells))
+        return
+    with path.open("w", newline="\n", encoding="utf-8") as file:
+        file.write(f"{HEADER}\n")
+        file.writelines(lines(map(tuple, rows.tolist())) for rows in track.chunks())
 
 
 def _write_scenario(run: Run, folder: Path) -> None:
     write_nodes(run.site, run.layout, folder / "nodes.csv")
-    write_recording(
-        run.site, run.layout, RecordedRun(Readings(*run.readings), run.truth, run.tag_names), folder
-    )
+    write_world(run.site, run.layout, run.world, folder)
     faults = run.site.faults.model_dump(
         mode="json", exclude_unset=True, exclude_none=True, exclude={*SENSOR_FAULT_KEYS}
     )
     # Random crashes are spread over the run's length, so a replay must keep it.
     spread = "crash_share" in faults or "reboot_share" in faults
-    keeps_length = spread or last_time_s(run.readings, run.truth) != run.duration_s
+    keeps_length = spread or run.world.last_time_s != run.duration_s
     changes = {
         "seed": run.seed,
         "nodes.count": None,
@@ -81,17 +81,18 @@ def _write_scenario(run: Run, folder: Path) -> None:
         "targets": None,
         "mqtt": None,  # a replay must not publish to the real site's broker
         "faults": faults or None,
-        "recording": {"readings": "readings.csv"} | ({"truth": "truth.csv"} if run.truth else {}),
+        "recording": {"readings": "readings.csv"}
+        | ({"truth": "truth.csv"} if run.world.truth_rows is not None else {}),
     }
     (folder / "scenario.toml").write_text(dump_site(run.site, changes), encoding="utf-8")
 
 
-def _write_air(air: Air, path: Path) -> None:
-    columns = (air.time_s, air.sender, air.to, air.kind, air.size_bytes, air.reach_m, air.receivers)
+def _write_air(log: AirLog, path: Path) -> None:
     with path.open("w", newline="\n", encoding="utf-8") as file:
         file.write("time,sender,to,kind,bytes,reach_m,receivers\n")
-        for start in range(0, len(air.time_s), _CHUNK_ROWS):
-            rows = zip(*(column[start : start + _CHUNK_ROWS].tolist() for column in columns), strict=True)
+        for air in log.chunks():
+            columns = (air.time_s, air.sender, air.to, air.kind, air.size_bytes, air.reach_m, air.receivers)
+            rows = zip(*(column.tolist() for column in columns), strict=True)
             file.writelines(
                 f"{time_s:.6f},{sender},{'' if to == EVERYONE else to},"
                 f"{air.kind_names[kind]},{size},{reach_m},{paid}\n"

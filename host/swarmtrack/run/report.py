@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 
 from swarmtrack_protocol import kinds
 
+from .excerpts import Excerpt, excerpt, radio_work, thinned
 from .result import Run
-from .scoring import CHI2_95, SETTLE_S
+from .scoring import CHI2_95
 from .terminal import accuracy, headline
+from .true_places import SETTLE_S
 
 INK, MUTED, FAINT = "#1c2330", "#697386", "#d5dae3"
 NODE, BUSY = "#b4bcc9", "#e8890c"
@@ -51,7 +53,6 @@ STYLE = {
 CLOSE_UP_DEVIATIONS = 12
 CLOSE_UP_PERIODS = 8  # each way
 MAX_ELLIPSES = 400
-MAX_LINKS = 3000
 MAX_NAMED_TRACKS = 20
 
 Floats = NDArray[np.float64]
@@ -63,16 +64,17 @@ def draw_report(run: Run, path: Path) -> None:
         figure.text(0.05, 0.945, headline(run.summary), size=16, weight="bold")
         energy = f"{run.summary['energy_j']['tracking']:.3g} J for the whole network"
         figure.text(0.05, 0.905, f"{accuracy(run.summary)}, {energy}", size=12, color=MUTED)
-        _draw_field(figure, figure.add_axes((0.05, 0.125, 0.46, 0.75)), run)
+        part = excerpt(run)
+        _draw_field(figure, figure.add_axes((0.05, 0.125, 0.46, 0.75)), run, part)
         _draw_error(figure.add_axes((0.565, 0.575, 0.415, 0.275)), run)
-        _draw_close_up(figure.add_axes((0.565, 0.125, 0.18, 0.32)), run)
+        _draw_close_up(figure.add_axes((0.565, 0.125, 0.18, 0.32)), part, run.site.period_s)
         _draw_energy(figure.add_axes((0.83, 0.125, 0.15, 0.32)), run)
         figure.savefig(path, pil_kwargs={"compress_level": 3})
 
 
-def _tracks(run: Run) -> list[tuple[int, str, NDArray[np.int64]]]:
+def _tracks(track: Floats) -> list[tuple[int, str, NDArray[np.int64]]]:
     """Each track's id, colour and rows."""
-    ids = run.track[:, 1].astype(np.int64)
+    ids = track[:, 1].astype(np.int64)
     order = np.argsort(ids, kind="stable")
     names, starts = np.unique(ids[order], return_index=True)
     groups = np.split(order, starts[1:])
@@ -84,21 +86,26 @@ def _broken(times_s: Floats, values: Floats, period_s: float) -> Floats:
     return np.insert(values, (np.diff(times_s) > 1.5 * period_s).nonzero()[0] + 1, np.nan, axis=0)
 
 
-def _draw_field(figure: Figure, axes: Axes, run: Run) -> None:
-    layout, air, track = run.layout, run.air, run.track
-    working = (air.time_s >= 0) & (air.kind > kinds.HEALTH)
-    addressed = working & (air.to != kinds.EVERYONE)
-    links = np.unique(air.sender[addressed] * (kinds.EVERYONE + 1) + air.to[addressed])[:MAX_LINKS]
-    ends = layout.ids.searchsorted(np.column_stack(np.divmod(links, kinds.EVERYONE + 1)))
+def _draw_field(figure: Figure, axes: Axes, run: Run, part: Excerpt) -> None:
+    layout, track, truth = run.layout, part.track, part.truth
+    if part.span_s is not None:
+        axes.text(
+            0.01,
+            0.99,
+            "Paths from {:,.0f} to {:,.0f} s".format(*part.span_s),
+            va="top",
+            transform=axes.transAxes,
+            zorder=7,
+        )
+    ends, busy = radio_work(run)
     axes.add_collection(LineCollection(list(layout.xy_m[ends]), colors=BUSY, linewidths=0.8, alpha=0.4))
-    busy = np.isin(layout.ids, air.sender[working])
     x_m, y_m = layout.xy_m.T
     size = min(28, max(1.5, 2600 / len(layout.ids)))
     axes.scatter(x_m[~busy], y_m[~busy], s=size, color=NODE, linewidths=0, zorder=2)
     axes.scatter(x_m[busy], y_m[busy], s=size * 1.3, color=BUSY, linewidths=0, zorder=2)
     axes.scatter(x_m[0], y_m[0], s=70, marker="s", color=INK, edgecolors="white", zorder=6)
 
-    tracks = _tracks(run)
+    tracks = _tracks(track)
     stride = math.ceil(len(track) / MAX_ELLIPSES)
     for name, colour, rows in tracks:
         line_m = _broken(track[rows, 0], track[rows, 2:4], run.site.period_s)
@@ -108,16 +115,16 @@ def _draw_field(figure: Figure, axes: Axes, run: Run) -> None:
         _draw_ellipses(axes, track[rows[::stride]], colour)
         if 1 < len(tracks) <= MAX_NAMED_TRACKS:
             axes.annotate(
-                run.tag_names.get(name, str(name)) if name in run.readings.tag else str(name),
+                run.tag_names.get(name, str(name)) if name in run.world.tags else str(name),
                 line_m[-1],
                 (4, 4),
                 textcoords="offset points",
                 color=colour,
                 weight="bold",
             )
-    if run.truth is not None:
-        for target in np.unique(run.truth.target):
-            path_m = run.truth.xy_m[run.truth.target == target]
+    if truth is not None:
+        for target in np.unique(truth.target):
+            path_m = truth.xy_m[truth.target == target]
             axes.plot(
                 *path_m.T,
                 color=INK,
@@ -129,9 +136,7 @@ def _draw_field(figure: Figure, axes: Axes, run: Run) -> None:
                 zorder=5,
             )
 
-    corners_m = np.vstack(
-        [np.reshape(layout.field_m, (2, 2)), run.truth.xy_m if run.truth else track[:, 2:4]]
-    )
+    corners_m = np.vstack([np.reshape(layout.field_m, (2, 2)), truth.xy_m if truth else track[:, 2:4]])
     low_m, high_m = corners_m.min(axis=0), corners_m.max(axis=0)
     # The view has the shape of the axes, and a stray row does not widen it.
     half_m = 0.52 * max((high_m - low_m) / (1.09, 1)) * np.array([1.09, 1]) + 1e-3
@@ -144,28 +149,29 @@ def _draw_field(figure: Figure, axes: Axes, run: Run) -> None:
         Line2D([], [], color=NODE, marker="o", markersize=4, linestyle="", label="other nodes"),
         Line2D([], [], color=INK, marker="s", linestyle="", label="sink"),
     ]
-    if run.truth is not None:
+    if truth is not None:
         handles.insert(0, Line2D([], [], color=INK, linewidth=0.8, dashes=(4, 4), label="truth"))
     figure.legend(handles=handles, loc="lower left", bbox_to_anchor=(0.04, 0.005), ncols=6, columnspacing=1.2)
 
 
-def _draw_close_up(axes: Axes, run: Run) -> None:
+def _draw_close_up(axes: Axes, part: Excerpt, period_s: float) -> None:
     """A few periods from the middle of the longest track, where the ellipses are large enough to see."""
+    track, truth = part.track, part.truth
     axes.set(xticks=[], yticks=[])
-    axes.spines[:].set_visible(bool(len(run.track)))
-    if not len(run.track):
+    axes.spines[:].set_visible(bool(len(track)))
+    if not len(track):
         return
-    _, colour, rows = max(_tracks(run), key=lambda track: len(track[2]))
-    middle = run.track[rows[len(rows) // 2]]
+    _, colour, rows = max(_tracks(track), key=lambda each: len(each[2]))
+    middle = track[rows[len(rows) // 2]]
     half_m = CLOSE_UP_DEVIATIONS * math.sqrt(max(middle[6] + middle[8], 1e-8))
-    half_m = min(max(half_m, 1.3 * math.hypot(*middle[4:6]) * run.site.period_s), 3 * half_m)
-    shown = run.track[rows[max(len(rows) // 2 - CLOSE_UP_PERIODS, 0) : len(rows) // 2 + CLOSE_UP_PERIODS]]
+    half_m = min(max(half_m, 1.3 * math.hypot(*middle[4:6]) * period_s), 3 * half_m)
+    shown = track[rows[max(len(rows) // 2 - CLOSE_UP_PERIODS, 0) : len(rows) // 2 + CLOSE_UP_PERIODS]]
     _draw_ellipses(axes, shown, colour)
     axes.plot(shown[:, 2], shown[:, 3], color=colour, linewidth=1.2, marker="o", markersize=3.5, zorder=4)
-    if run.truth is not None:
-        during = (shown[0, 0] <= run.truth.time_s) & (run.truth.time_s <= shown[-1, 0])
-        for target in np.unique(run.truth.target[during]):
-            path_m = run.truth.xy_m[during & (run.truth.target == target)]
+    if truth is not None:
+        during = (shown[0, 0] <= truth.time_s) & (truth.time_s <= shown[-1, 0])
+        for target in np.unique(truth.target[during]):
+            path_m = truth.xy_m[during & (truth.target == target)]
             axes.plot(*path_m.T, color=INK, linewidth=0.8, marker="+", markersize=6, zorder=5)
     x_m, y_m = middle[2:4]
     axes.set(
@@ -189,21 +195,25 @@ def _draw_ellipses(axes: Axes, rows: Floats, colour: str) -> None:
 
 
 def _draw_error(axes: Axes, run: Run) -> None:
-    track, score, period_s = run.track, run.score, run.site.period_s
+    (track, error_m, stride), score, period_s = thinned(run), run.score, run.site.period_s
     axes.set_title("Position error (m)" if score else "Reported uncertainty (m)")
-    axes.set(xlabel="time (s)", xlim=(0, max(run.duration_s, period_s)))
+    axes.set(
+        xlabel="time (s)" if stride == 1 else f"time (s), one period in {stride:,}",
+        xlim=(0, max(run.duration_s, period_s)),
+    )
     axes.grid(axis="y", color=FAINT, linewidth=0.5)
     if not len(track):
         axes.text(0.5, 0.5, "no track", color=MUTED, ha="center", transform=axes.transAxes)
         return
-    error_m = np.full(len(track), np.nan)
-    if score:
-        error_m[score.row] = score.error_m
     deviation_m = np.sqrt(track[:, 6] + track[:, 8])
-    tracks = _tracks(run)
-    for _, colour, rows in tracks:
-        columns = np.column_stack([track[rows, 0], error_m[rows], deviation_m[rows]])
-        time_s, missed_m, reported_m = _broken(track[rows, 0], columns, period_s).T
+    tracks, columns = _tracks(track), np.column_stack([track[:, 0], error_m, deviation_m])
+    gap = np.full((1, 3), np.nan)
+    for number, colour in enumerate(TRACKS[: len(tracks)]):  # a line for each track would be too many
+        lines = [
+            _broken(track[rows, 0], columns[rows], stride * period_s)
+            for _, _, rows in tracks[number :: len(TRACKS)]
+        ]
+        time_s, missed_m, reported_m = np.vstack([piece for line in lines for piece in (line, gap)]).T
         if len(tracks) < 4 or not score:
             axes.fill_between(time_s, reported_m, color=colour, alpha=0.15, linewidth=0)
         axes.plot(
@@ -232,7 +242,7 @@ def _draw_energy(axes: Axes, run: Run) -> None:
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.tick_params(left=False, labelcolor=INK)
     values = [scale * energy_j for _, energy_j in by_kind]
-    colours = [NODE if run.air.kind_names.index(name) <= kinds.HEALTH else BUSY for name, _ in by_kind]
+    colours = [NODE if run.air_log.kind_names.index(name) <= kinds.HEALTH else BUSY for name, _ in by_kind]
     bars = axes.barh(range(len(values)), values, height=0.68, color=colours)
     axes.bar_label(bars, [f"{value:.3g}" if value < 1000 else f"{value:,.0f}" for value in values], padding=4)
     axes.set_yticks(range(len(values)), [name for name, _ in by_kind])

@@ -1,6 +1,7 @@
 """A finished run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,13 +10,16 @@ from numpy.typing import NDArray
 from swarmtrack_emulator.sensing import Samples
 
 from ..gateway.core import Final
-from ..gateway.track_csv import COLUMNS
 from ..site import Layout, Site
 from ..site.recording import Truth
-from .air import Air
-from .scoring import Score, score
+from .air import Air, AirLog
+from .rows import as_truth
+from .scoring import Score, score_rows
+from .spool import ByteSpool, Spool
 from .summary import summarise
 from .targets import true_velocities_m_s
+from .track_log import TrackLog
+from .world import World
 
 if TYPE_CHECKING:
     from .emulation import Emulation
@@ -23,51 +27,88 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Run:
+    """The logs are spooled. Each cached property brings a whole one into memory, when it is first used."""
+
     site: Site
     layout: Layout
     seed: int
-    duration_s: float
     summary: dict[str, Any]  # as in summary.json
-    track: NDArray[np.float64]  # a row for each row of track.csv, with the same columns
-    finals: list[Final]  # the same rows as the gateway gave them, clouds included
-    smoothed: list[Final]
     score: Score | None  # where there is truth
-    truth: Truth | None
-    true_velocity_m_s: NDArray[np.float64] | None  # a row for each of the truth's
-    readings: Samples
-    tag_names: dict[int, str]  # of the tags and targets that a recording gives as names
-    air: Air
-    serial: bytes
+    world: World
+    velocity_rows: Spool
+    track_log: TrackLog
+    smoothed_log: TrackLog
+    air_log: AirLog
+    serial_log: ByteSpool
+
+    @property
+    def duration_s(self) -> float:
+        return self.world.duration_s
+
+    @property
+    def tag_names(self) -> dict[int, str]:
+        """Of the tags and targets that a recording gives as names."""
+        return self.world.tag_names
+
+    @cached_property
+    def track(self) -> NDArray[np.float64]:
+        """A row for each row of track.csv, with the same columns."""
+        return self.track_log.rows.rows()
+
+    @cached_property
+    def finals(self) -> list[Final]:
+        """The same rows as the gateway gave them, clouds included."""
+        return self.track_log.finals()
+
+    @cached_property
+    def truth(self) -> Truth | None:
+        return self.world.truth
+
+    @cached_property
+    def true_velocity_m_s(self) -> NDArray[np.float64] | None:
+        """A row for each of the truth's."""
+        return None if self.world.truth_rows is None else self.velocity_rows.rows()
+
+    @cached_property
+    def readings(self) -> Samples:
+        return self.world.readings
+
+    @cached_property
+    def air(self) -> Air:
+        return self.air_log.whole()
+
+    @cached_property
+    def serial(self) -> bytes:
+        return self.serial_log.read()
 
 
 def track_array(finals: list[Final]) -> NDArray[np.float64]:
-    rows = [(final.time_s, *row[: len(COLUMNS) - 1]) for final in finals for row in final.rows]
-    return np.array(rows, float).reshape(-1, len(COLUMNS))
+    """A gateway's rows in the form of `Run.track`."""
+    log = TrackLog()
+    log.record(finals)
+    return log.rows.rows()
 
 
 def finish_run(emulation: "Emulation") -> Run:
     site, world = emulation.site, emulation.world
-    track, air = track_array(emulation.track), emulation.air.finish(emulation.spec)
     scored = smoothed = None
-    if world.truth is not None:
-        tags = np.unique(world.readings.tag)
-        scored = score(track, world.truth, site.period_s, tags)
-        if emulation.smoothed:
-            smoothed = score(track_array(emulation.smoothed), world.truth, site.period_s, tags)
+    if world.truth_rows is not None:
+        scored = score_rows(emulation.track.rows, world.truth_rows, site.period_s, world.tags)
+        if emulation.smoothed.rows:
+            smoothed = score_rows(emulation.smoothed.rows, world.truth_rows, site.period_s, world.tags)
+    truth_chunks = world.truth_rows.chunks() if world.truth_rows else ()
     return Run(
         site=site,
         layout=emulation.layout,
         seed=emulation.seed,
-        duration_s=world.duration_s,
-        summary=summarise(emulation, air, track, scored, smoothed),
-        track=track,
-        finals=emulation.track,
-        smoothed=emulation.smoothed,
+        summary=summarise(emulation, scored, smoothed),
         score=scored,
-        truth=world.truth,
-        true_velocity_m_s=true_velocities_m_s(world.movers, world.truth) if world.truth else None,
-        readings=world.readings,
-        tag_names=world.tag_names,
-        air=air,
-        serial=bytes(emulation.serial),
+        world=replace(world, sensors=[], movers=[]),  # their functions would keep a run from being pickled
+        velocity_rows=Spool.of(
+            2, (true_velocities_m_s(world.movers, as_truth(rows)) for rows in truth_chunks)
+        ),
+        track_log=emulation.track,
+        smoothed_log=emulation.smoothed,
+        air_log=emulation.air,
+        serial_log=emulation.serial,
     )

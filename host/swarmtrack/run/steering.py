@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from swarmtrack_emulator.motion import Diverted, Route
-from swarmtrack_emulator.sensing import merge
 
 from ..site import Site
 from .emulation import Emulation
 from .network_faults import role_of
 from .result import Run
-from .world import board_readings, cut, simulate
+from .world import cut, simulate
 
 DRAG_SPEED_SHARE = 0.7  # of the top speed
 
@@ -25,12 +24,12 @@ class SteeredEmulation(Emulation):
 
     def truth(self) -> list[tuple[int, float, float]]:
         """Each target that is in the site now: its name, x and y."""
-        truth, now_s, places = self.world.truth, self.now_s, []
+        now_s, places = self.now_s, []
         for mover in self.world.movers:
             if mover.enter_s <= now_s <= mover.leave_s:
                 x_m, y_m = mover.path.at(np.array([now_s - mover.enter_s]))[0].tolist()
                 places.append((mover.name, x_m, y_m))
-        if truth is not None and not self.world.movers:
+        if not self.world.movers and (truth := self.world.truth) is not None:
             for name in np.unique(truth.target).tolist():
                 times_s, xy_m = truth.time_s[truth.target == name], truth.xy_m[truth.target == name]
                 if times_s[0] <= now_s <= times_s[-1]:
@@ -72,9 +71,11 @@ class SteeredEmulation(Emulation):
         return self.finish()
 
     def _simulate_again(self) -> None:
-        past = cut(self.world, self.now_s).readings
+        readings = cut(self.world, self.now_s).reading_rows
+        past_count = len(readings)
         world = simulate(self.site, self.layout, self.seed, self.world.movers, self.world.duration_s)
-        future = world.readings.take((world.readings.time_s > self.now_s).nonzero()[0])
-        self.world = replace(world, readings=merge([past, future]))
-        self.network.push_readings(board_readings(self.site, self.layout, self.units, future))
+        for rows in world.reading_rows.chunks(world.reading_rows.count_until(self.now_s)):
+            readings.extend(rows)
+        self.world = replace(world, reading_rows=readings)
+        self._push_readings(past_count)
         self._dragged = False

@@ -3,15 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from swarmtrack_protocol import kinds
 
 from .. import __version__
-from .air import Air
+from .air import AirTotals
 from .bound import run_bound_m
+from .rows import TARGET_COLUMN
 from .scoring import Score
-from .targets import period_times
+from .targets import periods_within
 
 if TYPE_CHECKING:
     from .emulation import Emulation
@@ -20,11 +20,9 @@ HOUR_S = 3600
 DAY_S = 86_400
 
 
-def summarise(
-    emulation: "Emulation", air: Air, track: NDArray[np.float64], score: Score | None, smoothed: Score | None
-) -> dict[str, Any]:
+def summarise(emulation: "Emulation", score: Score | None, smoothed: Score | None) -> dict[str, Any]:
     site, world = emulation.site, emulation.world
-    tracking = air.time_s >= 0
+    setup, tracking = emulation.air.totals()
     summary: dict[str, Any] = {
         "version": __version__,
         "scheme": emulation.spec.name,
@@ -33,8 +31,8 @@ def summarise(
         "period_s": site.period_s,
         "setup_s": -emulation.start_s,
         "duration_s": world.duration_s,
-        "readings": len(world.readings.time_s),
-        "tracks": len(np.unique(track[:, 1])),
+        "readings": len(world.reading_rows),
+        "tracks": len(emulation.track.rows.distinct(TARGET_COLUMN)),
     }
     if score is not None:
         summary |= score.figures()
@@ -52,18 +50,18 @@ def summarise(
     if world.movers:
         summary["bound_m"] = run_bound_m(world, site.period_s)
     summary["energy_j"] = {
-        "setup": float(air.energy_j[~tracking].sum()),
-        "tracking": float(air.energy_j[tracking].sum()),
-        "idle_hour": _idle_hour_j(emulation, air),
-        "by_kind": air.by_kind(air.energy_j, tracking),
+        "setup": float(setup.energy_j.sum()),
+        "tracking": float(tracking.energy_j.sum()),
+        "idle_hour": _idle_hour_j(emulation, setup, tracking),
+        "by_kind": emulation.air.by_name(tracking.energy_j),
     }
-    summary["data_bytes"] = int(air.size_bytes[tracking & (air.kind > kinds.HEALTH)].sum())
+    summary["data_bytes"] = int(tracking.size_bytes[kinds.HEALTH + 1 :].sum())
     summary["data_bits_per_period"] = (
-        8 * summary["data_bytes"] / len(period_times(site.period_s, 0, world.duration_s))
+        8 * summary["data_bytes"] / len(periods_within(site.period_s, 0, world.duration_s))
     )
     if (distortion_ratio := _distortion_ratio(emulation)) is not None:
         summary["distortion_ratio"] = distortion_ratio
-    summary["network"] = _network(emulation, air)
+    summary["network"] = _network(emulation, tracking)
     summary["batteries"] = _batteries(emulation)
     return summary
 
@@ -75,36 +73,30 @@ def _distortion_ratio(emulation: "Emulation") -> float | None:
     return sum(getattr(scheme, "values_dropped", 0) for scheme in schemes) / sent if sent else None
 
 
-def _idle_hour_j(emulation: "Emulation", air: Air) -> float | None:
+def _idle_hour_j(emulation: "Emulation", setup: AirTotals, tracking: AirTotals) -> float | None:
     """Measured where the run has no reading; else its beacons' rate, and what its health reports cost."""
-    tracking, span_s = air.time_s >= 0, emulation.now_s
+    span_s = emulation.now_s
     if span_s <= 0:
         return None
-    if not len(emulation.world.readings.time_s):
-        return float(air.energy_j[tracking].sum() * HOUR_S / span_s)
-    upkeep_j = air.energy_j[tracking & (air.kind <= kinds.BEACON)].sum() * HOUR_S / span_s
+    if not emulation.world.reading_rows:
+        return float(tracking.energy_j.sum() * HOUR_S / span_s)
+    upkeep_j = tracking.energy_j[: kinds.BEACON + 1].sum() * HOUR_S / span_s
     # Before time 0 only health reports are acknowledged.
-    health_j = air.energy_j[~tracking & np.isin(air.kind, (kinds.HEALTH, kinds.ACK))].sum()
+    health_j = setup.energy_j[[kinds.HEALTH, kinds.ACK]].sum()
     rounds = emulation.deliveries.made_in_setup / (len(emulation.layout.ids) - 1)
     return float(upkeep_j + health_j / rounds * HOUR_S / emulation.site.nodes.health_s) if rounds else None
 
 
-def _network(emulation: "Emulation", air: Air) -> dict[str, Any]:
-    tracking = air.time_s >= 0
-    latencies_s = np.array(emulation.deliveries.latencies_s)
-    reports = len(latencies_s) + len(emulation.deliveries.under_way)
-    latency_s = None
-    if len(latencies_s):
-        median_s, p95_s, max_s = np.percentile(latencies_s, (50, 95, 100)).tolist()
-        latency_s = {"median": median_s, "p95": p95_s, "max": max_s}
+def _network(emulation: "Emulation", tracking: AirTotals) -> dict[str, Any]:
+    deliveries = emulation.deliveries
     return {
         "joined": emulation.joined,
-        "packets": int(tracking.sum()),
-        "bytes": int(air.size_bytes[tracking].sum()),
-        "bytes_by_kind": air.by_kind(air.size_bytes, tracking),
-        "reports": reports,
-        "delivery_ratio": len(latencies_s) / reports if reports else None,
-        "latency_s": latency_s,
+        "packets": int(tracking.packets.sum()),
+        "bytes": int(tracking.size_bytes.sum()),
+        "bytes_by_kind": emulation.air.by_name(tracking.size_bytes),
+        "reports": deliveries.made,
+        "delivery_ratio": len(deliveries.latencies_s) / deliveries.made if deliveries.made else None,
+        "latency_s": deliveries.latency_s(),
         "dropped_by_radios": sum(board.dropped for board in emulation.network.boards),
         "crashes": len(emulation.faults.crashed),
     }

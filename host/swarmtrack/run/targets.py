@@ -1,15 +1,16 @@
 """Draws the targets that a scenario describes."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmtrack_emulator.motion import STEP_S, Path, Route, Wander
+from swarmtrack_emulator.motion import STEP_S, Fenced, Path, Route, Wander
 
 from ..errors import InputError
-from ..limits import MAX_SIMULATED_PLACES
+from ..limits import MAX_FREE_PLACES, MAX_SIMULATED_PLACES
 from ..plugins import load_plugin
 from ..site.layout import Layout
 from ..site.model import Site
@@ -51,6 +52,12 @@ def planned_size(site: Site) -> tuple[float, float]:
             f"target.count and target.duration_s ask for {places:,.0f} places; "
             f"a run has at most {MAX_SIMULATED_PLACES:,}"
         )
+    free_s = sum(table.count * _duration_s(table, site) for table in tables if _is_free(table))
+    if (places := free_s / step_s) > MAX_FREE_PLACES:
+        raise InputError(
+            f"target.free_s and target.meet_within_m ask for {places:,.0f} places, and allow at most "
+            f"{MAX_FREE_PLACES:,}; set target.duration_s alone, for targets that turn back at the edges"
+        )
     return present_s / site.period_s, run_s / site.period_s
 
 
@@ -82,18 +89,35 @@ def draw_targets(site: Site, layout: Layout, seed: int) -> tuple[list[Mover], fl
     return movers, max([mover.leave_s for mover in movers] + empty_s)
 
 
-def period_times(period_s: float, from_s: float, until_s: float) -> NDArray[np.float64]:
-    """The multiples of the period in a span, its ends included."""
-    first, last = math.ceil(from_s / period_s - 1e-6), math.floor(until_s / period_s + 1e-6)
-    return np.asarray(np.arange(first, last + 1) * period_s, float).round(6)
+def periods_within(period_s: float, from_s: float, until_s: float) -> range:
+    """The numbers of the periods that start in a span, its ends included."""
+    return range(math.ceil(from_s / period_s - 1e-6), math.floor(until_s / period_s + 1e-6) + 1)
 
 
-def true_places(movers: list[Mover], period_s: float) -> Truth:
+def period_times(period_s: float, from_s: float, until_s: float, among: range) -> NDArray[np.float64]:
+    """The times of those periods that are in a span, its ends included."""
+    own = periods_within(period_s, from_s, until_s)
+    periods = np.arange(max(own.start, among.start), min(own.stop, among.stop))
+    return np.asarray(periods * period_s, float).round(6)
+
+
+def in_parts(periods: range, size: int) -> Iterator[range]:
+    return (periods[start : start + size] for start in range(0, len(periods), size))
+
+
+def edges_s(period_s: float, periods: range) -> tuple[float, float]:
+    """Midway to the periods before and after, so that no rounding moves a time across."""
+    return (periods.start - 0.5) * period_s, (periods.stop - 0.5) * period_s
+
+
+def true_places(movers: list[Mover], period_s: float, periods: range) -> Truth:
     times_s, names, places_m = [np.empty(0)], [np.empty(0, np.int64)], [np.empty((0, 2))]
     for mover in movers:
-        times_s.append(period_times(period_s, mover.enter_s, mover.leave_s))
-        names.append(np.full(len(times_s[-1]), mover.name))
-        places_m.append(mover.path.at(times_s[-1] - mover.enter_s).round(PLACE_DECIMALS))
+        if not len(own_s := period_times(period_s, mover.enter_s, mover.leave_s, periods)):
+            continue
+        times_s.append(own_s)
+        names.append(np.full(len(own_s), mover.name))
+        places_m.append(mover.path.at(own_s - mover.enter_s).round(PLACE_DECIMALS))
     time_s = np.concatenate(times_s)
     order = np.argsort(time_s, kind="stable")
     return Truth(time_s[order], np.concatenate(names)[order], np.concatenate(places_m)[order])
@@ -115,6 +139,13 @@ def _duration_s(table: Target, site: Site) -> float:
     return table.duration_s or table.free_s or max(DEFAULT_DURATION_S, 30 * site.period_s)
 
 
+def _is_free(table: Target) -> bool:
+    """Whether its path is drawn whole, again and again until one stays in the field."""
+    if table.model is not None or table.waypoints_m:
+        return False
+    return table.meet_within_m is not None or bool(table.free_s and not table.duration_s)
+
+
 def _path(table: Target, site: Site, layout: Layout, wander: Wander, random: np.random.Generator) -> Path:
     if table.model is not None:
         drawn: Path = load_plugin(table.model, "path").path(table, site, layout, random)
@@ -134,15 +165,13 @@ def _path(table: Target, site: Site, layout: Layout, wander: Wander, random: np.
         velocity_m_s = speed_m_s * _direction(random)
         if table.velocity_m_s and table.count == 1:
             velocity_m_s = np.array(table.velocity_m_s, float)
+        if not _is_free(table):
+            return Fenced(wander, start_m, velocity_m_s, duration_s, random)
+        meet_m = None
         if table.meet_within_m is not None:
-            meet_m = (low_m + high_m) / 2 + table.meet_within_m * math.sqrt(random.random()) * _direction(
-                random
-            )
-            path = wander.free(start_m, velocity_m_s, duration_s, random, meet_m)
-        elif table.duration_s or not table.free_s:
-            path = wander.fenced(start_m, velocity_m_s, duration_s, random)
-        else:
-            path = wander.free(start_m, velocity_m_s, duration_s, random)
+            aside_m = table.meet_within_m * math.sqrt(random.random()) * _direction(random)
+            meet_m = (low_m + high_m) / 2 + aside_m
+        path = wander.free(start_m, velocity_m_s, duration_s, random, meet_m)
         if path is not None:
             return path
     raise InputError(

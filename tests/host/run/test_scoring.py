@@ -94,7 +94,7 @@ def test_the_bound_settles_at_the_riccati_solution():
         np.array([[1, 0], [1, 1]]), np.array([[1], [0]]), wander.step_covariance(), [[4]]
     )
     after_m2 = 1 / (1 / before[0, 0] + 1 / 4)
-    assert position_variances(np.tile(np.eye(2) / 4, (100, 1, 1)), wander, 1)[-1] == pytest.approx(
+    assert position_variances(np.tile(np.eye(2) / 4, (100, 1, 1)), wander, 1)[0][-1] == pytest.approx(
         2 * after_m2
     )
 
