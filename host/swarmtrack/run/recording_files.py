@@ -17,11 +17,12 @@ Columns = dict[str, list[object]]
 
 def write_world(site: Site, layout: Layout, world: World, folder: Path) -> None:
     names = {tag: as_text(name) for tag, name in world.tag_names.items()}
+    labels = np.array([as_text(label) for label in layout.labels], object)
     named = world.truth_rows is not None and world.truth_rows.distinct(TARGET_COLUMN).any()
 
     def reading_columns(rows: Floats) -> Columns:
         readings = as_readings(rows)
-        columns = {"time": readings.time_s.tolist(), "node": layout.ids[readings.node].tolist()}
+        columns = {"time": readings.time_s.tolist(), "node": labels[readings.node].tolist()}
         if world.tags.any():
             columns["tag"] = [names.get(tag, tag or None) for tag in readings.tag.tolist()]
         for column in _columns(site):

@@ -157,3 +157,12 @@ TOO_LARGE = {
 def test_what_cannot_be_cut_into_spans_is_refused(small_site, message):
     with pytest.raises(InputError, match=message):
         world_of(small_site, TOO_LARGE[message])
+
+
+def test_a_runs_readings_name_the_nodes_as_its_node_list_does(small_site, tmp_path):
+    (tmp_path / "nodes.csv").write_text("node,x,y\nporch,5,5\n007,15,5\n=shed,10,15\n")
+    run = emulate(load_site(small_site, {"nodes.file": tmp_path / "nodes.csv"}))
+    write_run(run, tmp_path / "run", picture=False)
+    lines = (tmp_path / "run" / "readings.csv").read_text().splitlines()[1:]
+    assert {line.split(",")[1] for line in lines} == {"porch", "007", "'=shed"}
+    assert np.array_equal(world_of(tmp_path / "run" / "scenario.toml", {}).readings.node, run.readings.node)
