@@ -103,6 +103,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, way):
     ("name", "old", "new", "message"),
     [
         ("nodes", "3,4,", "\n1.0,4,", "line 5: duplicate node '1', first listed on line 2"),
+        ("nodes", "3,4,1.5", "Total,12.625,4.75", "line 4: this row is the sum of the others"),
         ("nodes", "3,4,", "0,4,", "line 4: node 0 is the sink"),
         ("nodes", "3,4,", ",4,", "line 4: the node has no number or name"),
         ("nodes", "12.125", "inf", "line 3: x must be a finite number, not 'inf'"),
@@ -232,6 +233,11 @@ def test_a_lone_time_within_the_limit_is_kept_and_named(load, caplog, name, day,
     _, _, recorded = load(**with_stray(STAMPS, name, 1, f"2026-03-{day}T00:00:00Z"))
     assert len(getattr(recorded, name).time_s) == 4
     assert f"{name}.csv, line 3: time is {remark} all the others" in caplog.text
+
+
+def test_a_spreadsheets_day_numbers_are_remarked_on(load, caplog):
+    load(readings="time,node,range,bearing\n45426.270833,1,2,3\n45426.270891,1,2,3\n")
+    assert "readings.csv, line 2: time is read as seconds; if it is a spreadsheet's date" in caplog.text
 
 
 def test_degrees_given_as_metres_are_named(load, caplog):

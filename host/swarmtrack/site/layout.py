@@ -104,6 +104,8 @@ def _read_layout(site: Site, path: Path) -> Layout:
         raise InputError(f"{path}: lists {len(table):,} nodes, but a site has from 1 to {MAX_NODES:,}")
     xy_m = np.column_stack([table.numbers(axis, limit=MAX_COORDINATE_M) for axis in "xy"])
     labels = _distinct_labels(table)
+    if labels[-1].casefold() in ("total", "sum") and np.allclose(xy_m[-1], xy_m[:-1].sum(axis=0)):
+        raise table.error(len(table) - 1, "this row is the sum of the others, not a node; delete it")
     ids = np.array(list(number_labels(labels, MAX_NODES).values()))
     if looks_like_degrees(site, xy_m[ids > 0]):
         raise InputError(

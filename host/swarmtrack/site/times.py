@@ -15,6 +15,7 @@ _MAX_DAYS = MAX_RECORDING_S // 86_400
 # A first or last time is remarked on if it is this far from the others, and this many times their span.
 _STRAY_GAP_S = 3600
 _STRAY_SPANS = 10
+_SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2099, as a spreadsheet counts days
 
 
 def start_of(table: Table) -> tuple[Origin, NDArray[np.float64]]:
@@ -30,6 +31,9 @@ def start_of(table: Table) -> tuple[Origin, NDArray[np.float64]]:
     beyond_s = time_s[time_s > MAX_RECORDING_S]
     if 2 * len(beyond_s) > len(time_s) and np.ptp(beyond_s) <= MAX_RECORDING_S:
         raise table.error(time_s.argmin(), f"time is more than {_MAX_DAYS} days before most of the others")
+    first_day, last_day = _SPREADSHEET_DAYS
+    if len(time_s) and first_day <= time_s.min() <= last_day and np.ptp(time_s) <= _MAX_DAYS:
+        table.warn(0, "time is read as seconds; if it is a spreadsheet's date, save it as an ISO 8601 stamp")
     return origin, _checked(table, time_s)
 
 
