@@ -11,11 +11,12 @@ from swarmtrack_protocol import kinds
 from ..site.recording import Truth
 from .result import Run
 from .rows import TARGET_COLUMN, as_truth
-from .spool import Floats
+from .spool import Floats, Spool
 
 MAX_ROWS = 20_000  # more lines than this only fill the field
 MAX_TRACKS = 1000  # each costs matplotlib tens of kilobytes
 MAX_LINKS = 3000
+EXCERPT_PERIODS = 120  # few enough to follow a path by eye
 
 
 @dataclass(frozen=True)
@@ -26,21 +27,26 @@ class Excerpt:
 
 
 def excerpt(run: Run) -> Excerpt:
-    """The whole run if it is short, else its start from the track's first row on."""
+    """The whole run if it is short, else a little of it, from the track's first row."""
     track, truth = run.track_log.rows, run.world.truth_rows
-    from_s = track.time_s(0) if track and truth and len(truth) > MAX_ROWS else -math.inf
-    ends_s = [math.inf]
-    for spool in filter(None, (track, truth)):
-        rows = spool.rows(first := spool.count_before(from_s), first + MAX_ROWS + 1)
-        entries = np.sort(np.unique(rows[:, TARGET_COLUMN], return_index=True)[1])
-        ends_s += [*rows[MAX_ROWS:, 0], *rows[entries[MAX_TRACKS:], 0]]
-    before_s = min(ends_s)
-    whole = math.isinf(from_s) and math.isinf(before_s)
+    spools = [spool for spool in (track, truth) if spool]
+    span_s = None
+    if any(math.isfinite(_too_much_from_s(spool, -math.inf)) for spool in spools):
+        from_s = spools[0].time_s(0)
+        ends_s = [_too_much_from_s(spool, from_s) for spool in spools]
+        span_s = (from_s, min(from_s + EXCERPT_PERIODS * run.site.period_s, *ends_s))
+    shown_s = span_s or (-math.inf, math.inf)
     return Excerpt(
-        track.between(from_s, before_s),
-        None if truth is None else as_truth(truth.between(from_s, before_s)),
-        None if whole else (max(from_s, 0), min(before_s, run.duration_s)),
+        track.between(*shown_s), None if truth is None else as_truth(truth.between(*shown_s)), span_s
     )
+
+
+def _too_much_from_s(spool: Spool, from_s: float) -> float:
+    """The time of the first row that is one row or one track too many, if any is."""
+    first = spool.count_before(from_s)
+    rows = spool.rows(first, first + MAX_ROWS + 1)
+    arrivals = np.sort(np.unique(rows[:, TARGET_COLUMN], return_index=True)[1])
+    return float(min([math.inf, *rows[MAX_ROWS:, 0], *rows[arrivals[MAX_TRACKS:], 0]]))
 
 
 def thinned(run: Run) -> tuple[Floats, Floats, int]:

@@ -90,10 +90,11 @@ def _draw_field(figure: Figure, axes: Axes, run: Run, part: Excerpt) -> None:
     layout, track, truth = run.layout, part.track, part.truth
     if part.span_s is not None:
         axes.text(
-            0.01,
-            0.99,
+            0.015,
+            0.98,
             "Paths from {:,.0f} to {:,.0f} s".format(*part.span_s),
             va="top",
+            backgroundcolor="white",
             transform=axes.transAxes,
             zorder=7,
         )

@@ -22,7 +22,7 @@ def emulate_with_progress(site: Site, seed: int | None) -> Run:
 
 
 def headline(summary: dict[str, Any]) -> str:
-    return "{scheme} on {nodes:,} nodes for {duration_s:g} s, seed {seed}".format_map(summary)
+    return "{scheme} on {nodes:,} nodes for {duration_s:.7g} s, seed {seed}".format_map(summary)
 
 
 def accuracy(summary: dict[str, Any]) -> str:
