@@ -103,9 +103,9 @@ def test_a_vague_track_that_joins_a_sharp_one_is_hidden_unless_it_only_crosses(v
     assert [len(rows[0]), len(rows[5])] == [2, count]
 
 
-def test_an_anonymous_track_gives_way_to_a_tag_of_its_number():
+def test_an_anonymous_track_is_told_from_a_tag_of_its_number():
     rows = play({0: [report(-3, NOW)], 1: [report(1, NOW + 1, 70)]}, 2)[1]
-    assert [(row.target, round(row.x)) for row in rows] == [(1, 70), (65536, 21)]
+    assert [(row.target, row.tagged, round(row.x)) for row in rows] == [(1, False, 21), (1, True, 70)]
 
 
 def test_a_cut_report_changes_nothing():
@@ -132,4 +132,4 @@ def test_a_full_table_keeps_its_tracks_and_counts_the_rest():
     for tag in (1, 2, 3):
         tracker.on_report(ESTIMATE, report(tag, NOW, 20 * tag), NOW)
     assert [row.target for row in tracker.rows(NOW)] == [1, 2]
-    assert tracker.overflow == 1
+    assert tracker.overflows.total() == 1

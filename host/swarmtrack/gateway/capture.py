@@ -4,6 +4,8 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from swarmtrack_protocol.kinds import ORIGIN_PERIOD
+
 from ..errors import InputError
 from ..site import Layout, Site
 from .formats import Formats
@@ -32,21 +34,19 @@ class Capture:
         """The file is open only while it is read."""
 
     def serve(self, service: Service, stop: threading.Event) -> None:
-        service.gateway.stream.dated_s = self._utc_at_period_0_s()
-        service.gateway.stream.reset_line()
+        service.gateway.dating.open_file(self.path.stat().st_mtime, self._last_period())
         for chunk in self._chunks(0):
             if stop.is_set():
                 return
             service.feed(chunk, None)
         service.finish_capture()
 
-    def _utc_at_period_0_s(self) -> float | None:
-        """A capture holds no date, but its last frame was written when the file was last changed."""
-        status = self.path.stat()
-        stream, received = Stream(self._formats), Received()
-        stream.feed(b"".join(self._chunks(max(0, status.st_size - CHUNK_BYTES // 4))), received)
-        stream.finish(received)
-        return status.st_mtime - received.frames[-1].period * stream.period_s if received.frames else None
+    def _last_period(self) -> int:
+        """By the file's end alone. Where that misleads, the dates are corrected once all is read."""
+        stream = Stream(self._formats)
+        start = max(0, self.path.stat().st_size - CHUNK_BYTES // 4)
+        stream.feed(b"".join(self._chunks(start)), Received())
+        return stream.newest.period if stream.newest else ORIGIN_PERIOD
 
     def _chunks(self, start: int) -> Iterator[bytes]:
         with self.path.open("rb") as file:

@@ -1,5 +1,6 @@
 """The gateway's SQLite database: its schema, and reading it, which is safe while a gateway writes."""
 
+import itertools
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -13,10 +14,16 @@ from .track_csv import COLUMNS
 from .watch import Event
 
 FILE_NAME = "gateway.sqlite"
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
+OLDEST_VERSION = 1
 
 _ROW = "time REAL NOT NULL, target INTEGER NOT NULL, x, y, vx, vy, sxx, sxy, syy, utc REAL"
 _HEALTH = "parent INTEGER, hops INTEGER, battery REAL, settings INTEGER, boots INTEGER, dropped INTEGER"
+# Each row of these two begins with the id of a frame, and holds until the next row.
+ADDED_IN_VERSION_2 = """
+CREATE TABLE stretches (first_frame INTEGER NOT NULL, time REAL NOT NULL, period_s REAL NOT NULL);
+CREATE TABLE boots (first_frame INTEGER PRIMARY KEY, life INTEGER, boot INTEGER, sequence INTEGER);
+"""
 # `time` is track time and `utc` is seconds since 1970, in every table.
 SCHEMA = f"""
 BEGIN;
@@ -31,7 +38,7 @@ CREATE INDEX smoothed_by_utc ON smoothed (utc);
 CREATE TABLE health (time REAL, utc REAL, node INTEGER, {_HEALTH});
 CREATE TABLE nodes (time REAL, utc REAL, node INTEGER PRIMARY KEY, {_HEALTH});
 CREATE TABLE events (time REAL, utc REAL, kind TEXT, text TEXT, target INTEGER, node INTEGER, zone TEXT);
-CREATE TABLE snapshot (id INTEGER PRIMARY KEY, after_frame INTEGER NOT NULL, made_for TEXT, state BLOB);
+{ADDED_IN_VERSION_2}
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
@@ -67,22 +74,29 @@ class Database:
             raise InputError(
                 f"{folder}: there is no {FILE_NAME}; give the folder of `swarmtrack gateway --out`"
             )
-        uri = f"{path.absolute().as_uri()}?mode=ro"
+        # Even a reader makes SQLite's side files, unless it takes the file as unchanging. Without them no
+        # gateway is running, and the file holds everything.
+        status = path.stat()
+        is_at_rest = not any(path.with_name(f"{FILE_NAME}-{side}").exists() for side in ("wal", "journal"))
+        uri = f"{path.absolute().as_uri()}?mode=ro&immutable={is_at_rest:d}"
         with explained(path), closing(sqlite3.connect(uri, uri=True)) as connection:
             database = Database(path, connection)
             database.check_version()
             yield database
+        if is_at_rest and path.stat().st_mtime_ns != status.st_mtime_ns:
+            raise InputError(f"{path}: a gateway began to write while this was being read; try again")
 
     def value(self, query: str, *parameters: Any) -> Any:
         row = self.connection.execute(query, parameters).fetchone()
         return row and row[0]
 
-    def check_version(self) -> None:
-        version = self.value("PRAGMA user_version")
-        if version != SCHEMA_VERSION:
+    def check_version(self) -> int:
+        version: int = self.value("PRAGMA user_version")
+        if not OLDEST_VERSION <= version <= SCHEMA_VERSION:
             raise InputError(
-                f"{self.path}: its schema is version {version}; this swarmtrack knows {SCHEMA_VERSION}"
+                f"{self.path}: its schema is version {version}; this swarmtrack knows up to {SCHEMA_VERSION}"
             )
+        return version
 
     def meta(self, key: str, default: Any = None) -> Any:
         text = self.value("SELECT json FROM meta WHERE key = ?", key)
@@ -105,6 +119,26 @@ class Database:
             f"WHERE {' AND '.join(limits) or 1} ORDER BY {order}, rowid",
             list(limits.values()),
         )
+
+    def periods(self) -> list[tuple[float, float]]:
+        """Track times in order, each with the period from then on. The first also holds before."""
+        if self.check_version() > 1:
+            known = self.connection.execute("SELECT time, period_s FROM stretches ORDER BY rowid").fetchall()
+        else:
+            known = self._inferred_periods()
+        return known or [(0.0, self.meta("period_s", 1.0))]
+
+    def _inferred_periods(self) -> list[tuple[float, float]]:
+        """Version 1 kept only the last period. But tracks coast, so two equal steps in a row are periods."""
+        query = "SELECT DISTINCT CAST(round(time * 1000) AS INTEGER) FROM track ORDER BY time"
+        times_ms = (time_ms for (time_ms,) in self.connection.execute(query))
+        periods: list[tuple[float, float]] = []
+        for (first, second), (_, third) in itertools.pairwise(itertools.pairwise(times_ms)):
+            step_ms = second - first
+            is_period = step_ms == third - second and first % step_ms == 0
+            if is_period and not (periods and periods[-1][1] == step_ms / 1000):
+                periods.append((first / 1000, step_ms / 1000))
+        return periods
 
     def first_time_s(self) -> float | None:
         time_s: float | None = self.value("SELECT min(time) FROM track")

@@ -1,5 +1,6 @@
 """The stored track as CSV, JSON Lines, GeoJSON or GPX. Rows stream through, so any span fits in memory."""
 
+import bisect
 import itertools
 import json
 import math
@@ -96,7 +97,7 @@ def export(
     place = Place(*(facts[name] for name in Place._fields))
     if format_name == "geojson":
         return _geojson(database.rows(table, *spans), place)
-    return _gpx(database.rows(table, *spans, order="target, time"), place, database.meta("period_s"))
+    return _gpx(database.rows(table, *spans, order="target, time"), place, database.periods())
 
 
 def _named(row: tuple[Any, ...]) -> dict[str, Any]:
@@ -123,14 +124,16 @@ def _geojson(rows: Rows, place: Place) -> Iterator[str]:
     yield "\n]}\n"
 
 
-def _gpx(rows: Rows, place: Place, period_s: float) -> Iterator[str]:
+def _gpx(rows: Rows, place: Place, periods: list[tuple[float, float]]) -> Iterator[str]:
     locate = place.locator()
+    changes_s = [time_s for time_s, _ in periods[1:]]
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
     yield '<gpx version="1.1" creator="swarmtrack" xmlns="http://www.topografix.com/GPX/1/1">\n'
     for target, its_rows in itertools.groupby(rows, itemgetter(1)):
         yield f"<trk><name>target {target:d}</name><trkseg>\n"
         before_s = math.inf
         for time_s, _, x, y, *_, utc_s in its_rows:
+            _, period_s = periods[bisect.bisect(changes_s, time_s)]
             if time_s - before_s > _BREAK_PERIODS * period_s:
                 yield "</trkseg><trkseg>\n"
             before_s = time_s

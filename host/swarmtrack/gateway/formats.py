@@ -33,6 +33,7 @@ class Formats:
         self._field_m = layout.field_m
         # By the version and the fingerprint that start each frame.
         self.known = {(VERSION, self.own.fingerprint): self.own, (FIRST_VERSION, self.own.site_id): self.own}
+        self.learnt: list[WireFormat] = []
 
     def learn(self, description: bytes) -> WireFormat:
         """From here on, frames of a sink so described are read as it was flashed. Raises WrongSinkError."""
@@ -51,6 +52,7 @@ class Formats:
         if _tables(flashed) != _tables(own):
             raise _another_site("its sensor tables have other names or kinds")
         self.known[VERSION, flashed.fingerprint] = flashed
+        self.learnt.append(flashed)
         return flashed
 
     def edits(self, flashed: WireFormat) -> list[str]:

@@ -9,12 +9,13 @@ import re
 import sys
 import threading
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, Self
 
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
 from .. import __version__
@@ -30,6 +31,10 @@ MAX_ANNOUNCED_TARGETS = 256
 HEALTH_EVERY_S = 60
 AWAY = "away"  # the zone of a target that is not tracked
 NO_ZONE = "no zone"
+_QUEUE_FULL = f"events are kept from MQTT, since only {MAX_WAITING_EVENTS:,} can wait for the broker"
+_TOO_MANY_TARGETS = (
+    f"a present target is withdrawn from MQTT, which is told of at most {MAX_ANNOUNCED_TARGETS}"
+)
 
 
 def slug(name: str) -> str:
@@ -58,6 +63,7 @@ class Publisher:
         self._present: dict[int, list[str]] | None = None
         self._health_due_s = float("-inf")
         self._trouble: str | None = None
+        self.overflows: Counter[str] = Counter()
 
         self._client = client = Client(CallbackAPIVersion.VERSION2)
         if options.username:
@@ -118,7 +124,8 @@ class Publisher:
             if event.kind != "console":
                 facts = {key: getattr(event, key) for key in ("kind", "text", "target", "node", "zone")}
                 text = json.dumps({"time": event.time_s, "utc": iso_time(event.utc_s), **facts})
-                self._client.publish(f"{root}/event", text, qos=1)
+                if self._client.publish(f"{root}/event", text, qos=1).rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE:
+                    self.overflows[_QUEUE_FULL] += 1
         for node, health, silent, battery_low in news.nodes:
             state = {
                 "name": self._names[node],
@@ -148,6 +155,8 @@ class Publisher:
             state = {"name": name, "occupied": bool(inside), "count": len(inside), "targets": inside}
             self._retain(f"{root}/zone/{level}", json.dumps(state))
         self._present = present
+        if len(present) > MAX_ANNOUNCED_TARGETS:
+            self.overflows[_TOO_MANY_TARGETS] += 1
 
     def _meet(self, target: int) -> None:
         self._targets.pop(target, None)

@@ -11,6 +11,7 @@ from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
 from ..errors import InputError
+from .clocks import read_clocks
 from .service import Service
 
 BAUD = 115_200
@@ -111,6 +112,7 @@ class Port:
 
     def serve(self, service: Service, stop: threading.Event) -> None:
         """Pass bytes both ways until told to stop, through unplugging and resets."""
+        service.feed(b"", *read_clocks())
         if self._absence:
             service.note("disconnected", f"waiting for the sink: {self._absence}", "not connected")
         while not stop.is_set():
@@ -124,6 +126,7 @@ class Port:
                     service.commit()
             else:
                 time.sleep(RECONNECT_S)
+                service.feed(b"", *read_clocks())  # the clock may be set while there is no sink
                 self._try_again(service)
 
     def _find(self) -> str:
@@ -155,7 +158,7 @@ class Port:
                 data = self._read(line)
             except OSError:
                 return "the port has gone"
-            if reply := service.feed(data, time.time()):
+            if reply := service.feed(data, *read_clocks()):
                 # The next read shows whether the line is dead, and every command is sent again if need be.
                 with suppress(OSError):
                     line.write(reply)

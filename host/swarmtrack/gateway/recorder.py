@@ -16,6 +16,7 @@ from ..site import Layout, Site, dump_site, write_nodes
 from ..site.recording import LEVEL_COLUMNS
 from ..units import angle_deg
 from ..wire import WireFormat
+from . import privacy
 
 PAUSE_S = 300  # without a reading, after which the next starts a new recording
 REMEMBERED_REPORTS = 4096
@@ -25,11 +26,14 @@ MAX_ROWS = min(MAX_RECORDING_FILE_LINES, MAX_RECORDING_FILE_BYTES // 100) - 100
 
 
 class Recorder:
-    def __init__(self, site: Site, layout: Layout, folder: Path) -> None:
+    def __init__(
+        self, site: Site, layout: Layout, folder: Path, file_mode: int = privacy.PRIVATE_FILE
+    ) -> None:
         """Nothing is written before the first raw reading."""
         self._site = site
         self._layout = layout
         self._folder = folder
+        self._file_mode = file_mode
         self.wire = WireFormat.of(site, layout)  # in which the readings come
         self._sensors = dict(zip(layout.ids[1:].tolist(), layout.sensor[1:].tolist(), strict=True))
         self._columns = [
@@ -99,7 +103,10 @@ class Recorder:
     def _begin(self, time_s: float, utc_s: float | None) -> Path:
         self.close()
         folder = next(path for n in itertools.count(1) if not (path := self._folder / str(n)).exists())
-        folder.mkdir(parents=True)
+        for each in (self._folder, folder):
+            privacy.make_folder(each, self._file_mode)
+        for name in ("nodes.csv", "scenario.toml", "readings.csv"):
+            privacy.make_file(folder / name, self._file_mode)
         write_nodes(self._site, self._layout, folder / "nodes.csv")
         changes = {
             "nodes.file": "nodes.csv",
@@ -110,7 +117,7 @@ class Recorder:
         }
         scenario = folder / "scenario.toml"
         scenario.write_text(dump_site(self._site, changes), encoding="utf-8")
-        self._file = (folder / "readings.csv").open("x", newline="", encoding="utf-8")
+        self._file = (folder / "readings.csv").open("w", newline="", encoding="utf-8")
         self._writer = csv.DictWriter(self._file, self._columns, lineterminator="\n")
         self._writer.writeheader()
         self._rows = 0

@@ -1,114 +1,128 @@
-"""Bringing the gateway back to where it was: a snapshot of its state, then the frames stored since.
+"""Bringing the gateway back to where it was.
 
-Where the snapshot is for another site file or version, a new tracker reads the last frames instead.
+What must last is stored as plain data at each commit. Trackers remember little, so the last stored frames
+bring a new one up to date, and its tracks take the ids of the stored rows that they repeat.
 """
 
 import hashlib
-import io
-import pickle
+import math
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
-from .. import __version__
 from ..site import Layout, Site
-from .core import Gateway, Update
+from .boots import Boots
+from .core import Final, Gateway, Update
+from .dating import Movable
+from .formats import WrongSinkError
 from .store import Store
-from .stream import Counts
-from .watch import NodeState, Watch
+from .stream import Counts, Frame
+from .watch import Memory, Watch
 
-SNAPSHOT_EVERY_FRAMES = 2000
-
-# A folder may come from anyone, so a snapshot can build plain data and the gateway's own state, and no more.
-_OWN_MODULES = ("swarmtrack.gateway.trackers.", "swarmtrack.site.", "swarmtrack_protocol.")
-_OWN_NAMES = {
-    f"swarmtrack.{name}"
-    for name in ("units", "gateway.core", "gateway.stream", "gateway.tracker", "gateway.watch")
-}
-_DATA = {
-    *("collections.deque", "collections.OrderedDict", "collections.defaultdict", "collections.Counter"),
-    *("builtins.list", "builtins.dict", "builtins.set", "builtins.int", "builtins.float", "builtins.range"),
-    *("pathlib.PosixPath", "pathlib.WindowsPath", "pathlib._local.PosixPath", "pathlib._local.WindowsPath"),
-    *("numpy.ndarray", "numpy.dtype", "numpy._core.multiarray._reconstruct", "numpy._core.multiarray.scalar"),
-    *("numpy.random._pickle.__generator_ctor", "numpy.random._pickle.__bit_generator_ctor"),
-    *("numpy.random._pcg64.PCG64", "numpy.random.bit_generator.SeedSequence"),
-    "numpy.random.bit_generator.__pyx_unpickle_SeedSequence",
-    *("scipy.spatial._kdtree.KDTree", "scipy.spatial._ckdtree.cKDTree"),
-}
-
-
-class _Unpickler(pickle.Unpickler):
-    tracker_module = ""
-
-    def find_class(self, module: str, name: str) -> Any:
-        if f"{module}.{name}" in _DATA:
-            return super().find_class(module, name)
-        if module in _OWN_NAMES or module == self.tracker_module or module.startswith(_OWN_MODULES):
-            found = super().find_class(module, name)
-            if isinstance(found, type) and found.__module__ == module:
-                return found
-        raise pickle.UnpicklingError(f"{module}.{name} is not part of a gateway's state")
+REPLAYED_PERIODS = 300  # beyond latency and lag; a Kalman filter has forgotten its start long before
+MAX_REPLAYED_FRAMES = 50_000  # so that a busy site starts within seconds
+SAME_TARGET_SIGMAS = 3  # a replayed row is the stored one exactly, unless the site was edited
 
 
 def save(store: Store, gateway: Gateway, watch: Watch) -> None:
-    try:
-        state = pickle.dumps((gateway, watch), protocol=4)
-    except (pickle.PicklingError, AttributeError, TypeError):
-        state = None  # a plug-in's tracker need not stop the gateway
-    store.put_snapshot(_digest(gateway.site, gateway.layout), state)
+    unsettled = gateway.dating.unsettled()
+    progress = {
+        "time_s": None if gateway.period is None else gateway.time_s,
+        "utc_s": gateway.period_utc_s,
+        "counts": {name: getattr(gateway.stream.counts, name) for name in Counts.__slots__},
+    }
+    state = {
+        "next_id": gateway.ids.next_id,
+        "watch": watch.memory.plain(),
+        "unsettled": unsettled and _finite(unsettled),
+        "descriptions": [wire.description.hex() for wire in gateway.formats.learnt],
+    }
+    store.put_meta("progress", progress)
+    store.put_meta("state", state)
+    store.add_runs(gateway.stream.boots.unsaved)
+    gateway.stream.boots.unsaved.clear()
 
 
-def load(state: bytes, tracker_module: str) -> tuple[Gateway, Watch] | None:
-    unpickler = _Unpickler(io.BytesIO(state))
-    unpickler.tracker_module = tracker_module
-    try:
-        gateway, watch = unpickler.load()
-    except Exception:  # noqa: BLE001 (a damaged pickle can raise anything)
-        return None
+def recover(store: Store, site: Site, layout: Layout) -> tuple[Gateway, Watch]:
+    """The gateway and its watch as at the last commit."""
+    gateway = Gateway(site, layout)
+    progress, state = store.meta("progress", {}), store.meta("state", {})
+    watch = Watch(site, layout, Memory.of(state.get("watch", {})), store.latest_health())
+    for description in state.get("descriptions", ()):
+        with suppress(WrongSinkError):
+            gateway.formats.learn(bytes.fromhex(description))
+    boots = Boots(store.runs(), store.last_frame_id)
+    stored_ids: dict[int, int] = {}
+    if progress.get("time_s") is not None:
+        replayed = gateway.replay(_last_frames(store, gateway), progress["time_s"])
+        stored_ids = _stored_ids(store, gateway, replayed)
+        if store.meta("site") != _digest(site):
+            # Some trackers use one number for everyone. After an edit it names only whoever is still there.
+            stored_ids = {own: target for own, target in stored_ids.items() if target in watch.targets}
+            watch.memory.edited_s = gateway.time_s
+        unsettled = state.get("unsettled")
+        movable = None if unsettled is None else Movable(**unsettled)
+        gateway.resume(boots.last.life if boots.last else None, progress["utc_s"], movable)
+    gateway.ids.recall(stored_ids, state.get("next_id", 1))
+    gateway.stream.resume(boots, Counts(**progress.get("counts", {})), store.frame_item)
+    store.put_meta("site", _digest(site))
     return gateway, watch
 
 
-def recover(store: Store, site: Site, layout: Layout) -> tuple[Gateway, Watch, int]:
-    """The gateway and its watch as at the last commit, and how many frames had to be read again."""
-    gateway, watch = Gateway(site, layout), Watch(site, layout)
-    after_frame, state = store.snapshot(_digest(site, layout))
-    loaded = load(state, type(gateway.tracker).__module__) if state else None
-    if loaded:
-        gateway, watch = loaded
-    else:
-        after_frame = max(0, store.last_frame_id - SNAPSHOT_EVERY_FRAMES)
-    for frame in store.frames_after(after_frame):
-        if frame.site != gateway.stream.site:
-            if gateway.period is not None:
-                gateway, watch = Gateway(site, layout), Watch(site, layout)
-            continue
-        update = Update()
-        gateway.stream.restore(frame)
-        gateway.apply(frame, update)
-        watch.observe(update)
-    if progress := store.meta("progress"):
-        gateway.stream.counts = Counts(**progress["counts"])
-        if not loaded and progress["time_s"] is not None:
-            if progress["time_s"] != gateway.time_s:
-                watch = Watch(site, layout)  # its times are those of another origin
-            gateway.carry_on(progress["time_s"], progress["utc_s"])
-            _recall_health(store, watch, gateway.time_s)
-    gateway.stream.dated_s = None
-    gateway.stream.reset_line()
-    if loaded:
-        return gateway, watch, store.last_frame_id - after_frame
-    save(store, gateway, watch)
-    return gateway, watch, 0
+def _last_frames(store: Store, gateway: Gateway) -> list[Frame]:
+    """The end of the last stretch, as far as this site file can read it."""
+    known, frames = gateway.formats.known, list[Frame]()
+    periods = REPLAYED_PERIODS + gateway.latency_periods + gateway.lag_periods
+    for frame in store.last_stretch_backwards(MAX_REPLAYED_FRAMES):
+        wire = known.get((frame.version, frame.site))
+        if wire is None or (
+            frames
+            and (
+                wire is not known[frames[0].version, frames[0].site]
+                or frame.period < frames[0].period - periods
+                or gateway.is_jump(frame.period, frames[-1].period)
+            )
+        ):
+            break
+        frames.append(frame)
+    return frames[::-1]
 
 
-def _recall_health(store: Store, watch: Watch, now_s: float) -> None:
-    for health in store.latest_health():
-        if health.node in watch.nodes and not watch.nodes[health.node].health:
-            watch.nodes[health.node] = NodeState(health.node, health)
-    watch.listening_since_s = now_s
+def _stored_ids(store: Store, gateway: Gateway, replayed: Update) -> dict[int, int]:
+    """For the anonymous ids of a replay, those of the stored rows in the same places. The newest count."""
+    stored: dict[float, list[Any]] = defaultdict(list)
+    if replayed.track:
+        for row in store.rows(times_s=(replayed.track[0].time_s, None)):
+            stored[row[0]].append(row)
+    ids: dict[int, int] = {}
+    for final in reversed(replayed.track):
+        for _, own, target in sorted(_pairs(gateway, final, stored[final.time_s], ids)):
+            if own not in ids and target not in ids.values():
+                ids[own] = target
+    return ids
 
 
-def _digest(site: Site, layout: Layout) -> str:
-    facts = [__version__, site.model_dump_json(), *layout.names]
-    digest = hashlib.sha256("\0".join(facts).encode())
-    for column in (layout.ids, layout.xy_m, layout.z_m, layout.heading_deg, layout.sensor):
-        digest.update(column.tobytes())
-    return digest.hexdigest()
+def _pairs(
+    gateway: Gateway, final: Final, stored: list[Any], known: dict[int, int]
+) -> list[tuple[float, int, int]]:
+    """The distance, the replayed id and the stored id of rows that may be of one anonymous target."""
+    tags = {row.target for row in final.rows if gateway.ids.is_tagged(row)}
+    return [
+        (apart_m, row.target, target)
+        for row in final.rows
+        if row.target not in tags and row.target not in known
+        for _, target, x, y, _, _, sxx, _, syy, _ in stored
+        if target not in tags
+        and (apart_m := math.hypot(row.x - x, row.y - y))
+        <= SAME_TARGET_SIGMAS * math.sqrt(abs(row.sxx + row.syy + sxx + syy))
+    ]
+
+
+def _finite(movable: Movable) -> dict[str, float]:
+    """JSON has no infinity, which is each field's default."""
+    return {name: value for name, value in asdict(movable).items() if math.isfinite(value)}
+
+
+def _digest(site: Site) -> str:
+    return hashlib.sha256(site.model_dump_json().encode()).hexdigest()

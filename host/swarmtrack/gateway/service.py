@@ -46,6 +46,8 @@ class News(NamedTuple):
 
 
 class Listener(Protocol):
+    """One with tables that can fill has `overflows`, as a tracker does."""
+
     def tell(self, news: News) -> None:
         """Must not wait for anything."""
 
@@ -53,7 +55,6 @@ class Listener(Protocol):
 class Service:
     gateway: Gateway
     watch: Watch
-    _frames_since_snapshot: int
 
     def __init__(
         self,
@@ -79,10 +80,11 @@ class Service:
         self.store = Store(folder)
         try:
             self.settings = InForce(**self.store.meta("settings", {"overrides": []}))
-            self._recorder = Recorder(site, layout, folder / "recordings")
+            self._recorder = Recorder(site, layout, folder / "recordings", self.store.file_mode)
             self._recover()
             self.store.put_meta("map", site.map.model_dump(mode="json"))
             self.store.put_meta("period_s", site.period_s)
+            recovery.save(self.store, self.gateway, self.watch)
             self.store.commit()
         except BaseException:
             self.store.close()
@@ -95,6 +97,7 @@ class Service:
         try:
             # After an error the state may be ahead of the store. The sink still has those frames.
             if error_type is None:
+                self._correct_dates(self.gateway.dating.settle)
                 self.commit()
             self._recorder.close()
         finally:
@@ -103,17 +106,17 @@ class Service:
     def attach(self, listener: Listener) -> None:
         self._listeners.append(listener)
         listener.tell(self._news([], [], list(self.watch.nodes.values())))
+        self._log_store_notices()
 
-    def feed(self, data: bytes, utc_s: float | None) -> bytes:
+    def feed(self, data: bytes, utc_s: float | None, monotonic_s: float | None = None) -> bytes:
         """Take bytes from the sink, or none after a wait. Returns what to write to it."""
         gateway = self.gateway
-        update = gateway.feed(data, utc_s)
+        update = gateway.feed(data, utc_s, monotonic_s)
         now_s = time.monotonic()
         if update.frames or update.hello:
             self.heard_s = now_s
-        self._take(
-            update, LISTENING if update.frames else "wrong sink" if gateway.stream.mismatch else self.sink
-        )
+        sink = LISTENING if update.frames else "wrong sink" if gateway.stream.mismatch else self.sink
+        self._take(update, sink, utc_s)
         reply = update.reply + self._exchange_settings(update, now_s)
         if update.hello and utc_s is not None:
             reply += self.gateway.clock_frame(self.gateway.time_at(utc_s))
@@ -124,6 +127,7 @@ class Service:
 
     def finish_capture(self) -> None:
         self._take(self.gateway.finish(), "end of capture")
+        self._correct_dates(self.gateway.dating.close_file)
         self.commit()
 
     def note(self, kind: str, text: str, sink: str | None = None) -> None:
@@ -131,45 +135,49 @@ class Service:
         self._take(Update(notices=[Notice(kind, text)]), sink or self.sink)
 
     def commit(self) -> None:
-        gateway = self.gateway
-        progress = {
-            "time_s": self._time_s(),
-            "utc_s": gateway.period_utc_s,
-            "counts": asdict(gateway.stream.counts),
-        }
-        self.store.put_meta("progress", progress)
-        self._frames_since_snapshot += self._pending_frames
-        if self._frames_since_snapshot >= recovery.SNAPSHOT_EVERY_FRAMES:
-            recovery.save(self.store, gateway, self.watch)
-            self._frames_since_snapshot = 0
+        recovery.save(self.store, self.gateway, self.watch)
         self._recorder.flush()
         self.store.commit()
         self._pending_frames = 0
         self._committed_s = time.monotonic()
         self._commit_within_s = math.inf
-        while self.store.set_aside:
-            name = self.store.set_aside.pop().name
-            self.note("file kept", f"{name} keeps a file that was not as this gateway left it")
+        self._log_store_notices()
+
+    def _log_store_notices(self) -> None:
+        notices, self.store.notices = self.store.notices, []
+        self._take(Update(notices=notices), self.sink)
+
+    def _correct_dates(self, correct: Callable[[Update], None]) -> None:
+        update = Update()
+        correct(update)
+        self._take(update, self.sink)
 
     def _recover(self) -> None:
         site = self.site
         if self.settings.overrides and self._with_overrides:
             site = self._with_overrides(self.settings.overrides)
-        self.gateway, self.watch, self._frames_since_snapshot = recovery.recover(
-            self.store, site, self.layout
-        )
+        self.gateway, self.watch = recovery.recover(self.store, site, self.layout)
+        now = Final(self.gateway.time_s, [], self.gateway.period_utc_s)
+        self.store.add(Update(), self.watch.leave_removed_zones(now))
 
     def _time_s(self) -> float | None:
         return None if self.gateway.period is None else self.gateway.time_s
 
-    def _take(self, update: Update, sink: str) -> None:
-        if not (update.frames or update.notices or sink != self.sink):
+    def _take(self, update: Update, sink: str, utc_s: float | None = None) -> None:
+        if not (update.frames or update.notices or update.redatings or sink != self.sink):
             return
         self.sink = sink
+        if update.redatings or update.step:
+            self._redate(update)
+        if update.stretches:
+            self.store.add_stretches(update, self.site.period_s)
         self._record_readings(update)
+        for listener in self._listeners if update.frames else ():
+            if overflows := getattr(listener, "overflows", None):
+                self.gateway.count_overflows(overflows, update)
         events = self.watch.observe(update)
         if update.notices:
-            events = self._logged(update.notices) + events
+            events = self._logged(update.notices, time.time() if utc_s is None else utc_s) + events
         rows_before = self.rows
         for final in update.track:
             self.rows += len(final.rows)
@@ -181,17 +189,25 @@ class Service:
                 listener.tell(news)
         self.store.add(update, events)
         self._pending_frames += len(update.frames)
-        if self.rows > rows_before or events or update.health:
+        if self.rows > rows_before or events or update.health or update.redatings:
             self._commit_within_s = COMMIT_ROWS_S
         elif self._commit_within_s > COMMIT_TICKS_S:
             self._commit_within_s = COMMIT_TICKS_S
 
+    def _redate(self, update: Update) -> None:
+        for redating in update.redatings:
+            self.store.redate(redating)
+            self.watch.redate(redating)
+        if update.step:
+            self.store.redate_log(update.step)
+            self._recorder.close()  # a recording's times are by one clock
+
     def _news(self, track: list[Final], events: list[Event], nodes: list[NodeState]) -> News:
         zones = {number: list(target.zones) for number, target in self.watch.targets.items()}
-        counts = replace(self.gateway.stream.counts, overflow=getattr(self.gateway.tracker, "overflow", 0))
+        counts = replace(self.gateway.stream.counts)
         return News(self._time_s(), self.gateway.period_utc_s, self.sink, counts, track, events, nodes, zones)
 
-    def _logged(self, notices: list[Notice]) -> list[Event]:
+    def _logged(self, notices: list[Notice], utc_s: float) -> list[Event]:
         events = []
         for kind, text in notices:
             if kind == "console":
@@ -202,14 +218,15 @@ class Service:
                     continue
                 if self._console_lines == MAX_CONSOLE_LINES_A_MINUTE:
                     text = "too much text from the sink: the rest of this minute's is left out"
-            events.append(Event(self._time_s(), time.time(), kind, text))
+            events.append(Event(self._time_s(), utc_s, kind, text))
         return events
 
     def _record_readings(self, update: Update) -> None:
-        for frame in update.frames:
+        for index, frame in enumerate(update.frames):
             if frame.kind == kinds.READINGS and frame.type == frames.REPORT:
                 time_s = self.gateway.time_of(frame.period)
-                utc_s = None if self.gateway.stream.dated_s else frame.utc_s  # a capture's date is a guess
+                # A capture's date is a guess.
+                utc_s = update.dates_s[index] if self.gateway.dating.file_time_s is None else None
                 self._recorder.wire = self.gateway.formats.known[frame.version, frame.site]
                 try:
                     if scenario := self._recorder.on_report(frame.payload, frame.period, time_s, utc_s):
@@ -217,7 +234,7 @@ class Service:
                             Notice("recording", f"raw readings are being saved for {scenario}")
                         )
                 except (IndexError, ValueError):
-                    continue
+                    self.gateway.count_malformed(update)
 
     def _exchange_settings(self, update: Update, now_s: float) -> bytes:
         request = self._request
@@ -250,10 +267,11 @@ class Service:
 
     def _change_settings(self, settings: InForce, text: str) -> None:
         """Trackers depend on the settings too, so the gateway starts again from its stored frames."""
-        stream = self.gateway.stream
+        stream, dating = self.gateway.stream, self.gateway.dating
         self.settings = settings
         self.store.put_meta("settings", asdict(self.settings))
         self.note("settings", f"settings {text}")
         self.commit()
         self._recover()
-        self.gateway.stream = stream
+        stream.formats = self.gateway.formats
+        self.gateway.stream, self.gateway.dating = stream, dating

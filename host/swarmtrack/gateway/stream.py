@@ -1,11 +1,12 @@
 """From serial bytes to the sink's frames, each once and in order. No I/O.
 
-Invariants: every frame of the current boot before `expected` has been released or counted as lost;
-`held` has only frames after it; nothing in a format that is not known is ever released.
+Invariants: every frame of the current life (see boots.py) before `expected` has been released or counted as
+lost; `held` has only frames after it; nothing in a format that is not known is ever released.
 """
 
 import math
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ import cbor2
 from swarmtrack_protocol import frames, framing
 from swarmtrack_protocol.frames import MAX_COUNT, REPORT, TICK, VERSION
 
+from .boots import Boots
 from .formats import FIRST_VERSION, Formats, WrongSinkError
 
 # A gap is given up after this long without an answer or, where no clock is given, after so many ticks.
@@ -21,7 +23,6 @@ PATIENCE_S = 5.0
 PATIENCE_TICKS = 3
 ASK_AGAIN_S = 1.0
 MAX_HELD_FRAMES = 20_000
-REMEMBERED_BOOTS = 1000
 CONFIRM_EVERY_FRAMES = 16
 
 _UNCHECKED = (
@@ -52,11 +53,11 @@ class Frame(NamedTuple):
     kind: int  # of a tick: the settings version
     payload: Any  # bytes; of a tick: the count of dropped packets
     item: bytes  # the CBOR that all this was read from
-    utc_s: float | None = None  # when its period began
+    life: int = 0  # tells apart the boots that share an id
 
     @classmethod
-    def stored(cls, item: bytes, utc_s: float | None) -> "Frame":
-        return cls._make((*cbor2.loads(item), item, utc_s))
+    def stored(cls, item: bytes, life: int = 0) -> "Frame":
+        return cls._make((*cbor2.loads(item), item, life))
 
 
 class Notice(NamedTuple):
@@ -84,7 +85,7 @@ class Counts:
     lost: int = 0
     foreign: int = 0
     dropped_by_sink: int = 0  # radio packets, since it booted
-    overflow: int = 0  # targets turned away by a full table of tracks, where the tracker counts them
+    overflow: int = 0  # reports, readings and targets turned away by a tracker's full table
 
 
 def checksum(data: bytes) -> bytes:
@@ -99,10 +100,11 @@ class Stream:
         self.counts = Counts()
         self.mismatch: str | None = None  # why the sink now attached cannot be read
         self.boot: int | None = None
-        self.expected = 0
-        self.earlier_boots: dict[int, int] = {}  # to what `expected` was
-        self.confirmed = 0
-        self.dated_s: float | None = None  # UTC at period 0, for a capture, whose bytes come with no time
+        self.life = 0
+        self.expected = self.confirmed = 0
+        self.boots = Boots()
+        self.newest: Frame | None = None  # the last that the sink has written for the first time
+        self._stored_item: Callable[[int], bytes | None] = lambda _: None
         self.reset_line()
 
     def reset_line(self) -> None:
@@ -112,7 +114,6 @@ class Stream:
         self.held_ticks = 0
         self.waiting_since_s: float | None = None
         self.asked_s: float | None = None
-        self.utc_at_period_0_s = self.dated_s
         self._refused_site: int | None = None  # a fingerprint whose description was of no use
         self._undescribed_since_s: float | None = None
         self._asked_to_describe_s = -math.inf
@@ -125,15 +126,6 @@ class Stream:
                 self._read(body, out, utc_s)
         if self.held:
             self._wait_for_gap(out, utc_s)
-        # Of periods that arrive together, only the newest is on time.
-        zero_s = self.utc_at_period_0_s
-        if utc_s is not None and zero_s and out.frames and out.frames[0].period != out.frames[-1].period:
-            out.frames = [
-                Frame._make((*frame[:-1], zero_s + frame.period * self.period_s))
-                if frame.boot == self.boot
-                else frame
-                for frame in out.frames
-            ]
 
     def finish(self, out: Received) -> None:
         """No more will come: release what waits behind gaps."""
@@ -150,11 +142,11 @@ class Stream:
         self.confirmed = self.expected
         return self.command(frames.CONFIRM, self.boot, self.expected)
 
-    def restore(self, frame: Frame) -> None:
-        """Take a stored frame as the last one released."""
-        if frame.boot != self.boot:
-            self._change_boot(frame.boot)
-        self.expected = frame.sequence + 1 & MAX_COUNT
+    def resume(self, boots: Boots, counts: Counts, stored_item: Callable[[int], bytes | None]) -> None:
+        """Go on from the frames in a store. `stored_item` gives the CBOR of one, by its id."""
+        self.boots, self.counts, self._stored_item = boots, counts, stored_item
+        if boots.last:
+            self._enter(boots.last.boot, boots.last.life)
 
     def _read(self, body: bytes, out: Received, utc_s: float | None) -> None:
         item = framing.unframe(body, checksum)
@@ -218,21 +210,23 @@ class Stream:
             out.notices.append(Notice("wrong sink", text))
 
     def _place(self, fields: list[Any], item: bytes, out: Received, utc_s: float | None) -> None:
-        _, frame_type, _, boot, sequence, period, _, _ = fields
+        _, frame_type, _, boot, sequence, _, _, _ = fields
         if boot != self.boot:
             self._skip_gaps(out)
-            if self.boot is not None and boot not in self.earlier_boots:
+            self.boots.forget_repeats()
+            life = self.boots.latest_life(boot)
+            if self.boot is not None and life is None:
                 out.notices.append(Notice("sink restarted", "the sink has restarted"))
-            self._change_boot(boot)
+            self._enter(boot, life or self.boots.new_life())
         ahead = (sequence - self.expected) & MAX_COUNT
         if ahead > MAX_COUNT // 2 and self.counts.frames:
-            self.counts.repeated += 1
+            self._meet_again(boot, sequence, item, out, utc_s)
             return
-        # A frame that fills a gap is old, so its arrival says nothing of the time.
-        zero_s = self.utc_at_period_0_s
-        if utc_s is not None and ((frame_type == TICK and not self.held) or zero_s is None):
-            zero_s = self.utc_at_period_0_s = utc_s - period * self.period_s
-        frame = tuple.__new__(Frame, (*fields, item, zero_s and zero_s + period * self.period_s))
+        if self.boots.repeats:
+            self.boots.forget_repeats()
+        frame = tuple.__new__(Frame, (*fields, item, self.life))
+        if ahead or not self.held:
+            self.newest = frame
         if ahead:
             self.held_ticks += frame_type == TICK
             self.held[sequence] = frame
@@ -242,23 +236,43 @@ class Stream:
             self.waiting_since_s = None
             self.asked_s = utc_s if self.held else None
 
-    def _change_boot(self, boot: int) -> None:
-        if self.boot is not None:
-            self.earlier_boots[self.boot] = self.expected
-            if len(self.earlier_boots) > REMEMBERED_BOOTS:
-                del self.earlier_boots[next(iter(self.earlier_boots))]
-        self.boot = boot
-        self.expected = self.confirmed = self.earlier_boots.pop(boot, 0)
-        self.utc_at_period_0_s = self.dated_s
+    def _meet_again(self, boot: int, sequence: int, item: bytes, out: Received, utc_s: float | None) -> None:
+        """A frame with a number that has been passed is a repeat only if it is the stored one."""
+
+        def stored_item(frame_id: int) -> bytes | None:
+            index = frame_id - 1 - self.boots.frame_count + len(out.frames)
+            return out.frames[index].item if index >= 0 else self._stored_item(frame_id)
+
+        life = self.boots.life_of_repeat(self.life, boot, sequence, item, stored_item)
+        self.counts.repeated += 1
+        if life == self.life:
+            return
+        self._skip_gaps(out)
+        self._enter(boot, life or self.boots.new_life())
+        if life is None:
+            text = "these frames have a stored boot id, but are not the stored ones; they begin a new stretch"
+            out.notices.append(Notice("sink restarted", text))
+            items = self.boots.repeats_until(sequence)
+            self.counts.repeated -= len(items)
+            self.expected = self.confirmed = Frame.stored(items[0]).sequence
+            for each in items:
+                self._place(cbor2.loads(each), each, out, utc_s)
+
+    def _enter(self, boot: int, life: int) -> None:
+        self.boot, self.life = boot, life
+        self.expected = self.confirmed = self.boots.next_sequence(boot, life)
 
     def _release(self, first: Frame, out: Received) -> None:
         """Release a frame and the held ones that follow it without a gap."""
         frame: Frame | None = first
+        count = 0
         while frame:
             out.frames.append(frame)
-            self.counts.frames += 1
+            count += 1
             self.expected = frame.sequence + 1 & MAX_COUNT
             frame = self.held.pop(self.expected, None)
+        self.counts.frames += count
+        self.boots.add(first.life, first.boot, first.sequence, count)
 
     def _wait_for_gap(self, out: Received, utc_s: float | None) -> None:
         assert self.boot is not None
@@ -269,7 +283,11 @@ class Stream:
                 self.waiting_since_s = utc_s
             given_up = abs(utc_s - self.waiting_since_s) > PATIENCE_S
             ask = self.asked_s is None or abs(utc_s - self.asked_s) > ASK_AGAIN_S
-        if given_up or len(self.held) > MAX_HELD_FRAMES:
+        if len(self.held) > MAX_HELD_FRAMES:
+            text = f"a gap is given up, since only {MAX_HELD_FRAMES:,} frames can wait behind one"
+            out.notices.append(Notice("limit reached", text))
+            given_up = True
+        if given_up:
             self._skip_gaps(out)
         elif ask:
             self.asked_s = utc_s

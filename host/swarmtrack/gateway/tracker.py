@@ -17,7 +17,7 @@ class Cloud:
 class Row(NamedTuple):
     """One target at one period, in metres and seconds."""
 
-    target: int  # the tag, or the track's id where targets are anonymous
+    target: int  # the tag, or a number for an anonymous track, which the gateway turns into a lasting id
     x: float
     y: float
     vx: float
@@ -26,10 +26,19 @@ class Row(NamedTuple):
     sxy: float
     syy: float
     cloud: Cloud | None = None
+    tagged: bool | None = None  # whether `target` is a tag; None leaves that to whether the site has tags
+
+
+def too_many_targets(max_targets: int) -> str:
+    return f"a target is not tracked, since tracking.max_targets is {max_targets}"
 
 
 class Tracker(Protocol):
-    """Deterministic and picklable, with bounded state. Periods are the network's."""
+    """Deterministic, with a memory of a few hundred periods at most. Periods are the network's.
+
+    One with tables that can fill has `overflows`, a Counter of what it turned away. Each key is a sentence
+    for the log that names the limit. The gateway empties it.
+    """
 
     def on_report(self, kind: int, payload: bytes, period: int) -> None:
         """A report that reached the sink in `period`; it may be late or a duplicate.

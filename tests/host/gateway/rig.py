@@ -16,7 +16,6 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from swarmtrack import cli
-from swarmtrack.gateway import recovery
 from swarmtrack.gateway.core import Gateway
 from swarmtrack.gateway.database import FILE_NAME, Database
 from swarmtrack.node_settings import node_settings
@@ -198,20 +197,19 @@ def stored_time_s(folder: Path) -> float:
     return rows[0][0] if rows and rows[0][0] is not None else float("-inf")
 
 
-def start(*arguments, log: Path, snapshot_frames=None):
+def start(*arguments, log: Path):
     """`swarmtrack ARGUMENTS` in a process of its own, forked with its imports done."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__, "swarmtrack.gateway.run", "swarmtrack.commands.gateway"])
-    process = context.Process(target=_main, args=([*map(str, arguments)], log, snapshot_frames), daemon=True)
+    process = context.Process(target=_main, args=([*map(str, arguments)], log), daemon=True)
     log.touch()
     process.start()
     return process
 
 
-def _main(arguments, log, snapshot_frames):
+def _main(arguments, log):
     sys.stdout = sys.stderr = log.open("a", buffering=1)
     sys.argv = ["swarmtrack", *arguments]
-    recovery.SNAPSHOT_EVERY_FRAMES = snapshot_frames or recovery.SNAPSHOT_EVERY_FRAMES
     cli.main()
 
 

@@ -146,5 +146,5 @@ def test_a_reset_erases_the_files_of_the_boot_before_and_sends_none_of_them(crow
     line = Line(crowded, SMALL_FLASH_BYTES).away(130)
     line.bench.reboot()
     line.connected(2).away(80).connected(10)
-    assert len(line.gateway.stream.earlier_boots) == 1 and not line.bench.files
+    assert line.gateway.stream.boots.life_count == 2 and not line.bench.files
     assert line.sequences[-1500:] == list(range(line.bench.sink._sequence))[-1500:]

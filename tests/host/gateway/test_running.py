@@ -76,7 +76,7 @@ def test_fifty_kills_lose_no_row_and_double_none(start_gateway, launch, recorded
 
     for _ in range(50):
         before_s = stored_time_s(out)
-        gateway = start_gateway(snapshot_frames=300)
+        gateway = start_gateway()
         if chance.random() < 0.7:  # the others die while starting or recovering
             wait_for(
                 lambda at_s=before_s: stored_time_s(out) > at_s, lambda: [stream() for _ in range(10)], 0

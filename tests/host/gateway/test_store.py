@@ -1,17 +1,11 @@
-import pickle
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from swarmtrack.errors import InputError
-from swarmtrack.gateway import recovery
-from swarmtrack.gateway.core import Gateway
 from swarmtrack.gateway.service import Service
-from swarmtrack.gateway.watch import Watch
-from swarmtrack.schemes import built_in_schemes
-from swarmtrack.site import load_layout, load_site
+from swarmtrack.site import load_site
 from tests.host.gateway.rig import Bench, stored
 
 
@@ -98,8 +92,8 @@ def test_a_full_disk_is_named_and_the_sink_still_has_the_rest(recorded, out):
 def test_a_newer_or_foreign_database_is_left_alone(recorded, out):
     run(recorded, out, b"")
     with closing(sqlite3.connect(out / "gateway.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="schema is version 2"):
+        connection.execute("PRAGMA user_version = 3")
+    with pytest.raises(InputError, match="schema is version 3"):
         run(recorded, out, b"")
     (out / "gateway.sqlite").write_text("not a database, " * 100)
     with pytest.raises(InputError, match="not a database"):
@@ -115,16 +109,3 @@ def test_rows_that_come_late_keep_their_own_wall_clock_time(recorded, out):
             bench.sink.on_serial(service.feed(b"" if 10 < second < 50 else data, 1e9 + second))
     offsets_s = [utc_s - time_s for time_s, utc_s in stored(out, "SELECT time, utc FROM track")]
     assert len(offsets_s) > 50 and max(offsets_s) - min(offsets_s) < 1e-3
-
-
-@pytest.mark.parametrize("spec", built_in_schemes(), ids=lambda spec: spec.name)
-def test_every_schemes_tracker_comes_back_from_a_snapshot(spec):
-    site = load_site("walk" if "range-bearing" in spec.sensors else "csifp", scheme=spec.name)
-    layout = load_layout(site)
-    state = pickle.dumps((Gateway(site, layout), Watch(site, layout)), protocol=4)
-    assert recovery.load(state, "")
-
-
-def test_a_snapshot_holds_nothing_but_the_gateways_state():
-    assert recovery.load(pickle.dumps((Path.cwd, sqlite3.Connection)), "") is None
-    assert recovery.load(b"damaged", "") is None

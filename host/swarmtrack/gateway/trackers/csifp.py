@@ -1,5 +1,6 @@
 """The sink's side of the CSIFP paper's schemes."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from swarmtrack_protocol import csifp_messages as messages
@@ -32,12 +33,16 @@ class HeadTracker:
         self.theta2_m = theta2_m
         self.reports: dict[tuple[int, int], _Report] = {}  # by period and head
         self.holds: dict[tuple[int, int], int] = {}  # the period of the report that still holds
+        self.overflows: Counter[str] = Counter()
 
     def on_report(self, kind: int, payload: bytes, period: int) -> None:
         if kind not in (messages.TARGET, messages.TARGET_DEGRADE):
             return
         step, age, head, values = messages.decode(kind, payload, period)
-        if step > period + 1 or len(self.reports) + len(self.holds) >= _MAX_REPORTS:
+        if step > period + 1:
+            return
+        if len(self.reports) + len(self.holds) >= _MAX_REPORTS:
+            self.overflows[f"heads' reports are dropped, since only {_MAX_REPORTS:,} can be kept"] += 1
             return
         if kind == messages.TARGET_DEGRADE:
             self.holds[step, head] = step - age
@@ -73,7 +78,7 @@ class HeadTracker:
         # A report has no covariance of velocity: take it as known to about the position's spread a period.
         variance_m2 = report.spread_m**2 / 2 * (1 + periods**2 / 2) + noise_m2
         x, y = report.x + report.vx * elapsed_s, report.y + report.vy * elapsed_s
-        return Row(1, x, y, report.vx, report.vy, variance_m2, 0, variance_m2)
+        return Row(1, x, y, report.vx, report.vy, variance_m2, 0, variance_m2, tagged=False)
 
 
 class SinkTracker(CentralTracker):

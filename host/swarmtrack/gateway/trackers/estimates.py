@@ -1,6 +1,7 @@
 """The stock tracker for ESTIMATE reports: it predicts, merges and smooths what the nodes have estimated."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 
 from swarmtrack_protocol.bits import Reader, signed
@@ -10,12 +11,11 @@ from swarmtrack_protocol.kinds import ESTIMATE
 from ...site.layout import Layout
 from ...site.model import Site
 from ...wire import WireFormat
-from ..tracker import Row
+from ..tracker import Row, too_many_targets
 from .motion import State, misfit, predict, smooth
 
 SILENT_PERIODS = 7  # a track without reports for longer is lost; this leaves time for a deputy to take over
 REVIVAL_PERIODS = 12  # a lost track keeps its id this long
-FIRST_ID_BESIDE_TAGS = 1 << 16
 SAME_NAME_GATE = 100.0  # squared deviations
 NEW_NAME_GATE = 30.0
 TWIN_GATE = 8.0
@@ -68,7 +68,7 @@ class EstimateTracker:
         self._waiting: list[_Report] = []
         self._tracks: list[_Track] = []
         self._next_id = 1
-        self.overflow = 0  # reports turned away by a full table
+        self.overflows: Counter[str] = Counter()
 
     def on_report(self, kind: int, payload: bytes, period: int) -> None:
         if kind != ESTIMATE:
@@ -141,7 +141,8 @@ class EstimateTracker:
     def _row(self, track: _Track, state: tuple[float, ...]) -> Row:
         x, y, vx, vy, sxx, sxy, syy = state[:7]
         period_s = self._period_s
-        return tuple.__new__(Row, (track.target, x, y, vx / period_s, vy / period_s, sxx, sxy, syy, None))
+        values = (track.target, x, y, vx / period_s, vy / period_s, sxx, sxy, syy, None, track.names[0] > 0)
+        return tuple.__new__(Row, values)
 
     def _take(self, report: _Report) -> None:
         state = report.state
@@ -160,7 +161,7 @@ class EstimateTracker:
             if live < self._max_targets:
                 self._tracks.append(_Track(self._new_id(report.name), [report.name], state, report.period))
             else:
-                self.overflow += 1
+                self.overflows[too_many_targets(self._max_targets)] += 1
         elif self._improves(track, report, state):
             track.state, track.period, track.ended = state, report.period, False
             if track.names[0] != report.name:
@@ -197,11 +198,7 @@ class EstimateTracker:
         return best
 
     def _new_id(self, name: int) -> int:
-        if name <= 0:
-            self._next_id += 1
-            return self._next_id - 1
-        self._next_id = max(self._next_id, FIRST_ID_BESIDE_TAGS)
-        for track in self._tracks:
-            if track.target == name:
-                track.target = self._new_id(0)
-        return name
+        if name > 0:
+            return name
+        self._next_id += 1
+        return self._next_id - 1

@@ -6,6 +6,7 @@ gives the velocity, and carries the track over short gaps.
 
 import math
 from abc import ABC, abstractmethod
+from collections import Counter
 from statistics import fmean
 from typing import Generic, TypeVar
 
@@ -34,17 +35,20 @@ class FixTracker(ABC, Generic[Part]):
         self.fixes: dict[int, Row] = {}
         self.changed: set[int] = set()
         self.tag: int | None = None
+        self.overflows: Counter[str] = Counter()
 
     @abstractmethod
     def combine(self, target: int, parts: list[Part]) -> Row:
         """The fix of one period, without velocity."""
 
     def add(self, period: int, tag: int, part: Part) -> None:
-        if period in self.parts or len(self.parts) < _MAX_PERIODS:
-            parts = self.parts.setdefault(period, {})
-            if len(parts) < _MAX_PARTS:
-                parts[tag, part] = None
-                self.changed.add(period)
+        if period not in self.parts and len(self.parts) >= _MAX_PERIODS:
+            self.overflows[f"fixes are dropped, since those of only {_MAX_PERIODS:,} periods can wait"] += 1
+        elif len(parts := self.parts.setdefault(period, {})) >= _MAX_PARTS:
+            self.overflows[f"reports are dropped, since a period's fix has at most {_MAX_PARTS} parts"] += 1
+        else:
+            parts[tag, part] = None
+            self.changed.add(period)
 
     def rows(self, period: int) -> list[Row]:
         coast = coast_periods(self.site)
@@ -72,6 +76,8 @@ class FixTracker(ABC, Generic[Part]):
             self.changed.remove(step)
             if parts := [part for tag, part in self.parts[step] if tag == self.tag]:
                 self.fixes[step] = self.combine(self.tag or 1, parts)
+                if len(parts) < len(self.parts[step]):
+                    self.overflows["a second tag is not tracked, since this scheme follows one target"] += 1
 
     def _row(self, period: int) -> Row:
         motion, period_s = self.site.motion, self.site.period_s
@@ -91,7 +97,9 @@ class FixTracker(ABC, Generic[Part]):
         growth_m2 = speed_variance * gap_s**2 + (variance_m2 * gap_s * times_s[-1] / weight_s2)
         x, y = fix.x + vx * gap_s, fix.y + vy * gap_s
         cloud = None if gap_s else fix.cloud
-        return Row(fix.target, x, y, vx, vy, fix.sxx + growth_m2, fix.sxy, fix.syy + growth_m2, cloud)
+        return Row(
+            fix.target, x, y, vx, vy, fix.sxx + growth_m2, fix.sxy, fix.syy + growth_m2, cloud, bool(self.tag)
+        )
 
     def _memory(self, fix: Row) -> float:
         """The periods over which a line's errors from noise and from manoeuvres are about equal."""

@@ -1,14 +1,14 @@
 """The tracks of one tag, or of all anonymous targets: association, birth, confirmation and end."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations, compress
 from typing import NamedTuple
 
 import numpy as np
 
-from ...tracker import Row
+from ...tracker import Row, too_many_targets
 from .evidence import Evidence, Reading
 from .filter import GATE, Filter, Motion
 from .search import Find, Listeners, search
@@ -19,6 +19,7 @@ _PROOF = 6  # readings that confirm a track among false alarms
 _VAGUE_AFTER = 2  # periods; until then a vague place is withheld, since more readings may settle it
 _FAILED_SEARCHES = 2  # in one period
 _MAX_SEARCHED = 100  # readings
+_ONLY_ONE = "a second anonymous target is not tracked: tracking.max_targets or the sensors allow one"
 
 
 class Scene(NamedTuple):
@@ -40,7 +41,10 @@ class _Track:
 
 
 class Targets:
-    def __init__(self, scene: Scene, tag: int, capacity: int, cluttered: bool) -> None:
+    def __init__(
+        self, scene: Scene, tag: int, capacity: int, cluttered: bool, overflows: Counter[str]
+    ) -> None:
+        self.overflows = overflows
         self.scene = scene
         self.tag = tag
         self.capacity = capacity
@@ -196,6 +200,8 @@ class Targets:
             elif self.capacity == 1 and held[0].support < track.support / 2:
                 track.target = held[0].target
                 self.tracks = [other for other in self.tracks if other is not held[0]]
+            elif not self.tag:
+                self.overflows[too_many_targets(self.capacity) if self.capacity > 1 else _ONLY_ONE] += 1
 
     def _rows(self) -> list[Row]:
         rows = []
@@ -203,10 +209,11 @@ class Targets:
             if track.target is not None:
                 (sxx, sxy), (_, syy) = track.filter.covariance[:2, :2].tolist()
                 x, y, vx, vy = track.filter.state.tolist()
-                rows.append(Row(track.target, x, y, vx, vy, sxx, sxy, syy))
+                rows.append(Row(track.target, x, y, vx, vy, sxx, sxy, syy, tagged=bool(self.tag)))
         if self.vague and self.untracked_periods > _VAGUE_AFTER:
             (sxx, sxy), (_, syy) = self.vague.spread_m2.tolist()
-            rows.append(Row(self.tag or 1, self.vague.place.real, self.vague.place.imag, 0, 0, sxx, sxy, syy))
+            x, y = self.vague.place.real, self.vague.place.imag
+            rows.append(Row(self.tag or 1, x, y, 0, 0, sxx, sxy, syy, tagged=bool(self.tag)))
         return rows
 
 

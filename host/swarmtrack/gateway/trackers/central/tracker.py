@@ -1,6 +1,6 @@
 """Turns READINGS reports into rows, following each tag on its own."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -60,6 +60,7 @@ class CentralTracker:
             int, set[tuple[int, int, int, int, int]]
         ] = {}  # by the period whose row they are due in
         self.targets: dict[int, Targets] = {}
+        self.overflows: Counter[str] = Counter()
 
     def on_report(self, kind: int, payload: bytes, period: int) -> None:
         if kind != READINGS:
@@ -71,7 +72,9 @@ class CentralTracker:
         """A node's readings of period `taken`, as in a READINGS report that arrived in `period`."""
         if node not in self.nodes:
             raise ValueError(f"readings from node {node}, which is not in the node list")
-        if taken <= period + 1 and len(self.pending) < _MAX_PENDING:
+        if len(self.pending) >= _MAX_PENDING:
+            self.overflows[f"readings are dropped, since only {_MAX_PENDING:,} can wait"] += len(readings)
+        elif taken <= period + 1:
             for time_ms, tag, level, bearing in readings:
                 self.pending[taken * self.site.period_ms + time_ms, node, tag, level, bearing] = None
 
@@ -80,10 +83,12 @@ class CentralTracker:
             return []
         by_tag = self._due(period)
         for tag in by_tag:
-            if tag not in self.targets and len(self.targets) < _MAX_TAGS:
+            if tag not in self.targets and len(self.targets) >= _MAX_TAGS:
+                self.overflows[f"a tag is not tracked, since the gateway follows at most {_MAX_TAGS:,}"] += 1
+            elif tag not in self.targets:
                 capacity = 1 if tag else self.anonymous_capacity
                 cluttered = not tag and any(sensor.false_alarms for sensor in self.site.sensor_table)
-                self.targets[tag] = Targets(self.scene, tag, capacity, cluttered)
+                self.targets[tag] = Targets(self.scene, tag, capacity, cluttered, self.overflows)
         now_s = period * self.site.period_ms / 1000
         rows = [
             row for tag, own in sorted(self.targets.items()) for row in own.step(by_tag.get(tag, []), now_s)

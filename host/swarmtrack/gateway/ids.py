@@ -1,0 +1,67 @@
+"""The ids in the track. A tag keeps its own; an anonymous target gets one that no earlier target has had.
+
+A tracker counts its targets as it likes, and begins again whenever it is made anew.
+"""
+
+from ..limits import MAX_TAG
+from ..site import Site
+from .tracker import Row
+
+FIRST_ID_BESIDE_TAGS = MAX_TAG + 1
+REMEMBERED_TARGETS = 4096  # beyond those present; one that returns after so many others gets a new id
+
+
+def _has_tags(site: Site) -> bool:
+    named = any(sensor.driver and sensor.driver.addresses for sensor in site.sensor_table)
+    by_radio = any(sensor.kind == "rssi" for sensor in site.sensor_table)
+    return named or by_radio or any(target.tag for target in (site.target, *site.targets) if target)
+
+
+class Ids:
+    def __init__(self, site: Site) -> None:
+        self.next_id = 1
+        self.given: dict[int, int] = {}  # by the present tracker's own numbers
+        self._tags: set[int] = set()
+        self._tagged_unless_told = _has_tags(site)
+
+    def recall(self, stored_ids: dict[int, int], next_id: int) -> None:
+        """After a replay: the ids that were given in it, each with the stored one that it stands for."""
+        self.given = {number: stored_ids[own] for number, own in self.given.items() if own in stored_ids}
+        self.next_id = next_id
+        self._tags.clear()
+
+    def is_tagged(self, row: Row) -> bool:
+        return self._tagged_unless_told if row.tagged is None else row.tagged
+
+    def name(self, rows: list[Row]) -> list[Row]:
+        """One period's rows under their lasting ids."""
+        given, anonymous = self.given, []
+        for index, row in enumerate(rows):
+            if row.tagged is False or not self.is_tagged(row):
+                anonymous.append(index)
+            elif row.target not in self._tags:
+                self._make_way(row.target)
+        renamed = False
+        for index in anonymous:
+            row = rows[index]
+            target = given.get(row.target) or self._give(row.target, rows)
+            if target != row.target:
+                rows[index], renamed = tuple.__new__(Row, (target, *row[1:])), True
+        if renamed:
+            rows.sort(key=lambda row: row.target)
+        return rows
+
+    def _make_way(self, tag: int) -> None:
+        self._tags.add(tag)
+        self.next_id = max(self.next_id, FIRST_ID_BESIDE_TAGS)
+        for number in [number for number, target in self.given.items() if target == tag]:
+            del self.given[number]
+
+    def _give(self, number: int, rows: list[Row]) -> int:
+        if len(self.given) >= REMEMBERED_TARGETS + 2 * len(rows):
+            present = {row.target for row in rows}  # some are renamed already
+            oldest = next(key for key, target in self.given.items() if not present & {key, target})
+            del self.given[oldest]
+        self.given[number] = self.next_id
+        self.next_id += 1
+        return self.given[number]
