@@ -94,6 +94,7 @@ class Service:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self._listeners.clear()  # they have been closed
         try:
             # After an error the state may be ahead of the store. The sink still has those frames.
             if error_type is None:
@@ -135,6 +136,7 @@ class Service:
         self._take(Update(notices=[Notice(kind, text)]), sink or self.sink)
 
     def commit(self) -> None:
+        self._log_store_notices()
         recovery.save(self.store, self.gateway, self.watch)
         self._recorder.flush()
         self.store.commit()
