@@ -69,10 +69,10 @@ class Update(Dated):
     track: list[Final] = field(default_factory=list)
     smoothed: list[Final] = field(default_factory=list)
     health: list[Health] = field(default_factory=list)
-    outages_s: list[tuple[float, float]] = field(default_factory=list)  # spans with no frame
+    outages_s: tuple[tuple[float, float], ...] = ()  # spans with no frame
     troubles: list[Trouble] = field(default_factory=list)
-    stretches: list[tuple[int, float]] = field(default_factory=list)  # first frame, by index, and its time
-    ends_s: list[float] = field(default_factory=list)  # the last periods of stretches
+    stretches: tuple[tuple[int, float], ...] = ()  # first frame, by index, and its time
+    ends_s: tuple[float, ...] = ()  # the last periods of stretches
 
 
 class Gateway:
@@ -257,7 +257,7 @@ class Gateway:
             self.dating.date(frame.period)
         else:
             return
-        update.outages_s.append((before_s, self.time_s))
+        update.outages_s += ((before_s, self.time_s),)
         self._finalise(frame.period - self.latency_periods, update)
 
     def _begin_stretch(self, frame: Frame, update: Update) -> None:
@@ -265,7 +265,7 @@ class Gateway:
         last_period, last_utc_s, period = self.period, self.period_utc_s, frame.period
         if last_period is not None:
             self._finalise(last_period, update)
-            update.ends_s.append(self.time_s)
+            update.ends_s += (self.time_s,)
         goes_on = last_period is not None and 0 < (period - last_period) * self.site.period_s <= MAX_PAUSE_S
         is_gap = goes_on and frame.life == self.dating.life
         (self.dating.begin_after_gap if is_gap else self.dating.begin)(frame.life, period, update)
@@ -277,7 +277,7 @@ class Gateway:
         self._start_tracker()
         self.period = period
         self.final_period = period - (self.latency_periods if last_period is None else 1)
-        update.stretches.append((len(update.dates_s), self.time_s))
+        update.stretches += ((len(update.dates_s), self.time_s),)
 
     def _pause_s(self, from_utc_s: float | None, utc_s: float | None) -> float:
         """The track time between two dates: at least a period, and no more if they cannot be believed."""

@@ -20,6 +20,9 @@ MAX_DRIFT = 200e-6  # between two crystals
 PACE_JITTER_S = 0.05
 PACE_SHARE = 0.015  # a board that runs on an RC oscillator may be 1% off
 STEADY_S = 10.0  # of that pace, before frames that all seem late are believed
+# A clock that is still behind the dates after this long will not be set, so the earlier dates were wrong.
+LEAD_PATIENCE_S = 3600
+LEAD_SLEW = 0.25  # by which dates then run slow, until they meet it
 REJOIN_S = 2.0  # a sink that has restarted may be this far behind the time that it last wrote
 
 
@@ -42,7 +45,7 @@ class Dated(Received):
     """The corrections apply to what came before these frames."""
 
     dates_s: list[float | None] = field(default_factory=list)  # when each frame's period began
-    redatings: list[Redating] = field(default_factory=list)
+    redatings: tuple[Redating, ...] = ()
     step: ClockStep | None = None
 
 
@@ -75,6 +78,7 @@ class Dating:
         self._stretch = self._session = Movable()
         self._wall_at_boot_s: float | None = None
         self._has_told_of_lead = False
+        self._lead_period = 0  # when the lead last changed at once
 
     def resume(self, period: int, utc_s: float | None, movable: Movable | None) -> None:
         """Go on from an earlier gateway's last date, and from its `unsettled` dates."""
@@ -134,6 +138,9 @@ class Dating:
             self._is_inherited = False
             if steady_s:
                 self._is_settled, self._confirmed_period = True, period
+            if self.lead_s and utc_s >= UNSET_BEFORE_S:
+                is_due = (period - self._lead_period) * self.period_s > LEAD_PATIENCE_S
+                self.lead_s -= min(self.lead_s, LEAD_SLEW * self.period_s) if is_due else 0
 
     def settle(self, out: Dated) -> None:
         """Act on frames that came sooner than their dates: those before them had waited."""
@@ -235,7 +242,7 @@ class Dating:
         is_unset = self.newest_s + wanted_s < UNSET_BEFORE_S <= self.newest_s
         shift_s = 0.0 if is_unset else max(wanted_s, -dates.room_s)
         if shift_s:
-            out.redatings.append(Redating(dates.after_s, shift_s))
+            out.redatings += (Redating(dates.after_s, shift_s),)
             self.newest_s += shift_s
             dates.room_s += shift_s
             if self._stretch.after_s > dates.after_s:
@@ -244,7 +251,7 @@ class Dating:
         self._set_lead(shift_s - wanted_s, out)
 
     def _set_lead(self, lead_s: float, out: Dated) -> None:
-        self.lead_s = lead_s
+        self.lead_s, self._lead_period = lead_s, self._period
         if lead_s > self.period_s and not self._has_told_of_lead:
             source = "the computer's clock" if self.file_time_s is None else "the capture's file time"
             text = f"{source} is {lead_s:,.1f} s behind the stored times, which go on in order"

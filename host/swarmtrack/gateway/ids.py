@@ -3,6 +3,8 @@
 A tracker counts its targets as it likes, and begins again whenever it is made anew.
 """
 
+from operator import attrgetter
+
 from ..limits import MAX_TAG
 from ..site import Site
 from .tracker import Row
@@ -35,21 +37,19 @@ class Ids:
 
     def name(self, rows: list[Row]) -> list[Row]:
         """One period's rows under their lasting ids."""
-        given, anonymous = self.given, []
-        for index, row in enumerate(rows):
-            if row.tagged is False or not self.is_tagged(row):
-                anonymous.append(index)
-            elif row.target not in self._tags:
+        given = self.given
+        for row in rows:
+            if row.tagged is not False and row.target not in self._tags and self.is_tagged(row):
                 self._make_way(row.target)
-        renamed = False
-        for index in anonymous:
-            row = rows[index]
-            target = given.get(row.target) or self._give(row.target, rows)
-            if target != row.target:
-                rows[index], renamed = tuple.__new__(Row, (target, *row[1:])), True
-        if renamed:
-            rows.sort(key=lambda row: row.target)
+        for row in rows:
+            if given.get(row.target) != row.target and not (row.tagged or self.is_tagged(row)):
+                return sorted((self._named(row, rows) for row in rows), key=attrgetter("target"))
         return rows
+
+    def _named(self, row: Row, rows: list[Row]) -> Row:
+        if self.is_tagged(row):
+            return row
+        return tuple.__new__(Row, (self.given.get(row.target) or self._give(row.target, rows), *row[1:]))
 
     def _make_way(self, tag: int) -> None:
         self._tags.add(tag)
@@ -58,9 +58,9 @@ class Ids:
             del self.given[number]
 
     def _give(self, number: int, rows: list[Row]) -> int:
-        if len(self.given) >= REMEMBERED_TARGETS + 2 * len(rows):
-            present = {row.target for row in rows}  # some are renamed already
-            oldest = next(key for key, target in self.given.items() if not present & {key, target})
+        if len(self.given) >= REMEMBERED_TARGETS + len(rows):
+            present = {row.target for row in rows}
+            oldest = next(key for key in self.given if key not in present)
             del self.given[oldest]
         self.given[number] = self.next_id
         self.next_id += 1

@@ -112,7 +112,7 @@ class Port:
 
     def serve(self, service: Service, stop: threading.Event) -> None:
         """Pass bytes both ways until told to stop, through unplugging and resets."""
-        service.feed(b"", *read_clocks())
+        service.wait(*read_clocks())
         if self._absence:
             service.note("disconnected", f"waiting for the sink: {self._absence}", "not connected")
         while not stop.is_set():
@@ -126,7 +126,7 @@ class Port:
                     service.commit()
             else:
                 time.sleep(RECONNECT_S)
-                service.feed(b"", *read_clocks())  # the clock may be set while there is no sink
+                service.wait(*read_clocks())
                 self._try_again(service)
 
     def _find(self) -> str:

@@ -29,6 +29,11 @@ def mode_of(path: Path) -> int:
     return stat.S_IMODE(path.stat().st_mode)
 
 
+def set_mode(path: Path, mode: int) -> None:
+    if mode_of(path) != mode:  # FAT gives all files one mode, and refuses chmod
+        path.chmod(mode)
+
+
 def folder_mode(file_mode: int) -> int:
     """Whoever may read such files may enter their folder."""
     return file_mode | (file_mode & 0o444) >> 2
@@ -37,13 +42,13 @@ def folder_mode(file_mode: int) -> int:
 def make_folder(path: Path, file_mode: int) -> None:
     if not path.exists():
         path.mkdir(PRIVATE_FOLDER)
-        path.chmod(folder_mode(file_mode))
+        set_mode(path, folder_mode(file_mode))
 
 
 def make_file(path: Path, mode: int) -> None:
     """An empty file, never open to anyone else, with this mode whatever the umask."""
     path.touch(PRIVATE_FILE, exist_ok=False)
-    path.chmod(mode)
+    set_mode(path, mode)
 
 
 def take_over(database: Path) -> list[str]:

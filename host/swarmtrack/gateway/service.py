@@ -7,6 +7,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 
@@ -18,7 +19,7 @@ from .core import Final, Gateway, Update
 from .recorder import Recorder
 from .settings import InForce, Request
 from .store import Store
-from .stream import Counts, Notice
+from .stream import Counts, Frame, Notice
 from .watch import Event, NodeState, Watch
 
 # Commits are spaced to spare an SD card, and close enough for the sink's backlog to bridge them.
@@ -126,6 +127,12 @@ class Service:
             reply += self.gateway.stream.confirmation()
         return reply
 
+    def wait(self, utc_s: float, monotonic_s: float) -> None:
+        """In place of `feed` while there is no port, since the wall clock may be set meanwhile."""
+        self._correct_dates(partial(self.gateway.dating.read_clocks, utc_s, monotonic_s))
+        if self._commit_within_s < math.inf:
+            self.commit()
+
     def finish_capture(self) -> None:
         self._take(self.gateway.finish(), "end of capture")
         self._correct_dates(self.gateway.dating.close_file)
@@ -147,7 +154,8 @@ class Service:
 
     def _log_store_notices(self) -> None:
         notices, self.store.notices = self.store.notices, []
-        self._take(Update(notices=notices), self.sink)
+        if notices:
+            self._take(Update(notices=notices), self.sink)
 
     def _correct_dates(self, correct: Callable[[Update], None]) -> None:
         update = Update()
@@ -173,9 +181,11 @@ class Service:
             self._redate(update)
         if update.stretches:
             self.store.add_stretches(update, self.site.period_s)
-        self._record_readings(update)
-        for listener in self._listeners if update.frames else ():
-            if overflows := getattr(listener, "overflows", None):
+        for index, frame in enumerate(update.frames):
+            if frame.kind == kinds.READINGS and frame.type == frames.REPORT:
+                self._record_readings(frame, update.dates_s[index], update)
+        for listener in self._listeners:
+            if update.frames and (overflows := getattr(listener, "overflows", None)):
                 self.gateway.count_overflows(overflows, update)
         events = self.watch.observe(update)
         if update.notices:
@@ -223,20 +233,20 @@ class Service:
             events.append(Event(self._time_s(), utc_s, kind, text))
         return events
 
-    def _record_readings(self, update: Update) -> None:
-        for index, frame in enumerate(update.frames):
-            if frame.kind == kinds.READINGS and frame.type == frames.REPORT:
-                time_s = self.gateway.time_of(frame.period)
-                # A capture's date is a guess.
-                utc_s = update.dates_s[index] if self.gateway.dating.file_time_s is None else None
-                self._recorder.wire = self.gateway.formats.known[frame.version, frame.site]
-                try:
-                    if scenario := self._recorder.on_report(frame.payload, frame.period, time_s, utc_s):
-                        update.notices.append(
-                            Notice("recording", f"raw readings are being saved for {scenario}")
-                        )
-                except (IndexError, ValueError):
-                    self.gateway.count_malformed(update)
+    def _record_readings(self, frame: Frame, utc_s: float | None, update: Update) -> None:
+        gateway = self.gateway
+        if gateway.dating.file_time_s is not None:
+            utc_s = None  # a capture's date is a guess
+        self._recorder.wire = gateway.formats.known[frame.version, frame.site]
+        try:
+            scenario = self._recorder.on_report(
+                frame.payload, frame.period, gateway.time_of(frame.period), utc_s
+            )
+        except (IndexError, ValueError):
+            gateway.count_malformed(update)
+            return
+        if scenario:
+            update.notices.append(Notice("recording", f"raw readings are being saved for {scenario}"))
 
     def _exchange_settings(self, update: Update, now_s: float) -> bytes:
         request = self._request

@@ -243,7 +243,7 @@ class _Table:
             # Someone else's file, or one with no row yet, whose mode says nothing of who may see ours.
             mode = self.store.file_mode
             if size <= size_after:
-                self.path.chmod(mode)
+                privacy.set_mode(self.path, mode)
         if size and size_before <= size <= size_after:
             due = "".join(self._committed_lines(rows_before, with_header=not size_before))
             with self.path.open("rb") as file:

@@ -1,12 +1,14 @@
 """Stored times are right within a period and in order, whatever the line and the computer's clock do."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 
-from swarmtrack.gateway import clocks
+from swarmtrack.gateway import clocks, port
 from swarmtrack.gateway.core import Gateway, Update
-from swarmtrack.gateway.dating import Dating
+from swarmtrack.gateway.dating import LEAD_PATIENCE_S, Dating
+from swarmtrack.gateway.service import Service
 from tests.host.gateway.rig import Bench, stored
 from tests.host.gateway.timed import START_UTC_S, Timed, assert_in_order, dates, read_capture, texts
 
@@ -56,7 +58,7 @@ def test_dates_follow_a_drifting_crystal_through_delays(drift):
         true_s = START_UTC_S + period * (1 + drift)
         dating.hear(1, period, true_s + chance.expovariate(200) + 3 * (chance.random() < 0.01), update)
         assert dating.date(period) == pytest.approx(true_s, abs=RIGHT_S)
-    assert not update.redatings + update.notices
+    assert not (update.redatings or update.notices)
 
 
 @pytest.mark.parametrize("drift", [-100e-6, 100e-6])
@@ -167,3 +169,27 @@ def test_without_a_clock_nothing_is_dated(recorded):
 def test_a_pause_between_reading_the_two_clocks_is_no_step(monkeypatch):
     monkeypatch.setattr(clocks, "monotonic_s", iter([0, 90, 91, 91]).__next__)
     assert clocks.read_clocks()[1] == 91
+
+
+def test_dates_that_were_ahead_of_a_right_clock_slow_down_to_meet_it():
+    dating, update, given_s = Dating(1), Update(), []
+    dating.life = 1
+    dating.resume(0, START_UTC_S + 30, None)
+    for period in range(1, LEAD_PATIENCE_S + 200):
+        dating.hear(1, period, START_UTC_S + period, update)
+        given_s.append(dating.date(period))
+    assert given_s == sorted(set(given_s))
+    assert given_s[-1] == pytest.approx(START_UTC_S + period, abs=0.01)
+    assert [notice.kind for notice in update.notices] == ["clock"]
+
+
+@pytest.mark.parametrize("is_plugged", [False, True])
+def test_a_port_watches_the_clock_with_or_without_a_sink(recorded, out, cable, monkeypatch, is_plugged):
+    readings = [(START_UTC_S + 2, 2), (START_UTC_S + 1, 1), (30, 0)]
+    monkeypatch.setattr(port, "read_clocks", readings.pop)
+    monkeypatch.setattr(port, "RECONNECT_S", 0)
+    line = port.Port(str(cable.path if is_plugged else out.with_name("absent")), may_be_absent=True)
+    with Service(recorded.site, recorded.layout, out) as service:
+        line.serve(service, SimpleNamespace(is_set=lambda: not readings))
+    line.close()
+    assert ["set forward" in text for text in texts(out, "clock")] == [True]

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from swarmtrack.gateway import export, ids, migration, recovery
+from swarmtrack.gateway import export, ids, migration, privacy, recovery
 from swarmtrack.gateway.core import Gateway
 from swarmtrack.gateway.database import FILE_NAME, Database
 from swarmtrack.gateway.ids import Ids
@@ -220,6 +220,7 @@ def test_a_migration_killed_halfway_loses_nothing(released, tmp_path, monkeypatc
         with closing(sqlite3.connect(folder / FILE_NAME)) as connection:
             return [*connection.iterdump(), connection.execute("PRAGMA user_version").fetchone()]
 
+    privacy.take_over(released / FILE_NAME)  # or one of the two would log that
     before, killed, watch = dump(released), tmp_path / "killed", migration._watch
 
     def copy_meanwhile(database):
