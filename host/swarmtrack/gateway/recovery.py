@@ -20,7 +20,7 @@ from .store import Store
 from .stream import Counts, Frame
 from .watch import Memory, Watch
 
-REPLAYED_PERIODS = 300  # beyond latency and lag; a Kalman filter has forgotten its start long before
+REPLAYED_PERIODS = 1000  # beyond latency and lag; central is slow to forget how agile a target has been
 MAX_REPLAYED_FRAMES = 50_000  # so that a busy site starts within seconds
 SAME_TARGET_SIGMAS = 3  # a replayed row is the stored one exactly, unless the site was edited
 
