@@ -4,7 +4,7 @@ from swarmtrack_protocol.native import const
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from .node import Node
+    from .roles.node import Node
 
 FIRST_SCHEME_TIMER = const(8)  # a scheme numbers its own timers from here to 23
 

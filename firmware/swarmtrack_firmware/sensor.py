@@ -1,7 +1,8 @@
 """What a filter may assume of one kind of sensor. Its `Model` adds how its level depends on distance."""
 
-from swarmtrack_firmware.filters.weights import weigh_range
 from swarmtrack_protocol.native import const
+
+from .filters.weights import weigh_range
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:

@@ -10,15 +10,15 @@ from unittest import mock
 
 import numpy as np
 
-from swarmtrack.reproduce.claims import show
 from swarmtrack.run import emulate
 from swarmtrack.run.emulation import plain_node
 from swarmtrack.site import load_site
 from swarmtrack.studies import Case, pooled_rmse, ratio_interval
+from swarmtrack.studies.reproduce.claims import show
 from swarmtrack_firmware.filters.guided import GuidedFilter
 from swarmtrack_firmware.filters.samples import Samples
-from swarmtrack_firmware.frugal.messages import Messages
-from swarmtrack_firmware.frugal.track import Track
+from swarmtrack_firmware.schemes.frugal.messages import Messages
+from swarmtrack_firmware.schemes.frugal.track import Track
 from tests.benchmarks.seeded import ENERGY, line, main, run
 
 RECORDINGS = Path(__file__).parents[3] / "shared" / "recordings"

@@ -17,8 +17,8 @@ from stonesoup.types.hypothesis import SingleHypothesis
 from stonesoup.types.state import GaussianState
 from stonesoup.updater.kalman import ExtendedKalmanUpdater
 
-from swarmtrack.gateway.capture import Capture
 from swarmtrack.gateway.service import Service
+from swarmtrack.gateway.sources.capture import Capture
 from tests.benchmarks.harness import alternate, cpu_s, ratios, show, timed
 from tests.host.gateway.rig import CYCLE_PERIODS, record, repeated
 

@@ -27,7 +27,7 @@ ROUNDS = 9
 MODULES = [
     "swarmtrack_firmware.filters.sir",
     "swarmtrack_firmware.models.range",
-    "swarmtrack_protocol.cloud_encoder",
+    "swarmtrack_protocol.messages.ctci.cloud_encoder",
     "swarmtrack_protocol.bits",
 ]
 # An ESP32 at 160 MHz runs about 1,800 pystones a second, and the unix port on a 2 GHz Xeon about 170,000.

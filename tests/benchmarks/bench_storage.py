@@ -6,11 +6,11 @@ from pathlib import Path
 
 import psutil
 
-from swarmtrack.gateway.database import FILE_NAME, Database
-from swarmtrack.gateway.export import export, iso_time, parse_span
-from swarmtrack.gateway.guard import Address
+from swarmtrack.gateway.page.guard import Address
+from swarmtrack.gateway.page.web import WebServer
 from swarmtrack.gateway.service import Service
-from swarmtrack.gateway.web import WebServer
+from swarmtrack.gateway.storage.database import FILE_NAME, Database
+from swarmtrack.gateway.storage.export import export, iso_time, parse_span
 from swarmtrack.site.outputs import Map
 from tests.benchmarks.harness import alternate, process, ratios, show, timed
 from tests.host.gateway.rig import CYCLE_PERIODS, record, repeated

@@ -10,8 +10,8 @@ import numpy as np
 from distributed import LocalCluster
 
 from swarmtrack import api
-from swarmtrack.gateway.port import BAUD
-from swarmtrack.radio_profile import radio_profile
+from swarmtrack.gateway.sources.port import BAUD
+from swarmtrack.radios.profile import radio_profile
 from swarmtrack.site import load_site
 from swarmtrack.studies import workers
 from swarmtrack_protocol import kinds

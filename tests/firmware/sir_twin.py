@@ -9,14 +9,14 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from swarmtrack.node_settings import node_settings
+from swarmtrack.provision.node_settings import node_settings
 from swarmtrack.run.world import make_world
 from swarmtrack.site import load_layout
-from swarmtrack.units import Units, angle
-from swarmtrack_firmware.clusters.course import Course
+from swarmtrack.wire.units import Units, angle
 from swarmtrack_firmware.intmath import Random
 from swarmtrack_firmware.models.range import Model
-from swarmtrack_firmware.schemes.ctci import Ctci
+from swarmtrack_firmware.schemes.ctci.course import Course
+from swarmtrack_firmware.schemes.ctci.ctci import Ctci
 from swarmtrack_firmware.settings import Settings
 
 FIRST_PERIOD = 100

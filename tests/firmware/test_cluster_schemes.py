@@ -9,8 +9,8 @@ from scipy.sparse.csgraph import connected_components
 from swarmtrack.errors import InputError
 from swarmtrack.run import Emulation, emulate
 from swarmtrack.site import load_site
-from swarmtrack_protocol.cluster_messages import ACTIVE, ANSWER, FIX, HANDOFF, LEAD
 from swarmtrack_protocol.kinds import EVERYONE, FIRST_SCHEME_KIND
+from swarmtrack_protocol.messages.ctci.clusters import ACTIVE, ANSWER, FIX, HANDOFF, LEAD
 
 WOODS = Path(__file__).parents[3] / "shared/recordings/woods/scenario.toml"
 SMALL = {

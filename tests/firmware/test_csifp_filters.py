@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from swarmtrack_firmware.filters.gpf import GaussianParticleFilter
-from swarmtrack_firmware.filters.pf import ParticleFilter
 from swarmtrack_firmware.intmath import Random
-from swarmtrack_firmware.moving_cluster.fusion import Fusion
-from swarmtrack_protocol.csifp_messages import HANDOVER, HANDOVER_BYTES, encode
+from swarmtrack_firmware.schemes.csifp.fusion import Fusion
+from swarmtrack_firmware.schemes.csifp.gaussian_particle_filter import GaussianParticleFilter
+from swarmtrack_firmware.schemes.csifp.particle_filter import ParticleFilter
 from swarmtrack_protocol.kinds import MAX_PAYLOAD_BYTES
+from swarmtrack_protocol.messages.csifp import HANDOVER, HANDOVER_BYTES, encode
 
 FILTERS = [GaussianParticleFilter, ParticleFilter]
 CENTRE = 200_000  # past 16 bits, so that a handover must restore the high ones

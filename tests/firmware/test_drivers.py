@@ -14,9 +14,9 @@ import pytest
 from swarmtrack.boards.bundle import bundle
 from swarmtrack.boards.compiler import INTERPRETERS, compile_files
 from swarmtrack.boards.strip import strip_viper
-from swarmtrack.driver_settings import driver_settings
+from swarmtrack.provision.driver_settings import driver_settings
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.units import Units, angle_deg
+from swarmtrack.wire.units import Units, angle_deg
 from swarmtrack_firmware.drivers.serial import azimuth
 from swarmtrack_protocol.bits import signed
 from tests.toolchain import ROOT, run_micropython
@@ -265,5 +265,7 @@ def test_arithmetic_stays_within_31_bits(stripped):
 
 @pytest.mark.parametrize("board", ["esp32", "esp32c3", "pycom"])
 def test_drivers_compile_for(board):
-    sources = bundle([*MODULES, "swarmtrack_firmware.tag", "swarmtrack_firmware.schemes.stream"])
+    sources = bundle(
+        [*MODULES, "swarmtrack_firmware.roles.tag", "swarmtrack_firmware.schemes.central.stream"]
+    )
     assert all(code[:1] == b"M" for code in compile_files(sources, INTERPRETERS[board]).values())

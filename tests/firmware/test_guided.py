@@ -5,15 +5,15 @@ import math
 import numpy as np
 import pytest
 
-from swarmtrack.node_settings import node_settings
+from swarmtrack.provision.node_settings import node_settings
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.units import angle
+from swarmtrack.wire.units import angle
 from swarmtrack_firmware.filters.gaussian import Gaussian
 from swarmtrack_firmware.filters.guided import GuidedFilter, Reading
-from swarmtrack_firmware.frugal.messages import Messages
-from swarmtrack_firmware.frugal.track import Track
-from swarmtrack_firmware.mesh import Neighbour
 from swarmtrack_firmware.models.range import Model
+from swarmtrack_firmware.net.mesh import Neighbour
+from swarmtrack_firmware.schemes.frugal.messages import Messages
+from swarmtrack_firmware.schemes.frugal.track import Track
 from swarmtrack_firmware.settings import Settings
 
 METRE = 512  # position units on the site of `walk`

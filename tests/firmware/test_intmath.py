@@ -9,9 +9,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from swarmtrack.node_settings import node_settings
+from swarmtrack.provision.node_settings import node_settings
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.units import Units
+from swarmtrack.wire.units import Units
 from swarmtrack_firmware.filters.normal import NORMAL_ZERO, draw_normals
 from swarmtrack_firmware.intmath import Random, exp2, hypot, isqrt, log2, muldiv, sine
 from swarmtrack_firmware.models import acoustic, rssi

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from swarmtrack.run import emulate
 from swarmtrack.site import load_site
-from swarmtrack_firmware.moving_cluster import succession
-from swarmtrack_firmware.moving_cluster.head import Entry
+from swarmtrack_firmware.schemes.csifp import succession
+from swarmtrack_firmware.schemes.csifp.head import Entry
 from tests.host.acoustic_site import SMALL_ACOUSTIC
 
 SCHEMES = ["csifp", "csip1", "csip2", "csip3", "pf1", "pf2"]

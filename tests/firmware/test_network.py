@@ -6,7 +6,8 @@ from scipy.sparse.csgraph import dijkstra
 
 from swarmtrack.run import Emulation, emulate
 from swarmtrack.run.emulation import plain_node
-from swarmtrack_protocol import header, kinds
+from swarmtrack_protocol import kinds
+from swarmtrack_protocol.link import header
 from tests.firmware.sites import small
 
 

@@ -20,9 +20,9 @@ import pytest
 
 from swarmtrack.boards.build import write_build
 from swarmtrack.boards.node_files import node_configs
-from swarmtrack.keys import read_key
 from swarmtrack.planning.starter import create_site
-from swarmtrack.radio_profile import radio_profile
+from swarmtrack.provision.keys import read_key
+from swarmtrack.radios.profile import radio_profile
 from swarmtrack.site import dump_site, load_layout, load_site
 from tests.firmware.air import ESP32, PYCOM, Air
 

@@ -4,8 +4,9 @@ import pytest
 
 from swarmtrack.run import Emulation
 from swarmtrack.site import load_site
-from swarmtrack_firmware.frugal.messages import ANSWER
-from swarmtrack_protocol import health, kinds
+from swarmtrack_firmware.schemes.frugal.messages import ANSWER
+from swarmtrack_protocol import kinds
+from swarmtrack_protocol.link import health
 from tests.firmware.sites import starter_room
 
 ONE_NODE = {"nodes.count": 1, "nodes.field_m": [8, 8], "nodes.sink_m": [0, 0], "motion.max_speed_m_s": 1.5}

@@ -95,7 +95,7 @@ def test_no_hour_holds_more_airtime_than_the_band_allows(tmp_path, radio, change
 @pytest.mark.parametrize("radio", ["espnow", "pycom"])
 def test_a_crash_is_kept_once_and_the_board_resets(tmp_path, radio):
     folder = build(tmp_path, radio)
-    (folder / "swarmtrack_firmware" / "tree.mpy").unlink()
+    (folder / "swarmtrack_firmware" / "net" / "tree.mpy").unlink()
     status, printed = run(radio, folder, "main.py")
     record = folder / "crash.txt"
     assert status == 3 and printed.endswith("[reset]\n") and "ImportError" in record.read_text()
@@ -107,7 +107,7 @@ def test_a_crash_is_kept_once_and_the_board_resets(tmp_path, radio):
 def test_the_watchdog_resets_a_board_that_hangs_and_this_is_kept(tmp_path):
     folder = build(tmp_path, "espnow")
     (folder / "hang.py").write_text(
-        "import time, main, swarmtrack_firmware.node as node\n"
+        "import time, main, swarmtrack_firmware.roles.node as node\n"
         "node.Node.on_timer = lambda *_: time.sleep_ms(30000)\n"
         "main.main()\n"
     )

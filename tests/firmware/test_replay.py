@@ -106,7 +106,7 @@ def test_the_replay_notices_a_byte_that_differs():
 
 def test_the_locked_heap_refuses_an_allocation():
     with pytest.raises(AssertionError, match="MemoryError"):
-        replay(small_run("central")[:1], "wasm", "stripped", ["swarmtrack_firmware.link:Link.transmit"])
+        replay(small_run("central")[:1], "wasm", "stripped", ["swarmtrack_firmware.net.link:Link.transmit"])
 
 
 @pytest.mark.parametrize(

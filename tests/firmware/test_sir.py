@@ -10,7 +10,7 @@ from swarmtrack_firmware.filters.resample import inherit, resample
 from swarmtrack_firmware.filters.sir import Sir
 from swarmtrack_firmware.intmath import Random
 from swarmtrack_firmware.models.range import Model
-from swarmtrack_firmware.schemes.tcat import intersect
+from swarmtrack_firmware.schemes.ctci.tcat import intersect
 from tests.firmware.replay import ONBOARD, write_sources
 from tests.firmware.sir_twin import rmse_m
 from tests.toolchain import run_micropython
@@ -96,7 +96,10 @@ def test_covariance_intersection_agrees_with_floats():
 )
 def test_a_step_and_its_encoding_allocate_nothing_in_31_bits(site, tmp_path: Path):
     modules = ["filters.sir", "models.range", "models.bearing"]
-    roots = [*(f"swarmtrack_firmware.{module}" for module in modules), "swarmtrack_protocol.cloud_encoder"]
+    roots = [
+        *(f"swarmtrack_firmware.{module}" for module in modules),
+        "swarmtrack_protocol.messages.ctci.cloud_encoder",
+    ]
     write_sources(roots, "stripped", tmp_path)
     script = ONBOARD / "sir_step.py"
     assert run_micropython("wasm", script, *site, path=[tmp_path]) == run_micropython(

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from swarmtrack.driver_settings import tag_settings
+from swarmtrack.provision.driver_settings import tag_settings
 from swarmtrack.run.emulation import Emulation
 from swarmtrack.site import load_site
+from swarmtrack_firmware.roles.tag import Tag
 from swarmtrack_firmware.settings import Settings
-from swarmtrack_firmware.tag import Tag
-from swarmtrack_protocol import header, kinds
+from swarmtrack_protocol import kinds
+from swarmtrack_protocol.link import header
 
 TAG = 9  # the small site's last board carries it
 SIGNAL = (256 - 60) * 16

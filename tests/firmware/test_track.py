@@ -2,12 +2,12 @@
 
 import pytest
 
-from swarmtrack.node_settings import node_settings
+from swarmtrack.provision.node_settings import node_settings
 from swarmtrack.site import load_layout, load_site
 from swarmtrack_firmware.filters.guided import Reading
-from swarmtrack_firmware.frugal.track import CONFIRMED, MATURE, Track
-from swarmtrack_firmware.mesh import Neighbour
 from swarmtrack_firmware.models.range import Model
+from swarmtrack_firmware.net.mesh import Neighbour
+from swarmtrack_firmware.schemes.frugal.track import CONFIRMED, MATURE, Track
 from swarmtrack_firmware.settings import Settings
 
 SITE = load_site("walk", {"sensor.detection": 0.9}, "frugal")

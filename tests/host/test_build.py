@@ -12,8 +12,8 @@ from swarmtrack.boards.node_files import node_configs
 from swarmtrack.boards.strip import strip_viper
 from swarmtrack.cli import create_app
 from swarmtrack.errors import InputError
-from swarmtrack.keys import create_key, read_key
 from swarmtrack.planning.starter import create_site
+from swarmtrack.provision.keys import create_key, read_key
 from swarmtrack.site import load_layout, load_site
 
 

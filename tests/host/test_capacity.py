@@ -3,10 +3,10 @@
 import pytest
 
 from swarmtrack.boards.node_files import node_configs
-from swarmtrack.capacity import tracks_per_node
 from swarmtrack.errors import InputError
 from swarmtrack.planning.survey import Survey
 from swarmtrack.run import Emulation
+from swarmtrack.schemes.frugal.spec import tracks_per_node
 from swarmtrack.site import load_layout, load_site
 from tests.firmware.sites import starter_room
 

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from swarmtrack.gateway.trackers.central import CentralTracker
 from swarmtrack.run import emulate
 from swarmtrack.run.bound import run_bound_m
 from swarmtrack.run.scoring import score
 from swarmtrack.run.world import board_readings, make_world
+from swarmtrack.schemes.central.tracker import CentralTracker
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.wire import WireFormat
+from swarmtrack.wire.format import WireFormat
 from swarmtrack_protocol.kinds import READINGS
-from swarmtrack_protocol.readings import encode_readings
+from swarmtrack_protocol.messages.readings import encode_readings
 
 RECORDINGS = Path(__file__).parents[3] / "shared" / "recordings"
 GUARD_MS = 3

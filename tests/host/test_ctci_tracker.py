@@ -5,8 +5,8 @@ import pytest
 
 from swarmtrack.schemes import find_scheme
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.wire import WireFormat
-from swarmtrack_protocol.cluster_messages import FIX, RANGES, encode_fix
+from swarmtrack.wire.format import WireFormat
+from swarmtrack_protocol.messages.ctci.clusters import FIX, RANGES, encode_fix
 
 START = 70_000
 

@@ -1,7 +1,7 @@
 import pytest
 
-from swarmtrack.driver_settings import driver_settings, tag_settings
 from swarmtrack.errors import InputError
+from swarmtrack.provision.driver_settings import driver_settings, tag_settings
 from swarmtrack.site import load_layout, load_site
 
 RSSI = {"kind": "rssi", "reach_m": 9, "dbm_at_1m": -40, "path_exponent": 2, "rssi_sigma_db": 4}

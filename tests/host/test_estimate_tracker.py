@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmtrack.gateway.trackers.estimates import EstimateTracker
-from swarmtrack.gateway.trackers.motion import State, predict, smooth
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.wire import NAME_BITS, WireFormat
+from swarmtrack.tracking.estimates import EstimateTracker
+from swarmtrack.tracking.motion import State, predict, smooth
+from swarmtrack.wire.format import NAME_BITS, WireFormat
 from swarmtrack_protocol.bits import Writer
 from swarmtrack_protocol.estimate import EstimateCodec
 from swarmtrack_protocol.kinds import ESTIMATE

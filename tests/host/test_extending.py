@@ -10,7 +10,7 @@ import pytest
 
 from swarmtrack import api
 from swarmtrack.cli import create_app
-from swarmtrack.keys import create_key
+from swarmtrack.provision.keys import create_key
 from swarmtrack.site import load_site
 from tests.firmware.replay import busiest, record, replay
 

@@ -14,8 +14,8 @@ from swarmtrack.boards import flash
 from swarmtrack.boards.compiler import INTERPRETERS
 from swarmtrack.boards.device import Device
 from swarmtrack.errors import InputError
-from swarmtrack.keys import read_key
 from swarmtrack.planning.starter import create_site
+from swarmtrack.provision.keys import read_key
 from tests.firmware.air import ESP32, Air
 from tests.host.test_build import contents, swarmtrack
 

@@ -1,13 +1,13 @@
 import pytest
 
-from swarmtrack.driver_settings import driver_settings, tag_settings
 from swarmtrack.errors import InputError
-from swarmtrack.keys import read_key
 from swarmtrack.planning.starter import create_site
 from swarmtrack.planning.survey import Survey
+from swarmtrack.provision.driver_settings import driver_settings, tag_settings
+from swarmtrack.provision.keys import read_key
 from swarmtrack.run import emulate
+from swarmtrack.sensors.drivers import PARTS
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.site.drivers import PARTS
 
 
 @pytest.mark.parametrize("part", PARTS)

@@ -38,7 +38,7 @@ def test_it_runs_from_a_wheel_and_from_a_git_url(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         packed = set(archive.namelist())
     files = {f.relative_to(source / top).as_posix() for top in FOLDERS for f in (source / top).rglob("*.*")}
-    assert {"swarmtrack_firmware/main.py", "swarmtrack_protocol/frames.cddl"} <= files <= packed
+    assert {"swarmtrack_firmware/main.py", "swarmtrack_protocol/serial/frames.cddl"} <= files <= packed
 
     run(uv, "venv", "--python", sys.executable, "venv")
     for out, requirement in [("from-wheel", wheel), ("from-git", f"git+{source.as_uri()}")]:

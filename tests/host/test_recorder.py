@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from swarmtrack.gateway.recorder import PAUSE_S, Recorder
+from swarmtrack.gateway.storage.recorder import PAUSE_S, Recorder
 from swarmtrack.run import emulate
 from swarmtrack.run.emulation import Emulation
 from swarmtrack.site import load_layout, load_recording, load_site
-from swarmtrack_protocol.readings import MAX_READINGS, encode_readings
+from swarmtrack_protocol.messages.readings import MAX_READINGS, encode_readings
 
 NODES = "node,x,y,z,heading_deg,bias\n1,5,5,3,30,0.4\n2,15,5,0,120,0\n3,10,15,2,-90,-0.2\n"
 

@@ -9,7 +9,7 @@ from swarmtrack.schemes import built_in_schemes, find_scheme, scheme_named
 from swarmtrack.site import dump_site, load_layout, load_site, write_nodes
 from swarmtrack.site.loader import built_in_scenarios
 from swarmtrack.site.mistakes import all_keys
-from swarmtrack.wire import WireFormat
+from swarmtrack.wire.format import WireFormat
 
 DOCS = Path(__file__).parents[2] / "docs"
 

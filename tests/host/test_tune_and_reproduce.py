@@ -3,11 +3,11 @@ import csv
 import pytest
 
 from swarmtrack.errors import InputError
-from swarmtrack.reproduce import csifp
-from swarmtrack.reproduce.claims import claims_table
-from swarmtrack.reproduce.study import Study
 from swarmtrack.site import dump_site, load_site
 from swarmtrack.studies import Interval
+from swarmtrack.studies.reproduce import csifp
+from swarmtrack.studies.reproduce.claims import claims_table
+from swarmtrack.studies.reproduce.study import Study
 from swarmtrack.studies.tune import Trial, descend
 from tests.host.acoustic_site import SMALL_ACOUSTIC
 

@@ -11,13 +11,13 @@ from pydantic import BaseModel
 
 from swarmtrack import api
 from swarmtrack.gateway.core import Gateway
-from swarmtrack.gateway.stream import checksum
-from swarmtrack.node_settings import node_settings
+from swarmtrack.gateway.line.stream import checksum
+from swarmtrack.provision.node_settings import node_settings
 from swarmtrack.run.emulation import Emulation, plain_node
 from swarmtrack.run.result import track_array
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.wire import WireFormat
-from swarmtrack_protocol import frames, framing
+from swarmtrack.wire.format import WireFormat
+from swarmtrack_protocol.serial import frames, framing
 from tests.host.gateway.rig import Bench, record
 
 YARD = Path(__file__).parents[1] / "releases" / "0.1.0" / "yard" / "site.toml"

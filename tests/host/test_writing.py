@@ -15,11 +15,11 @@ from swarmtrack import api, commands
 from swarmtrack.cli import create_app
 from swarmtrack.errors import InputError
 from swarmtrack.planning.starter import create_site
-from swarmtrack.reproduce import ctci
 from swarmtrack.run import emulate
 from swarmtrack.run.outputs import write_run
 from swarmtrack.site import load_site
 from swarmtrack.studies import tune
+from swarmtrack.studies.reproduce import ctci
 from swarmtrack.writing import Output, unlisted
 
 RELEASED = Path(__file__).parents[1] / "releases" / "0.1.0" / "yard"
@@ -30,8 +30,8 @@ WRITERS = {
     "check": ("site.toml --out out/site.png", "site.png", "planning.survey.Survey.of"),
     "emulate": ("site.toml --out out", "readings.csv", "run.terminal.emulate_with_progress"),
     "explain": ("run --pcap out/air.pcap", "air.pcap", "explain.history.History"),
-    "export": ("gateway --out out/track.csv", "track.csv", "gateway.track_csv.line"),
-    "reproduce": ("ctci --out out", "claims.md", "reproduce.ctci.reproduce"),
+    "export": ("gateway --out out/track.csv", "track.csv", "gateway.storage.track_csv.line"),
+    "reproduce": ("ctci --out out", "claims.md", "studies.reproduce.ctci.reproduce"),
     "sweep": ("site.toml --seeds 1 --jobs 1 --out out", "summary.csv", "studies.sweep"),
     "tune": ("site.toml --error-m 1 --out out", "tune.csv", "studies.tune.tune"),
 }

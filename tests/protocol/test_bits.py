@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmtrack_protocol import header, kinds
+from swarmtrack_protocol import kinds
 from swarmtrack_protocol.bits import Reader, Writer, pack, signed, unpack, width
+from swarmtrack_protocol.link import header
 
 fields = st.lists(
     st.integers(0, 30).flatmap(lambda bits: st.tuples(st.just(bits), st.integers(0, 2**bits - 1)))

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
 
-from swarmtrack_protocol import cloud, ranges
 from swarmtrack_protocol.bits import Reader
-from swarmtrack_protocol.cloud_encoder import MAX_SAMPLES, new_buffer, put_bitmap, put_moments
 from swarmtrack_protocol.kinds import MAX_PAYLOAD_BYTES
+from swarmtrack_protocol.messages.ctci import cloud, ranges
+from swarmtrack_protocol.messages.ctci.cloud_encoder import MAX_SAMPLES, new_buffer, put_bitmap, put_moments
 
 
 def moments_of(runs):

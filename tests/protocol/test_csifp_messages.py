@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmtrack_protocol import csifp_messages as messages
 from swarmtrack_protocol.kinds import FIRST_SCHEME_KIND
+from swarmtrack_protocol.messages import csifp as messages
 
 # Field count, and the length printed in the paper's Table 3. Handovers are tested with their filters.
 TABLE_3 = {

@@ -2,8 +2,8 @@
 
 import pytest
 
-from swarmtrack_protocol import health
 from swarmtrack_protocol.bits import pack
+from swarmtrack_protocol.link import health
 
 STATE = (16382, 7, 3, 200, 2, 31)
 

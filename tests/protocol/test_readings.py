@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarmtrack_protocol.kinds import MAX_PAYLOAD_BYTES
-from swarmtrack_protocol.readings import MAX_READINGS, decode_readings, encode_readings, is_raw
+from swarmtrack_protocol.messages.readings import MAX_READINGS, decode_readings, encode_readings, is_raw
 
 
 def below(bits):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swarmtrack_protocol import cbor, framing
+from swarmtrack_protocol.serial import cbor, framing
 
 quick = settings(max_examples=100, derandomize=True, deadline=None)
 edges = [0, 23, 24, 255, 256, 65535, 65536, 2**30 - 1]

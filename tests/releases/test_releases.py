@@ -11,7 +11,7 @@ import pytest
 
 from swarmtrack import api
 from swarmtrack.cli import create_app
-from swarmtrack.keys import create_key
+from swarmtrack.provision.keys import create_key
 
 RELEASE = Path(__file__).with_name("0.1.0")
 SHORTER = {"nodes.count": 40, "nodes.field_m": [45, 45], "nodes.sink_m": [22, 22], "target.duration_s": 30}

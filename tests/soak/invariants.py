@@ -10,7 +10,7 @@ import numpy as np
 from swarmtrack.run import Emulation
 from swarmtrack_emulator.board import VirtualBoard
 from swarmtrack_firmware.settings import Settings
-from swarmtrack_protocol import header
+from swarmtrack_protocol.link import header
 
 NONCE_BYTES = 13
 MAX_TABLE_ENTRIES = 256  # in any one list or dictionary of a node

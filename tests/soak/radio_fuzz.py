@@ -9,7 +9,8 @@ from random import Random
 from swarmtrack.run import Emulation, emulate
 from swarmtrack.site import load_site
 from swarmtrack_emulator.cipher import Cipher
-from swarmtrack_protocol import header, kinds
+from swarmtrack_protocol import kinds
+from swarmtrack_protocol.link import header
 from tests.soak.invariants import check_node
 from tests.soak.worlds import small_site
 

@@ -17,7 +17,7 @@ from .weights import FULL_WEIGHT, misfit, to_weights, weigh_bearing, weigh_range
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ..mesh import Neighbour
+    from ..net.mesh import Neighbour
     from ..sensor import Sensor
     from ..settings import Settings
 

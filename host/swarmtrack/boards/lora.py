@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from ..radio_profile import radio_profile
+from ..radios.profile import radio_profile
 from ..site.hardware import ModemPins
 from ..site.model import Site
 

@@ -5,9 +5,9 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from ..driver_settings import driver_settings, tag_settings
 from ..errors import InputError
-from ..node_settings import node_settings
+from ..provision.driver_settings import driver_settings, tag_settings
+from ..provision.node_settings import node_settings
 from ..site.layout import Layout
 from ..site.model import Site
 from . import lora
@@ -53,7 +53,8 @@ def node_configs(site: Site, layout: Layout, board: str, only: int | None = None
         console = f"{PORTS}.console:{'on_pycom_uart' if board == 'pycom' else 'on_stdio'}"
         config = {
             "format": FORMAT,
-            "role": f"{FIRMWARE}." + ("node:Node" if is_sensing else "tag:Tag" if index else "sink:Sink"),
+            "role": f"{FIRMWARE}.roles."
+            + ("node:Node" if is_sensing else "tag:Tag" if index else "sink:Sink"),
             "settings": settings,
             "board": f"{PORTS}.{'pycom' if board == 'pycom' else 'esp32'}_board:Board",
             "board_settings": _board_settings(site, settings, is_sensing, driver),

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..driver_settings import sensor_keys
 from ..errors import InputError
+from ..provision.driver_settings import sensor_keys
 from ..site import Layout, Site
 from ..site.model import Sensor
 from ..site.recording import RecordedRun

@@ -18,7 +18,7 @@ def command(
     from ..boards.build import check_folder, write_build
     from ..boards.compiler import INTERPRETERS
     from ..boards.node_files import describe_radio, node_configs
-    from ..keys import site_key
+    from ..provision.keys import site_key
     from ..site import load_layout, load_site
 
     site = load_site(site_file)

@@ -35,7 +35,7 @@ def command(
     # Once there is a run to keep, neither Ctrl-C nor SIGTERM comes between it and its files.
     with ExitStack() as keeping:
         if live:
-            from ..live import serve_emulation
+            from ..run.live import serve_emulation
             from ..run.steering import SteeredEmulation
 
             emulation = SteeredEmulation(site, seed)

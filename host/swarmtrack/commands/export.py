@@ -34,8 +34,8 @@ def command(
     ] = None,
 ) -> None:
     """Write a gateway's track as CSV, JSON Lines, GeoJSON or GPX."""
-    from ..gateway.database import Database
-    from ..gateway.export import export, parse_span
+    from ..gateway.storage.database import Database
+    from ..gateway.storage.export import export, parse_span
     from ..site import load_site
     from ..writing import Output, unlisted
 

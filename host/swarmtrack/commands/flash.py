@@ -28,8 +28,8 @@ def command(
     from ..boards.lora import BANDS, MIP_PACKAGES
     from ..boards.node_files import describe_radio, node_configs, node_files, on_real_radio
     from ..errors import InputError
-    from ..gateway.port import find_sink
-    from ..keys import site_key
+    from ..gateway.sources.port import find_sink
+    from ..provision.keys import site_key
     from ..site import load_layout, load_site
 
     if erase and not image:

@@ -34,7 +34,7 @@ def command(
 
     address = None
     if http is not None:
-        from ..gateway.guard import TOKEN_VARIABLE, Address
+        from ..gateway.page.guard import TOKEN_VARIABLE, Address
 
         address = Address.parse(http, os.environ.get(TOKEN_VARIABLE))
     run_gateway(source, site, out, address, baud)

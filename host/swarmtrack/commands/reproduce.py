@@ -25,12 +25,12 @@ def command(
     from rich.console import Console
     from rich.table import Table
 
-    from ..reproduce.claims import claims_table, show
-    from ..reproduce.study import Study
+    from ..studies.reproduce.claims import claims_table, show
+    from ..studies.reproduce.study import Study
 
     study = Study(out or Path(f"reproduce-{paper}"), quick, seeds, jobs, dask, progress=True)
     study.check_folder()
-    importlib.import_module(f"swarmtrack.reproduce.{paper}").reproduce(study)
+    importlib.import_module(f"swarmtrack.studies.reproduce.{paper}").reproduce(study)
     study.write_text("claims.md", claims_table(study.claims))
 
     table = Table("Claim", "Paper", "Ours (95% interval)", "Reproduced")

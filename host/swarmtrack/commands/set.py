@@ -29,7 +29,7 @@ def command(
     ] = 120,
 ) -> None:
     """Change settings over the air. Exits with 3 while some node has not confirmed."""
-    from ..retune import change_settings
+    from ..boards.retune import change_settings
 
     if not change_settings(site, changes or [], out, port, reset, wait):
         raise typer.Exit(NOT_ALL_CONFIRMED)

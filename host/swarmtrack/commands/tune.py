@@ -26,8 +26,8 @@ def command(
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,
 ) -> None:
     """Find the dead-bands theta1 and theta2 of `csifp` that spend the least energy for a given error."""
+    from ..inputs.table import write_table
     from ..site.loader import parse_override
-    from ..site.table import write_table
     from ..studies.tune import tune
     from ..writing import Output, unlisted
 

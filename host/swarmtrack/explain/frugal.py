@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from swarmtrack_firmware.filters.gaussian import FINE_BITS
-from swarmtrack_firmware.frugal.messages import ACCEPT, ANSWER, ASK, HANDOVER, Messages
-from swarmtrack_firmware.frugal.track import Track
+from swarmtrack_firmware.schemes.frugal.messages import ACCEPT, ANSWER, ASK, HANDOVER, Messages
+from swarmtrack_firmware.schemes.frugal.track import Track
 from swarmtrack_firmware.settings import Settings, load
-from swarmtrack_protocol import header
 from swarmtrack_protocol.bits import Reader
 from swarmtrack_protocol.kinds import EVERYONE
+from swarmtrack_protocol.link import header
 
 from ..run.emulation import Emulation
-from ..units import angle_deg
+from ..wire.units import angle_deg
 from .history import Packet
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from swarmtrack_emulator.board import VirtualBoard
 from swarmtrack_emulator.cipher import TAG_BYTES
-from swarmtrack_firmware.node import Node
+from swarmtrack_firmware.roles.node import Node
 from swarmtrack_protocol.kinds import EVERYONE
 
 from ..errors import InputError

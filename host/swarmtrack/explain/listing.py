@@ -3,11 +3,12 @@
 import heapq
 from collections.abc import Iterator
 
-from swarmtrack_protocol import header
 from swarmtrack_protocol.kinds import EVERYONE
+from swarmtrack_protocol.link import header
 
 from .history import History, Note, Packet
-from .messages import Messages, reading_text
+from .messages import Messages
+from .reading_text import reading_text
 
 
 def concerning(history: History, nodes: set[int]) -> list[Packet | Note]:

@@ -4,20 +4,23 @@ import math
 import struct
 from collections.abc import Callable
 
-from swarmtrack_firmware.mesh import NO_ROUTE
-from swarmtrack_protocol import header, kinds
+from swarmtrack_firmware.net.mesh import NO_ROUTE
+from swarmtrack_firmware.settings import load
+from swarmtrack_protocol import kinds
 from swarmtrack_protocol.bits import Reader
 from swarmtrack_protocol.estimate_decoder import EstimateDecoder
-from swarmtrack_protocol.health import decode_health
-from swarmtrack_protocol.readings import decode_readings
+from swarmtrack_protocol.link import header
+from swarmtrack_protocol.link.health import decode_health
+from swarmtrack_protocol.messages.readings import decode_readings
 
-from ..overflows import overflow_texts
+from ..gateway.overflows import overflow_texts
 from ..run.air import kind_names
 from ..run.emulation import Emulation
-from ..site.model import Sensor
-from ..units import angle_deg
+from ..schemes.spec import Message
+from ..wire.units import angle_deg
 from .frugal import FrugalText, track_text
 from .history import Packet
+from .reading_text import reading_text
 
 
 class Messages:
@@ -28,6 +31,8 @@ class Messages:
         self._estimates = EstimateDecoder(
             self.units.position_bits, self.units.max_speed, self.units.name_bits
         )
+        models = [load(values["model"], "Model")(values) for values in emulation.settings[0]["sensors"]]
+        self._sensors = {values["node"]: models[values["sensor"]] for values in emulation.settings[1:]}
         self._decoders: dict[int, Callable[[Packet], str]] = {
             kinds.CHALLENGE: self._challenge,
             kinds.BEACON: self._beacon,
@@ -44,7 +49,8 @@ class Messages:
             if kind in self._decoders:
                 text = self._decoders[kind](packet)
             elif describe is not None and kind >= kinds.FIRST_SCHEME_KIND:
-                text = describe(kind, packet.payload, self.emulation.site, self.units)
+                message = Message(kind, packet.payload, packet.node, self._sensors.get(packet.node))
+                text = describe(message, self.emulation.site, self.units)
         except (IndexError, ValueError):
             pass  # a plug-in may put its own format under a shared kind
         return text or packet.payload.hex(" ")
@@ -70,9 +76,10 @@ class Messages:
     def _readings(self, packet: Packet) -> str:
         site, layout = self.emulation.site, self.emulation.layout
         node, _, readings = decode_readings(packet.payload, kinds.ORIGIN_PERIOD)
-        sensor = site.sensor_table[layout.sensor[layout.ids.searchsorted(node)]]
+        table = layout.sensor[layout.ids.searchsorted(node)]
+        sensor, scale = site.sensor_table[table], self.units.sensors[table]
         texts = [
-            reading_text(sensor, tag, self.units.level_value(sensor, level), angle_deg(bearing))
+            reading_text(sensor, tag, scale.value(level), angle_deg(bearing))
             for _, tag, level, bearing in readings
         ]
         return f"of node {node}: {'; '.join(texts)}"
@@ -90,14 +97,6 @@ class Messages:
                 text += f" at ({x_m:.2f}, {y_m:.2f}) ±{deviation_m:.2f} m, {speed_m_s:.1f} m/s"
             texts.append(text if values else f"{text} has ended")
         return "; ".join(texts)
-
-
-def reading_text(sensor: Sensor, tag: int, value: float, bearing_deg: float) -> str:
-    level = {"acoustic": f"energy {value:.4g}", "rssi": f"{value:.1f} dBm", "bearing": ""}
-    parts = [f"tag {tag}" * bool(tag), level.get(sensor.kind, f"{value:.2f} m")]
-    if "bearing" in sensor.kind:
-        parts.append(f"at {bearing_deg % 360:.1f}°")
-    return " ".join(filter(None, parts))
 
 
 def _route(parent: int, hops: int) -> str:

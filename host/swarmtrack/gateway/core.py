@@ -11,16 +11,18 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from swarmtrack_protocol import bits, frames, kinds, readings
-from swarmtrack_protocol.health import decode_health
+from swarmtrack_protocol import bits, kinds
+from swarmtrack_protocol.link.health import decode_health
+from swarmtrack_protocol.messages import readings
+from swarmtrack_protocol.serial import frames
 
 from ..schemes import find_scheme
 from ..site import Layout, Site
-from .dating import REJOIN_S, Dated, Dating, Movable
-from .formats import FIRST_VERSION, Formats
-from .ids import Ids
-from .stream import Frame, Notice, Stream
-from .tracker import Row, Tracker
+from ..tracking.rows import Row, Tracker
+from .line.dating import REJOIN_S, Dated, Dating, Movable
+from .line.formats import FIRST_VERSION, Formats
+from .line.stream import Frame, Notice, Stream
+from .tracker import Ids
 
 # No track outlives a gap of this many periods.
 MAX_GAP_PERIODS = 1000

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..site import Layout, Site, load_layout, load_site
-from .capture import Capture
-from .console import Console
-from .port import Port
+from .outputs.console import Console
 from .service import RECENT_EVENTS, Service
+from .sources.capture import Capture
+from .sources.port import Port
 
 if TYPE_CHECKING:
-    from .guard import Address
+    from .page.guard import Address
 
 
 @contextmanager
@@ -65,12 +65,12 @@ def run_gateway(
         service = running.enter_context(Service(site, layout, folder, partial(load_site, site_file)))
         service.attach(Console(with_track_events=is_live))
         if address:
-            from .web import WebServer
+            from .page.web import WebServer
 
             print(f"The live page is at {running.enter_context(WebServer(service, address)).url}", flush=True)
         # A capture is of the past, and must not switch anyone's lights.
         if site.mqtt and is_live:
-            from .mqtt import Publisher
+            from .outputs.mqtt import Publisher
 
             events = service.store.latest_events(RECENT_EVENTS)
             targets = [event.target for event in events if event.target is not None]

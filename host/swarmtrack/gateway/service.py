@@ -11,15 +11,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 
-from swarmtrack_protocol import frames, kinds
+from swarmtrack_protocol import kinds
+from swarmtrack_protocol.serial import frames
 
 from ..site import Layout, Site
-from . import recovery
 from .core import Final, Gateway, Update
-from .recorder import Recorder
+from .line.stream import Counts, Frame, Notice
 from .settings import InForce, Request
-from .store import Store
-from .stream import Counts, Frame, Notice
+from .storage import recovery
+from .storage.recorder import Recorder
+from .storage.store import Store
 from .watch import Event, NodeState, Watch
 
 # Commits are spaced to spare an SD card, and close enough for the sink's backlog to bridge them.

@@ -1,50 +1,70 @@
-"""What the gateway asks of a scheme: turn its reports into rows."""
+"""What the gateway asks of a scheme's `Tracker`, and the lasting ids that it gives to the tracker's `Row`s.
 
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+A tracker counts its targets as it likes, and begins again whenever it is made anew. In the track a tag keeps
+its own id, and an anonymous target gets one that no earlier target has had.
+"""
 
+from operator import attrgetter
 
-@dataclass(frozen=True)
-class Cloud:
-    """The shape of an estimate, for display. Points are in metres."""
+from ..limits import MAX_TAG
+from ..site import Site
+from ..tracking.rows import Cloud, Row, Tracker
 
-    points: list[tuple[float, float]]
-    contour: list[tuple[float, float]]
-    shares: list[float]  # of the nine regions, row by row from the least x and y
-    bound_m: tuple[float, float]  # half the middle region's width and height
+__all__ = ["Cloud", "Ids", "Row", "Tracker"]  # a plug-in's tracker needs all but Ids
 
-
-class Row(NamedTuple):
-    """One target at one period, in metres and seconds."""
-
-    target: int  # the tag, or a number for an anonymous track, which the gateway turns into a lasting id
-    x: float
-    y: float
-    vx: float
-    vy: float
-    sxx: float
-    sxy: float
-    syy: float
-    cloud: Cloud | None = None
-    tagged: bool | None = None  # whether `target` is a tag; None leaves that to whether the site has tags
+FIRST_ID_BESIDE_TAGS = MAX_TAG + 1
+REMEMBERED_TARGETS = 4096  # beyond those present; one that returns after so many others gets a new id
 
 
-def too_many_targets(max_targets: int) -> str:
-    return f"a target is not tracked, since tracking.max_targets is {max_targets}"
+def _has_tags(site: Site) -> bool:
+    named = any(sensor.driver and sensor.driver.addresses for sensor in site.sensor_table)
+    by_radio = any(sensor.kind == "rssi" for sensor in site.sensor_table)
+    return named or by_radio or any(target.tag for target in (site.target, *site.targets) if target)
 
 
-class Tracker(Protocol):
-    """Deterministic, with a memory of a few hundred periods at most. Periods are the network's.
+class Ids:
+    def __init__(self, site: Site) -> None:
+        self.next_id = 1
+        self.given: dict[int, int] = {}  # by the present tracker's own numbers
+        self._tags: set[int] = set()
+        self._tagged_unless_told = _has_tags(site)
 
-    One with tables that can fill has `overflows`, a Counter of what it turned away. Each key is a sentence
-    for the log that names the limit. The gateway empties it.
-    """
+    def recall(self, stored_ids: dict[int, int], next_id: int) -> None:
+        """After a replay: the ids that were given in it, each with the stored one that it stands for."""
+        self.given = {number: stored_ids[own] for number, own in self.given.items() if own in stored_ids}
+        self.next_id = next_id
+        self._tags.clear()
 
-    def on_report(self, kind: int, payload: bytes, period: int) -> None:
-        """A report that reached the sink in `period`; it may be late or a duplicate.
+    def is_tagged(self, row: Row) -> bool:
+        return self._tagged_unless_told if row.tagged is None else row.tagged
 
-        A malformed one raises IndexError or ValueError and changes nothing.
-        """
+    def name(self, rows: list[Row]) -> list[Row]:
+        """One period's rows under their lasting ids."""
+        given = self.given
+        for row in rows:
+            if row.tagged is not False and row.target not in self._tags and self.is_tagged(row):
+                self._make_way(row.target)
+        for row in rows:
+            if given.get(row.target) != row.target and not (row.tagged or self.is_tagged(row)):
+                return sorted((self._named(row, rows) for row in rows), key=attrgetter("target"))
+        return rows
 
-    def rows(self, period: int) -> list[Row]:
-        """The final rows of a period, from no reading later than it. Called once for each, in order."""
+    def _named(self, row: Row, rows: list[Row]) -> Row:
+        if self.is_tagged(row):
+            return row
+        return tuple.__new__(Row, (self.given.get(row.target) or self._give(row.target, rows), *row[1:]))
+
+    def _make_way(self, tag: int) -> None:
+        self._tags.add(tag)
+        self.next_id = max(self.next_id, FIRST_ID_BESIDE_TAGS)
+        for number in [number for number, target in self.given.items() if target == tag]:
+            del self.given[number]
+
+    def _give(self, number: int, rows: list[Row]) -> int:
+        if len(self.given) >= REMEMBERED_TARGETS + len(rows):
+            present = {row.target for row in rows}
+            oldest = next(key for key in self.given if key not in present)
+            del self.given[oldest]
+        self.given[number] = self.next_id
+        self.next_id += 1
+        return self.given[number]

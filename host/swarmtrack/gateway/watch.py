@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
-from ..overflows import overflow_texts
 from ..site import Layout, Site
 from ..site.outputs import Zone
+from ..tracking.rows import Row
 from .core import LIMIT_REACHED, PACKETS_DROPPED, Final, Health, Trouble, Update
-from .dating import Redating
-from .tracker import Row
+from .line.dating import Redating
+from .overflows import overflow_texts
 
 LOST_AFTER_S = 3.0
 LOST_AFTER_PERIODS = 3

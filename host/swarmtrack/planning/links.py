@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from swarmtrack_firmware.frugal.messages import MAX_QUESTIONS
-from swarmtrack_protocol.readings import MAX_READINGS
+from swarmtrack_firmware.schemes.frugal.messages import MAX_QUESTIONS
+from swarmtrack_protocol.messages.readings import MAX_READINGS
 
-from ..node_settings import SHORT_PACKET_BYTES, slot_ms
-from ..radio_profile import radio_profile
+from ..radios.profile import radio_profile
 from ..schemes import find_scheme
 from ..site import Layout, Site
+from ..wire.timing import SHORT_PACKET_BYTES, slot_ms
 
 MAX_HOPS = 64
 ASKED_NODES = 3  # the answers that a leader needs in a period

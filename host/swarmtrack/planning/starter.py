@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..errors import InputError, suggestion
-from ..keys import create_key
+from ..provision.keys import create_key
 
 _NODES = """\
 node,x,y,z,heading_deg,name

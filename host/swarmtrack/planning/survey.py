@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ..capacity import tracks_per_node
-from ..node_settings import node_settings
+from ..provision.node_settings import node_settings
+from ..schemes.frugal.spec import tracks_per_node
 from ..site import Layout, Site
 from .coverage import Coverage, Flags, survey_coverage
 from .links import MAX_HOPS, Pace, Routes, find_pace, find_routes

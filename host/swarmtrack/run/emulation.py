@@ -7,18 +7,18 @@ from typing import Any
 
 from swarmtrack_emulator.board import Firmware, VirtualBoard
 from swarmtrack_emulator.network import BOOT_SPREAD_S, Network, Plan
-from swarmtrack_firmware.node import Node
+from swarmtrack_firmware.roles.node import Node
+from swarmtrack_firmware.roles.sink import Sink
 from swarmtrack_firmware.settings import Settings
-from swarmtrack_firmware.sink import Sink
-from swarmtrack_protocol import frames
+from swarmtrack_protocol.serial import frames
 
 from ..gateway.core import Gateway, Update
-from ..gateway.stream import ASK_AGAIN_S
-from ..node_settings import node_settings, setup_s
-from ..radio_profile import radio_profile
+from ..gateway.line.stream import ASK_AGAIN_S
+from ..provision.node_settings import node_settings, setup_s
+from ..radios.profile import radio_profile
 from ..schemes import find_scheme
 from ..site import Layout, Site, load_layout
-from ..wire import WireFormat
+from ..wire.format import WireFormat
 from .accelerator import Accelerator
 from .air import AirLog
 from .deliveries import Deliveries

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from swarmtrack_protocol.kinds import EVERYONE
 
-from ..gateway.track_csv import COLUMNS, HEADER, line, lines
+from ..gateway.storage.track_csv import COLUMNS, HEADER, line, lines
+from ..inputs.table import as_text, write_table
 from ..site import Site, dump_site, write_nodes
-from ..site.table import as_text, write_table
 from ..writing import Output, site_inputs, unlisted
 from .air import AirLog
 from .recording_files import write_world

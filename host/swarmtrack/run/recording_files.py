@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ..inputs.table import as_text, write_table
 from ..site import Layout, Site
 from ..site.recording import _columns, _own_columns
-from ..site.table import as_text, write_table
 from .rows import TARGET_COLUMN, as_readings, as_truth
 from .spool import Floats, Spool
 from .world import World

@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Iterable
 
 from ..gateway.core import Final
-from ..gateway.track_csv import COLUMNS, values_of
+from ..gateway.storage.track_csv import COLUMNS, values_of
 from .spool import ByteSpool, Spool
 
 

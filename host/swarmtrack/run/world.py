@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..limits import MAX_READINGS_A_PERIOD, MAX_SIMULATED_READINGS
 from ..site import Layout, Site, load_recording
 from ..site.recording import Truth
-from ..units import Units, angle
+from ..wire.units import Units, angle
 from .rows import READING_WIDTH, TAG_COLUMN, TRUTH_WIDTH, as_readings, as_truth, reading_rows, truth_rows
 from .sensor_faults import with_sensor_faults
 from .sensor_models import site_sensors

@@ -1,6 +1,6 @@
 """Finds a site's scheme by its name."""
 
-import importlib.util
+import importlib
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, suggestion
@@ -27,10 +27,7 @@ _FAMILIES = {
 
 
 def _family(name: str) -> "list[SchemeSpec]":
-    module = f"{__name__}.{name}"
-    if importlib.util.find_spec(module) is None:
-        return []
-    return list(importlib.import_module(module).SPECS)
+    return list(importlib.import_module(f"{__name__}.{name}.spec").SPECS)
 
 
 def built_in_schemes() -> "list[SchemeSpec]":

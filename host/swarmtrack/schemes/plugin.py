@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from ..errors import InputError, suggestion
-from ..gateway.trackers.estimates import EstimateTracker
 from ..plugins import load_plugin
 from ..site.layout import Layout
 from ..site.model import SENSOR_KEYS, Site
-from ..wire import WireFormat
+from ..tracking.estimates import EstimateTracker
+from ..wire.format import WireFormat
 from .spec import SchemeSpec
 
 

@@ -2,11 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from ..gateway.tracker import Tracker
 from ..site.layout import Layout
 from ..site.model import Site
-from ..wire import WireFormat
+from ..tracking.rows import Tracker
+from ..wire.format import WireFormat
+
+
+class Message(NamedTuple):
+    """One of a scheme's own messages, as it was before it was sealed."""
+
+    kind: int
+    payload: bytes
+    sender: int
+    sensor: Any  # the sender's, as the firmware models it
 
 
 @dataclass(frozen=True)
@@ -17,11 +27,11 @@ class SchemeSpec:
     kinds: tuple[str, ...]  # names of its own message kinds, from FIRST_SCHEME_KIND on
     tuning: Callable[[Site, Layout, WireFormat], dict[str, int]]  # `Settings.tuning`
     tracker: Callable[[Site, Layout, WireFormat], Tracker]
-    # For `explain`: one of its own messages in words, given kind and payload. Unset, it shows in hex.
-    describe: Callable[[int, bytes, Site, WireFormat], str] | None = None
+    # For `explain`: one of its own messages in words. Unset, it shows in hex.
+    describe: Callable[[Message, Site, WireFormat], str] | None = None
     follows_one_target: bool = False
 
     @property
     def streams(self) -> bool:
         """Whether its nodes only pass their readings on."""
-        return self.firmware == "swarmtrack_firmware.schemes.stream"
+        return self.firmware == "swarmtrack_firmware.schemes.central.stream"

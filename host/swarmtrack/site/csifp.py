@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, model_validator
 
-from .section import Section
+from ..inputs.section import Section
 
 
 class Csifp(Section):

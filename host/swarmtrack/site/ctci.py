@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from .section import Section
+from ..inputs.section import Section
 
 
 class Ctci(Section):

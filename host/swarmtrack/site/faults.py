@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt
 
+from ..inputs.section import Section
 from ..limits import MAX_RECORDING_S
-from .section import Section
 from .targets import Number, Point
 
 Share = Annotated[float, Field(ge=0, le=1)]

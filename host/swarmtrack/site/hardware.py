@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
 
-from .section import Section
+from ..inputs.section import Section
 
 
 class ModemPins(Section):

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError, suggestion
+from ..inputs.numbering import Spellings, number_labels
+from ..inputs.table import Table, as_text, read_table, tidy_label, tidy_name, write_table
 from ..limits import MAX_COORDINATE_M, MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES, MAX_NODES
 from .model import Site
-from .numbering import Spellings, number_labels
-from .table import Table, as_text, read_table, tidy_label, tidy_name, write_table
 
 _LAYOUT_STREAM = 0  # the emulator numbers its streams from 1
 _REQUIRED = ("node", "x", "y")

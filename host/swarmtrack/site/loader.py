@@ -11,11 +11,11 @@ import tomli_w
 from pydantic import BaseModel, ValidationError
 
 from ..errors import InputError
+from ..inputs.text import read_lines
 from ..limits import MAX_KEY_DEPTH, MAX_SITE_FILE_BYTES, MAX_SITE_FILE_LINES
 from ..plugins import is_plugin
 from .mistakes import describe
 from .model import Site
-from .text import read_lines
 
 SCENARIOS = Path(__file__).parent.parent / "scenarios"
 

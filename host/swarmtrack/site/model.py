@@ -6,15 +6,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ..inputs.section import Section
 from ..limits import MAX_COORDINATE_M, MAX_NODES
 from ..plugins import is_plugin
+from ..radios.table import Radio
+from ..sensors.drivers import Driver
 from .csifp import Csifp
 from .ctci import Ctci
-from .drivers import Driver
 from .faults import Faults
 from .hardware import Hardware
 from .outputs import Map, Mqtt, Zone
-from .section import Section
 from .targets import Target
 
 SensorKind = Literal["range-bearing", "range", "bearing", "acoustic", "rssi"]
@@ -104,16 +105,6 @@ class Tracking(Section):
 class Recording(Section):
     readings: Path
     truth: Path | None = None
-
-
-class Radio(Section):
-    range_m: float = Field(ge=0.1, le=1_000_000)
-    loss: float = Field(0, ge=0, lt=1)
-    bit_rate: float = Field(250_000, ge=100, le=1e9)
-    profile: Literal["first-order", "espnow", "lora"] = "first-order"
-    spreading_factor: int = Field(7, ge=7, le=12)
-    duty_cycle: float = Field(0.01, gt=0, le=1)
-    battery_mode: bool = False
 
 
 class Site(Section):

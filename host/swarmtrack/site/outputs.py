@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from .section import Section
+from ..inputs.section import Section
 
 
 class Zone(Section):

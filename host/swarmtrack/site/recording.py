@@ -7,6 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..inputs.numbering import Spellings, number_labels
+from ..inputs.table import Table, as_text, read_table, write_table
+from ..inputs.times import start_of, times_from
 from ..limits import (
     MAX_COORDINATE_M,
     MAX_RECORDING_FILE_BYTES,
@@ -15,9 +18,6 @@ from ..limits import (
 )
 from .layout import Layout, looks_like_degrees
 from .model import Sensor, Site
-from .numbering import Spellings, number_labels
-from .table import Table, as_text, read_table, write_table
-from .times import start_of, times_from
 
 LEVEL_COLUMNS = {"range-bearing": "range", "range": "range", "acoustic": "energy", "rssi": "rssi"}
 

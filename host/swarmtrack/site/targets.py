@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ..inputs.section import Section
 from ..limits import MAX_COORDINATE_M, MAX_RECORDING_S, MAX_TAG, MAX_TARGETS
-from .section import Section
 
 Number = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 Point = tuple[Number, Number]

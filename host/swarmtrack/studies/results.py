@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..site.table import as_text, write_table
+from ..inputs.table import as_text, write_table
 from ..writing import Output, unlisted
 from .cases import Case
 from .intervals import Interval, mean_interval, pooled_rmse, ratio_interval

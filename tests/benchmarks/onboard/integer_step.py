@@ -5,7 +5,7 @@ from array import array
 from swarmtrack_firmware.filters.sir import Sir
 from swarmtrack_firmware.intmath import Random
 from swarmtrack_firmware.models.range import Model
-from swarmtrack_protocol import cloud_encoder
+from swarmtrack_protocol.messages.ctci import cloud_encoder
 
 SAMPLES = 20
 POSITION_BITS = 17

@@ -36,7 +36,7 @@ def make_node(role, settings, board):
 
 
 def replayed_node(port, settings):
-    from swarmtrack_firmware.node import Node
+    from swarmtrack_firmware.roles.node import Node
 
     return Node(buffers[0], settings)
 

@@ -10,7 +10,7 @@ import sys
 import world
 
 from swarmtrack_firmware.ports.assembly import assemble
-from swarmtrack_protocol import cbor, frames, framing
+from swarmtrack_protocol.serial import cbor, frames, framing
 
 SECTOR_BYTES = 4096
 

@@ -1,7 +1,7 @@
 """Prints what the sink's serial code makes of the largest values, and of numbers that wrap."""
 
-from swarmtrack_firmware.backlog import Backlog, sequence_after
-from swarmtrack_protocol import cbor, framing
+from swarmtrack_firmware.roles.backlog import Backlog, sequence_after
+from swarmtrack_protocol.serial import cbor, framing
 
 LARGEST = 0x3FFFFFFF
 

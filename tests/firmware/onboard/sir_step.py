@@ -12,7 +12,7 @@ from swarmtrack_firmware.filters.sir import Sir
 from swarmtrack_firmware.intmath import Random
 from swarmtrack_firmware.models import bearing
 from swarmtrack_firmware.models import range as ranging
-from swarmtrack_protocol.cloud_encoder import new_buffer, put_bitmap, put_moments
+from swarmtrack_protocol.messages.ctci.cloud_encoder import new_buffer, put_bitmap, put_moments
 
 SAMPLES = 20
 

@@ -6,8 +6,8 @@ from collections import Counter
 import cbor2
 
 from swarmtrack.gateway.core import Gateway
-from swarmtrack.gateway.stream import checksum
-from swarmtrack_protocol import frames, framing
+from swarmtrack.gateway.line.stream import checksum
+from swarmtrack_protocol.serial import frames, framing
 from tests.host.gateway.rig import Bench, Recorded
 
 ODD_VALUES = [-1, 2**30, 2**70, 1.5, "text", None, True, [], {}, b"", cbor2.CBORTag(2, b"\xff" * 9)]

@@ -17,13 +17,14 @@ from urllib.parse import urlsplit
 
 from swarmtrack import cli
 from swarmtrack.gateway.core import Gateway
-from swarmtrack.gateway.database import FILE_NAME, Database
-from swarmtrack.node_settings import node_settings
+from swarmtrack.gateway.storage.database import FILE_NAME, Database
+from swarmtrack.provision.node_settings import node_settings
 from swarmtrack.site import Layout, Site, load_layout, load_site
 from swarmtrack_emulator.files import VirtualFiles
+from swarmtrack_firmware.roles.sink import Sink
 from swarmtrack_firmware.settings import Settings
-from swarmtrack_firmware.sink import Sink
-from swarmtrack_protocol import frames, kinds
+from swarmtrack_protocol import kinds
+from swarmtrack_protocol.serial import frames
 
 CYCLE_PERIODS = 128  # reports carry the low bits of their period, so they can be repeated this far apart
 GIVE_UP_S = 120

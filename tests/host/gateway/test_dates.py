@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from swarmtrack.gateway import clocks, port
 from swarmtrack.gateway.core import Gateway, Update
-from swarmtrack.gateway.dating import LEAD_PATIENCE_S, Dating
+from swarmtrack.gateway.line.dating import LEAD_PATIENCE_S, Dating
 from swarmtrack.gateway.service import Service
+from swarmtrack.gateway.sources import clocks, port
 from tests.host.gateway.rig import Bench, stored
 from tests.host.gateway.timed import START_UTC_S, Timed, assert_in_order, dates, read_capture, texts
 

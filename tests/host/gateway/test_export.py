@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 from swarmtrack.cli import create_app
 from swarmtrack.errors import InputError
 from swarmtrack.gateway.core import Final, Update
-from swarmtrack.gateway.export import Place
 from swarmtrack.gateway.service import Service
-from swarmtrack.gateway.tracker import Row
+from swarmtrack.gateway.storage.export import Place
+from swarmtrack.tracking.rows import Row
 
 START_UTC_S = 1_800_000_000.25  # 2027-01-15T08:00:00.25Z
 

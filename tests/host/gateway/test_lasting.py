@@ -10,17 +10,18 @@ from xml.etree import ElementTree
 
 import pytest
 
-from swarmtrack.gateway import export, ids, migration, privacy, recovery
+from swarmtrack.boards.retune import plan
+from swarmtrack.gateway import tracker
 from swarmtrack.gateway.core import Gateway
-from swarmtrack.gateway.database import FILE_NAME, Database
-from swarmtrack.gateway.ids import Ids
 from swarmtrack.gateway.service import Service
-from swarmtrack.gateway.tracker import Row
-from swarmtrack.retune import plan
+from swarmtrack.gateway.storage import export, migration, privacy, recovery
+from swarmtrack.gateway.storage.database import FILE_NAME, Database
+from swarmtrack.gateway.tracker import Ids
 from swarmtrack.site import load_layout, load_site
 from swarmtrack.site.outputs import Map
+from swarmtrack.tracking.rows import Row
 from swarmtrack_protocol import kinds
-from swarmtrack_protocol.health import encode_health
+from swarmtrack_protocol.link.health import encode_health
 from tests.host.gateway.rig import Bench, record, stored
 from tests.host.gateway.timed import START_UTC_S, Timed, read_capture, texts, written
 
@@ -147,7 +148,7 @@ def test_an_anonymous_target_gives_way_to_a_tag_of_its_number(recorded):
 
 
 def test_a_target_that_stays_keeps_its_id_however_many_pass(recorded, monkeypatch):
-    monkeypatch.setattr(ids, "REMEMBERED_TARGETS", 5)
+    monkeypatch.setattr(tracker, "REMEMBERED_TARGETS", 5)
     names = Ids(recorded.site)
     for number in range(2, 50):
         rows = names.name([Row(target, 0, 0, 0, 0, 1, 0, 1) for target in (1, number)])

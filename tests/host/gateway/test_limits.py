@@ -4,14 +4,17 @@ from pathlib import Path
 
 import pytest
 
-from swarmtrack.gateway import stream
 from swarmtrack.gateway.core import Gateway
-from swarmtrack.gateway.trackers import csifp, fixes
-from swarmtrack.gateway.trackers.central import tracker as central
+from swarmtrack.gateway.line import stream
 from swarmtrack.gateway.watch import WARN_AGAIN_S, Watch
 from swarmtrack.run import emulate
+from swarmtrack.schemes.central import tracker as central
+from swarmtrack.schemes.csifp import trackers as csifp
+from swarmtrack.schemes.ctci import fixes
 from swarmtrack.site import load_layout, load_site
-from swarmtrack_protocol import frames, health, kinds
+from swarmtrack_protocol import kinds
+from swarmtrack_protocol.link import health
+from swarmtrack_protocol.serial import frames
 from tests.host.gateway.timed import read_capture, texts, written
 
 YARD = str(Path(__file__).parents[2] / "releases" / "0.1.0" / "yard" / "site.toml")

@@ -7,12 +7,13 @@ import cbor2
 import pycddl
 import pytest
 
-from swarmtrack.gateway import track_csv
 from swarmtrack.gateway.core import Gateway
-from swarmtrack.gateway.stream import checksum
+from swarmtrack.gateway.line.stream import checksum
+from swarmtrack.gateway.storage import track_csv
 from swarmtrack.schemes import built_in_schemes
 from swarmtrack.site import load_layout, load_site
-from swarmtrack_protocol import frames, framing, kinds
+from swarmtrack_protocol import kinds
+from swarmtrack_protocol.serial import frames, framing
 from tests.host.gateway import damage
 from tests.host.gateway.rig import Bench
 
@@ -51,7 +52,7 @@ def undisturbed(recorded):
 
 
 def test_every_frame_follows_the_cddl(recorded):
-    schema = pycddl.Schema(files("swarmtrack_protocol").joinpath("frames.cddl").read_text())
+    schema = pycddl.Schema(files("swarmtrack_protocol.serial").joinpath("frames.cddl").read_text())
     link = Link(recorded)
     written = []
     link.run(3, lambda data: written.append(data) or b"").run(20, lambda data: written.append(data) or data)

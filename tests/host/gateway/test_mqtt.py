@@ -13,7 +13,7 @@ import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from swarmtrack.gateway.mqtt import Publisher, slug
+from swarmtrack.gateway.outputs.mqtt import Publisher, slug
 from swarmtrack.gateway.service import Service
 from swarmtrack.site import load_layout, load_site
 from tests.host.gateway.rig import Bench, stored_time_s, wait_for

@@ -6,7 +6,7 @@ import pytest
 
 from swarmtrack.gateway.core import Gateway
 from swarmtrack_emulator.files import FREE_BYTES
-from swarmtrack_protocol import frames
+from swarmtrack_protocol.serial import frames
 from tests.host.gateway.rig import CYCLE_PERIODS, Bench
 
 CROWD_BYTES_PER_S = 650  # a little more than `crowd` writes with all its ten targets present

@@ -9,8 +9,8 @@ from urllib.request import urlopen
 import pytest
 
 from swarmtrack.errors import InputError
-from swarmtrack.gateway import port
 from swarmtrack.gateway.run import open_source
+from swarmtrack.gateway.sources import port
 from tests.host.gateway.rig import Bench, stop, stored_time_s, wait_for
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from swarmtrack.gateway.privacy import mode_of
 from swarmtrack.gateway.service import Service
+from swarmtrack.gateway.storage.privacy import mode_of
 from swarmtrack.site import load_layout, load_site
 from swarmtrack_protocol import kinds
-from swarmtrack_protocol.readings import encode_readings
+from swarmtrack_protocol.messages.readings import encode_readings
 from tests.host.gateway.rig import Bench
 from tests.host.gateway.timed import read_capture, texts, written
 

@@ -10,8 +10,8 @@ import pytest
 import serial
 
 from swarmtrack.errors import InputError
-from swarmtrack.gateway import port
-from swarmtrack_protocol import frames
+from swarmtrack.gateway.sources import port
+from swarmtrack_protocol.serial import frames
 from tests.host.gateway.rig import Bench, stop, stored, stored_time_s, wait_for
 
 TRACK_EVENTS = "SELECT time, text FROM events WHERE target IS NOT NULL OR node IS NOT NULL"

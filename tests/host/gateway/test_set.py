@@ -6,9 +6,9 @@ from functools import partial
 
 import pytest
 
+from swarmtrack.boards.retune import in_force, plan
 from swarmtrack.errors import InputError
 from swarmtrack.gateway.service import Service
-from swarmtrack.retune import in_force, plan
 from swarmtrack.run.steering import SteeredEmulation
 from swarmtrack.site import dump_site, load_layout, load_site
 from tests.host.gateway.rig import Bench, stop, stored, wait_for

@@ -4,10 +4,10 @@ import pytest
 from matplotlib.path import Path as Polygon
 
 from swarmtrack.gateway.core import Final, Health, Update
-from swarmtrack.gateway.tracker import Row
 from swarmtrack.gateway.watch import Watch, distance_outside_m
 from swarmtrack.site import load_layout, load_site
 from swarmtrack.site.outputs import Zone
+from swarmtrack.tracking.rows import Row
 
 
 @pytest.fixture

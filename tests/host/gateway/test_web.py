@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from swarmtrack.errors import InputError
-from swarmtrack.gateway.guard import Address
+from swarmtrack.gateway.page.guard import Address
+from swarmtrack.gateway.page.web import WebServer
 from swarmtrack.gateway.service import Service
-from swarmtrack.gateway.web import WebServer
 from tests.host.gateway.rig import stalled_viewer, wait_for
 
 TOKEN = "a-token-for-this-test"

@@ -5,12 +5,13 @@ import threading
 from contextlib import ExitStack
 from pathlib import Path
 
-from swarmtrack.gateway.capture import Capture
+from swarmtrack.gateway.line.stream import Frame
 from swarmtrack.gateway.service import Service
-from swarmtrack.gateway.stream import Frame
+from swarmtrack.gateway.sources.capture import Capture
 from swarmtrack.site import load_layout, load_site
 from swarmtrack_emulator.files import FREE_BYTES
-from swarmtrack_protocol import frames, kinds
+from swarmtrack_protocol import kinds
+from swarmtrack_protocol.serial import frames
 from tests.host.gateway.rig import Bench, Recorded, stored
 
 START_UTC_S = 1.8e9

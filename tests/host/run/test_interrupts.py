@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from swarmtrack import cli, live
-from swarmtrack.run import Emulation, outputs
+from swarmtrack import cli
+from swarmtrack.run import Emulation, live, outputs
 from swarmtrack.run.steering import SteeredEmulation
 
 

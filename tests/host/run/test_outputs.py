@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from swarmtrack.errors import InputError
+from swarmtrack.inputs.table import write_table
 from swarmtrack.run import emulate, outputs
 from swarmtrack.site import load_site
-from swarmtrack.site.table import write_table
 from tests.soak.worlds import small_site
 
 SCORER = Path(__file__).parents[4] / "shared" / "score.py"

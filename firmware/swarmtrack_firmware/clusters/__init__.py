@@ -1,1 +1,0 @@
-"""The parts of the schemes that work in static clusters: ctci, tcat and dcttp."""

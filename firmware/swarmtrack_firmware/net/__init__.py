@@ -1,0 +1,1 @@
+"""The network under every scheme: sealed packets, time, routes and reports."""

@@ -1,0 +1,1 @@
+"""The central baseline, whose nodes only pass their readings on."""

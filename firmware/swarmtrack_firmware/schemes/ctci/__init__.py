@@ -1,0 +1,1 @@
+"""The CTCI paper's scheme and its baselines, which work in static clusters."""

@@ -1,0 +1,1 @@
+"""Those that a running gateway tells its news."""

@@ -1,0 +1,1 @@
+"""Where a gateway's bytes come from: a port or a capture."""

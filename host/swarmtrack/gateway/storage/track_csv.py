@@ -1,0 +1,31 @@
+"""The one format of `track.csv` and `smoothed.csv`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..core import Final
+
+COLUMNS = ("time", "target", "x", "y", "vx", "vy", "sxx", "sxy", "syy")
+HEADER = ",".join(COLUMNS)
+_LINE = "%.15g,%d,%.4f,%.4f,%.4f,%.4f,%.7g,%.7g,%.7g"
+
+
+def line(values: Sequence[Any]) -> str:
+    """The values of `COLUMNS`, without a line end."""
+    return _LINE % tuple(values)
+
+
+def lines(rows: Iterable[tuple[Any, ...]]) -> str:
+    """Each row begins with the values of `COLUMNS`."""
+    template = _LINE + "\n"
+    return "".join([template % row[:9] for row in rows])
+
+
+def values_of(track: "Iterable[Final]") -> Iterator[tuple[Any, ...]]:
+    return ((final.time_s, *row[:8]) for final in track for row in final.rows)
+
+
+def write_track(path: Path, track: "Iterable[Final]") -> None:
+    path.write_text(f"{HEADER}\n{lines(values_of(track))}", newline="\n")

@@ -1,0 +1,161 @@
+"""Turns `[sensor.driver]` into the constants that a board's driver, or a tag board, starts with."""
+
+import math
+from typing import Any
+
+from ..errors import InputError
+from ..sensors.drivers import PARTS, Driver, Pin
+from ..site.layout import Layout
+from ..site.model import Sensor, Site
+from ..wire.units import ENERGY_AT_REACH, Units
+from .node_settings import node_settings
+
+POLL_MS = 20
+LEAST_WINDOW_MS = 3 * POLL_MS
+FACTOR_BITS = 14
+
+# The firmware's module and bus for each part.
+_FIRMWARE = {
+    "ld2450": ("ld2450", "uart"),
+    "makerfabs-uwb": ("makerfabs", "uart"),
+    "u-connect-locate": ("ublox", "uart"),
+    "inmp441": ("inmp441", "i2s"),
+    "adc-microphone": ("adc_microphone", "adc"),
+    "beacon": ("beacon", "bluetooth"),
+}
+# Baud rate, and metres to a unit of distance.
+_SERIAL = {"ld2450": (256_000, 0.001), "makerfabs-uwb": (115_200, 0.01), "u-connect-locate": (115_200, 0)}
+
+_SMALL_CHIP_PINS: dict[str, Pin] = {"rx": 4, "tx": 5, "sck": 4, "ws": 5, "sd": 6, "adc": 4}
+DEFAULT_PINS: dict[str, dict[str, Pin]] = {
+    "esp32": {"rx": 32, "tx": 33, "sck": 32, "ws": 33, "sd": 34, "adc": 34},
+    "esp32s3": _SMALL_CHIP_PINS,
+    "esp32c3": _SMALL_CHIP_PINS,
+    "pycom": {"rx": "P4", "tx": "P3", "adc": "P16"},
+}
+# Pins that exist and serve neither the flash nor the console.
+_ESP32_OUTPUTS = [0, 2, 4, 5, *range(12, 20), 21, 22, 23, 25, 26, 27, 32, 33]
+_OUTPUTS: dict[str, list[Pin]] = {
+    "esp32": [*_ESP32_OUTPUTS],
+    "esp32s3": [*range(19), 21, *range(33, 43), *range(45, 49)],
+    "esp32c3": [*range(11)],
+    "pycom": [f"P{pin}" for pin in (2, 3, 4, *range(8, 13), *range(19, 24))],
+}
+_INPUTS_ONLY: dict[str, list[Pin]] = {"esp32": [*range(34, 40)], "pycom": [f"P{n}" for n in range(13, 19)]}
+# The second ADC is unusable while Wi-Fi is on.
+_ADC_PINS: dict[str, list[Pin]] = {
+    "esp32": [*range(32, 40)],
+    "esp32s3": [*range(1, 11)],
+    "esp32c3": [*range(5)],
+    "pycom": [f"P{pin}" for pin in range(13, 21)],
+}
+
+# A tone of 1 Pa RMS peaks at 420,426 of the INMP441's 24-bit steps; the driver drops two bits.
+_INMP441_MPA_PER_STEP = 1000 * 4 * math.sqrt(2) / 420_426
+
+
+def driver_settings(site: Site, layout: Layout, index: int, board: str) -> dict[str, Any] | None:
+    """What `drivers.create` takes, for one node of the layout. None where the node opens no hardware."""
+    if index == 0:
+        return None
+    sensor = site.sensor_table[layout.sensor[index]]
+    table = f"{sensor_keys(site)[layout.sensor[index]]}.driver"
+    driver = sensor.driver
+    if driver is None:
+        parts = ", ".join(name for name, part in PARTS.items() if sensor.kind in part.kinds)
+        raise InputError(f"a board must be told its sensor: add [{table}] with a name, one of {parts}")
+    if driver.name == "tag":
+        return None
+    module, bus = _FIRMWARE[driver.name]
+    if board == "pycom" and bus in ("i2s", "bluetooth"):
+        raise InputError(f"{table}: {driver.name} runs on ESP32 boards only")
+    config: dict[str, Any] = {
+        "module": f"swarmtrack_firmware.drivers.{module}",
+        "bus": f"swarmtrack_firmware.drivers.buses.{bus}_{'pycom' if board == 'pycom' else 'esp32'}",
+        **_pins(driver, board, table),
+    }
+    if "addresses" in PARTS[driver.name].keys:
+        config["tags"] = driver.tag_of_address
+    units = Units.of(site, layout)
+    if bus == "uart":
+        return config | _serial(sensor, driver, units)
+    config |= _window(site, driver, table)
+    if sensor.kind == "acoustic":
+        config |= _microphone(sensor, driver, units, board, float(layout.bias[index]))
+    return config
+
+
+def tag_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
+    """The settings of each tag board. It has no place of its own, and takes the sink's."""
+    tags = sorted({tag for sensor in site.sensor_table if sensor.driver for tag in sensor.driver.tags})
+    if taken := sorted(set(tags) & set(layout.ids.tolist())):
+        raise InputError(f"driver.tags: {taken[0]} is a node's id; a tag board needs one of its own")
+    sink = node_settings(site, layout)[0] if tags else {}
+    return [sink | {"node": tag, "mount": {}} for tag in tags]
+
+
+def sensor_keys(site: Site) -> list[str]:
+    """The site file's name for each entry of `Site.sensor_table`."""
+    return ["sensor", *(f"sensors.{name}" for name in site.sensors)]
+
+
+def _pins(driver: Driver, board: str, table: str) -> dict[str, Pin]:
+    pins: dict[str, Pin] = {}
+    for key in PARTS[driver.name].keys:
+        if not key.endswith("_pin"):
+            continue
+        given = getattr(driver, key)
+        pin = DEFAULT_PINS[board][key.removesuffix("_pin")] if given is None else given
+        usable = _OUTPUTS[board] + (_INPUTS_ONLY.get(board, []) if key in ("rx_pin", "sd_pin") else [])
+        usable = _ADC_PINS[board] if key == "adc_pin" else usable
+        if pin not in usable:
+            raise InputError(f"{table}.{key}: {pin!r} cannot serve on {board}; choose from {usable}")
+        if pin in pins.values():
+            raise InputError(f"{table}.{key}: pin {pin} is named twice")
+        pins[key] = pin
+    return pins
+
+
+def _serial(sensor: Sensor, driver: Driver, units: Units) -> dict[str, int]:
+    baud, step_m = _SERIAL[driver.name]
+    factor, shift = _factor_and_shift(step_m / units.unit_m if "range" in sensor.kind else 0)
+    return {
+        "baud": driver.baud or baud,
+        "range_factor": factor,
+        "range_shift": shift,
+        "bearing_sign": ("bearing" in sensor.kind) * (-1 if driver.mirrored else 1),
+    }
+
+
+def _window(site: Site, driver: Driver, table: str) -> dict[str, int]:
+    # It closes early enough for a poll to push the reading before the next period starts.
+    closes_ms = site.period_ms - 2 * POLL_MS
+    opens_ms = closes_ms - round(driver.window_share * site.period_ms)
+    if closes_ms - opens_ms < LEAST_WINDOW_MS:
+        raise InputError(
+            f"{table}: {driver.name} needs a window of {LEAST_WINDOW_MS} ms; raise period_s or window_share"
+        )
+    return {"period_ms": site.period_ms, "opens_ms": opens_ms, "closes_ms": closes_ms}
+
+
+def _microphone(
+    sensor: Sensor, driver: Driver, units: Units, board: str, background: float
+) -> dict[str, int]:
+    """Energy is in mPa² from an INMP441, and in squared 12-bit steps from an ADC."""
+    if driver.name == "inmp441":
+        energy_per_square = _INMP441_MPA_PER_STEP**2 / 256
+    else:
+        energy_per_square = (1 if board == "pycom" else 1 / 16) ** 2 / 64
+    scale, _ = units.level_scale(sensor)
+    factor, shift = _factor_and_shift(energy_per_square * scale)
+    return {
+        "factor": factor,
+        "shift": shift,
+        "least_level": ENERGY_AT_REACH + units.level(sensor, background),
+    }
+
+
+def _factor_and_shift(gain: float) -> tuple[int, int]:
+    """The gain as a factor below 2**14 and a shift to the right."""
+    fraction, exponent = math.frexp(gain)
+    return int(fraction * (1 << FACTOR_BITS)), FACTOR_BITS - exponent

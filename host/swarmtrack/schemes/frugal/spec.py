@@ -1,0 +1,72 @@
+"""The host's side of `frugal`: its constants for a site."""
+
+import math
+from typing import get_args
+
+from swarmtrack_firmware.schemes.frugal.sightings import MAX_TAGS
+
+from ...site.layout import Layout
+from ...site.model import MAX_TRACKS_PER_NODE, SensorKind, Site
+from ...tracking.estimates import EstimateTracker
+from ...wire.format import WireFormat
+from ..spec import SchemeSpec
+
+PATIENCE_S = 5  # a track that nothing hears is kept this long, since real sensors fall silent for seconds
+MAX_STRIDE = 6
+LEAST_TRACKS_PER_NODE = 4
+ROOM_NODES = 5  # all tags may gather in one room, which has about this many nodes
+# Enough readings to outvote a wrong one. Signal strength errs alike for long at one node, so it needs many.
+LEAST_HEARD = {"range-bearing": 2, "range": 3, "bearing": 3, "acoustic": 3, "rssi": 12}
+
+
+def tracks_per_node(site: Site, layout: Layout) -> int:
+    """Unless the site sets it, enough for a room's nodes to lead every tag with one of them down."""
+    leaders = max(1, min(len(layout.ids) - 1, ROOM_NODES) - 1)
+    needed = math.ceil(_tags_in_a_room(site) / leaders)
+    return site.tracking.tracks_per_node or min(max(LEAST_TRACKS_PER_NODE, needed), MAX_TRACKS_PER_NODE)
+
+
+def _tags_in_a_room(site: Site) -> int:
+    if site.recording or any(sensor.driver and sensor.driver.takes_any_tag for sensor in site.sensor_table):
+        return MAX_TAGS
+    emulated = sum(target.count for target in site.target_tables if target.tag)
+    return min(max(len(site.named_tags), emulated), MAX_TAGS)
+
+
+def _stride(site: Site) -> int:
+    """The most periods between estimates for which the predicted rows stay within the accuracy."""
+    noise_m2 = site.motion.noise_m2_s3 * site.period_s**3
+
+    def mean_square_m2(stride: int) -> float:
+        # On two axes: what the pushes add, and the doubt that they had left in the speed.
+        return sum(2 * noise_m2 * (age**3 / 3 + 0.4 * stride * age**2) for age in range(stride)) / stride
+
+    allowed_m2 = 0.75 * (site.tracking.accuracy_m or 0) ** 2
+    return max(stride for stride in range(1, MAX_STRIDE + 1) if mean_square_m2(stride) <= allowed_m2)
+
+
+def _tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
+    kinds = {sensor.kind for sensor in site.sensor_table}
+    return {
+        "accuracy": min(units.length((site.tracking.accuracy_m or 0) / 3), 1 << 14),
+        "careful_periods": 4 if site.radio.profile == "first-order" and not site.radio.battery_mode else 1,
+        "least_heard": max(LEAST_HEARD[kind] for kind in kinds),
+        "name_bits": units.name_bits,
+        "patience": max(5, round(PATIENCE_S / site.period_s)),
+        "stride": _stride(site),
+        "slack": 22,
+        "tracks": tracks_per_node(site, layout),
+        "wide_periods": 1 if kinds & {"bearing", "rssi"} else 8,
+    }
+
+
+SPECS = [
+    SchemeSpec(
+        name="frugal",
+        firmware="swarmtrack_firmware.schemes.frugal.member",
+        sensors=frozenset(get_args(SensorKind)),
+        kinds=("ask", "answer", "handover", "accept"),
+        tuning=_tuning,
+        tracker=EstimateTracker,
+    )
+]

@@ -1,0 +1,1 @@
+"""One description for each kind of sensor, and for each driver."""

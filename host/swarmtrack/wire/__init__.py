@@ -1,0 +1,1 @@
+"""What boards and gateway must agree on: units, widths and the clocks' tolerance."""

@@ -1,0 +1,1 @@
+"""The network's own layouts, which every scheme shares."""

@@ -1,0 +1,1 @@
+"""The layouts of ctci, tcat and dcttp."""

@@ -1,0 +1,1 @@
+"""The line between sink and gateway."""
