@@ -6,7 +6,7 @@ import itertools
 import logging
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
@@ -22,21 +22,22 @@ from ..limits import MAX_NAME_CHARACTERS, MAX_TITLE_LINES
 from .text import read_lines
 
 Texts = NDArray[Any]  # of numpy's variable-width strings
-
 # What may follow each numeric column's name, as in "x (m)" or "time_s". Other columns hold names.
-_METRES = ("m", "metres", "meters")
-_DEGREES = ("deg", "degrees", "°")
+ColumnUnits = Mapping[str, tuple[str, ...]]
+
+METRES = ("m", "metres", "meters")
+DEGREES = ("deg", "degrees", "°")
 _UNITS = {
     "time": ("s", "sec", "seconds", "utc"),
-    "x": _METRES,
-    "y": _METRES,
-    "z": _METRES,
-    "range": _METRES,
-    "bearing": _DEGREES,
-    "heading_deg": _DEGREES,
+    "x": METRES,
+    "y": METRES,
+    "z": METRES,
+    "range": METRES,
+    "bearing": DEGREES,
+    "heading_deg": DEGREES,
     "rssi": ("dbm", "db"),
     "energy": (),
-    "bias": (*_METRES, "db"),
+    "bias": (*METRES, "db"),
 }
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -66,14 +67,17 @@ class Table:
 
     def names(self, column: str) -> list[str]:
         """A column of names, each on one line and in one Unicode form."""
-        texts = self.texts(column).tolist()
-        tidy = {text: tidy_name(text) for text in dict.fromkeys(texts)}
-        for text, name in tidy.items():
-            if len(name) > MAX_NAME_CHARACTERS:
-                raise self.error(texts.index(text), f"{column} is over {MAX_NAME_CHARACTERS} characters long")
-            if any(unicodedata.category(character) == "Cc" for character in name):
-                raise self.error(texts.index(text), f"{column} {name!r} holds a control character")
-        return [tidy[text] for text in texts]
+        tidy: dict[str, str] = {}
+        names = []
+        for row, text in enumerate(self._cells(column)):
+            if text not in tidy:
+                name = tidy[text] = tidy_name(text)
+                if len(name) > MAX_NAME_CHARACTERS:
+                    raise self.error(row, f"{column} is over {MAX_NAME_CHARACTERS} characters long")
+                if any(unicodedata.category(character) == "Cc" for character in name):
+                    raise self.error(row, f"{column} {name!r} holds a control character")
+            names.append(tidy[text])
+        return names
 
     def labels(self, column: str) -> list[str]:
         """A column of names that may be whole numbers."""
@@ -105,11 +109,18 @@ class Table:
                 self._stamp(column, row, texts[row])
                 raise self.error(row, f"{column} is a time stamp, but the others are numbers")
             return None
-        stamps = [self._stamp(column, row, text) for row, text in enumerate(texts.tolist())]
+        stamps = [self._stamp(column, row, text) for row, text in enumerate(self._cells(column))]
         has_zone = np.array([stamp.tzinfo is not None for stamp in stamps])
         for row in np.flatnonzero(has_zone != _is_mostly(has_zone))[:1]:
             raise self.error(row, "some time stamps have a time zone and others have none")
         return stamps
+
+    def _cells(self, column: str) -> Iterator[str]:
+        if column not in self.columns:
+            return itertools.repeat("", len(self))
+        texts = self.columns[column]
+        chunks = (texts[start : start + _CHUNK_ROWS].tolist() for start in range(0, len(self), _CHUNK_ROWS))
+        return itertools.chain.from_iterable(chunks)
 
     def _stamp(self, column: str, row: int, text: str) -> datetime:
         try:
@@ -120,12 +131,21 @@ class Table:
 
 
 def read_table(
-    path: Path, required: Iterable[str], optional: Iterable[str], max_bytes: int, max_lines: int
+    path: Path,
+    required: Iterable[str],
+    optional: Iterable[str],
+    max_bytes: int,
+    max_lines: int,
+    units: ColumnUnits | None = None,
 ) -> Table:
-    """The named columns of a comma, semicolon or tab separated file. Other columns are ignored."""
+    """The named columns of a comma, semicolon or tab separated file. Other columns are ignored.
+
+    `units` names numeric columns beyond those of time and place.
+    """
+    units = {**_UNITS, **(units or {})}
     with closing(read_lines(path, max_bytes, max_lines)) as lines:
-        line, delimiter, header = _find_header(path, lines, list(required))
-        places = _place_columns(f"{path}, line {line}", header, [*required, *optional])
+        line, delimiter, header = _find_header(path, lines, list(required), units)
+        places = _place_columns(f"{path}, line {line}", header, [*required, *optional], units)
         rows = _rows(path, lines, line, delimiter, len(header))
         numbers, cells = [np.empty(0, np.int64)], {column: [_texts([])] for column in places}
         while chunk := list(itertools.islice(rows, _CHUNK_ROWS)):
@@ -133,7 +153,7 @@ def read_table(
             for column, place in places.items():
                 cells[column].append(_texts([row[place].strip() for _, row in chunk]))
     table = Table(path, np.concatenate(numbers), {name: np.concatenate(cells.pop(name)) for name in places})
-    _settle_decimal_mark(table, delimiter)
+    _settle_decimal_mark(table, delimiter, units)
     return table
 
 
@@ -186,37 +206,42 @@ def _is_mostly(flags: NDArray[np.bool_]) -> bool:
     return bool(2 * flags.sum() + flags[0] > len(flags))
 
 
-def _column_name(cell: str) -> str:
+def _column_name(cell: str, units: ColumnUnits) -> str:
     """The column that a heading stands for, whatever its case, spacing and way of giving the unit."""
     words = re.findall(r"[^\W_]+|°", cell.casefold())
-    for column, units in _UNITS.items():
-        if words[:1] == column.split("_")[:1] and len(words) <= 2 and set(words[1:]) <= set(units):
+    for column, spellings in units.items():
+        if words[:1] == column.split("_")[:1] and len(words) <= 2 and set(words[1:]) <= set(spellings):
             return column
     return "_".join(words)
 
 
-def _find_header(path: Path, lines: Iterator[str], required: list[str]) -> tuple[int, str, list[str]]:
+def _find_header(
+    path: Path, lines: Iterator[str], required: list[str], units: ColumnUnits
+) -> tuple[int, str, list[str]]:
     """Read up to the line that names the required columns: its number, its delimiter and its cells."""
     best_count, problem = 0, f"{path}: found no header with the columns {', '.join(required)}"
     for number, line in enumerate(itertools.islice(lines, MAX_TITLE_LINES), 1):
         for delimiter in ",;\t":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            missing = [name for name in required if name not in map(_column_name, cells)]
+            names = {_column_name(cell, units) for cell in cells}
+            missing = [name for name in required if name not in names]
             if not missing:
                 return number, delimiter, cells
             if len(required) - len(missing) > best_count:
                 best_count = len(required) - len(missing)
                 found = ", ".join(repr(cell.strip()) for cell in cells)
-                problem = f"{path}, line {number}: no column {_with_unit(missing[0])} among {found:.200}"
+                problem = (
+                    f"{path}, line {number}: no column {_with_unit(missing[0], units)} among {found:.200}"
+                )
     raise InputError(problem)
 
 
-def _with_unit(column: str) -> str:
-    return f"{column!r} (in {_UNITS[column][0]})" if _UNITS.get(column) else repr(column)
+def _with_unit(column: str, units: ColumnUnits) -> str:
+    return f"{column!r} (in {units[column][0]})" if units.get(column) else repr(column)
 
 
-def _place_columns(where: str, header: list[str], wanted: list[str]) -> dict[str, int]:
-    names = [_column_name(cell) for cell in header]
+def _place_columns(where: str, header: list[str], wanted: list[str], units: ColumnUnits) -> dict[str, int]:
+    names = [_column_name(cell, units) for cell in header]
     others = [name for name in names if name not in wanted]
     for column in wanted:
         if names.count(column) > 1:
@@ -224,13 +249,15 @@ def _place_columns(where: str, header: list[str], wanted: list[str]) -> dict[str
         if column not in names:
             # To ignore "z_ft" or "haeding" as an unknown column would give a wrong result in silence.
             stem = column.split("_")[0]
-            near = [name for name in others if column in _UNITS and name.startswith(f"{stem}_")]
+            near = [name for name in others if column in units and name.startswith(f"{stem}_")]
             near += get_close_matches(column, others, cutoff=0.8) + get_close_matches(
                 stem, others, cutoff=0.8
             )
             if near:
                 cell = header[names.index(near[0])].strip()
-                raise InputError(f"{where}: unknown column {cell!r}; did you mean {_with_unit(column)}?")
+                raise InputError(
+                    f"{where}: unknown column {cell!r}; did you mean {_with_unit(column, units)}?"
+                )
     return {column: names.index(column) for column in wanted if column in names}
 
 
@@ -256,9 +283,9 @@ def _rows(
         raise InputError(f"{path}, line {line}: a quotation mark is out of place ({error})") from None
 
 
-def _settle_decimal_mark(table: Table, delimiter: str) -> None:
+def _settle_decimal_mark(table: Table, delimiter: str, units: ColumnUnits) -> None:
     """Turn decimal commas into points, unless a comma or point might be separating thousands."""
-    numeric = {n: texts for n, texts in table.columns.items() if n in _UNITS and not _holds_stamps(texts)}
+    numeric = {n: texts for n, texts in table.columns.items() if n in units and not _holds_stamps(texts)}
     commas = {name: np.flatnonzero(np.strings.find(texts, ",") >= 0) for name, texts in numeric.items()}
     name = next((name for name, rows in commas.items() if len(rows)), None)
     if name is None:
