@@ -30,7 +30,7 @@ ROWS = "SELECT time, target, x, y, sxx FROM track"
 EVENTS = "SELECT time, text FROM events WHERE target IS NOT NULL OR node IS NOT NULL"
 PLUG_IN = """
 from swarmtrack.gateway.tracker import Row
-from swarmtrack_firmware.schemes.frugal import create
+from swarmtrack_firmware.schemes.central.stream import create
 
 
 class Tracker:

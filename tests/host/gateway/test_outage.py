@@ -148,3 +148,15 @@ def test_a_reset_erases_the_files_of_the_boot_before_and_sends_none_of_them(crow
     line.connected(2).away(80).connected(10)
     assert line.gateway.stream.boots.life_count == 2 and not line.bench.files
     assert line.sequences[-1500:] == list(range(line.bench.sink._sequence))[-1500:]
+
+
+def test_a_line_that_falls_silent_in_mid_resend_loses_nothing(crowded):
+    line = Line(crowded, FREE_BYTES).away(120).connected(2).connected(12, lambda data: b"").connected(20)
+    assert line.counts.lost == 0 and line.is_all_counted()
+
+
+def test_a_frame_that_is_damaged_whenever_it_is_resent_costs_only_itself(crowded):
+    line = Line(crowded, FREE_BYTES).away(300)
+    doomed = bytes(line.written).splitlines(keepends=True)[200]
+    line.connected(60, lambda data: data.replace(doomed, b""))
+    assert line.counts.lost == 1 and line.is_all_counted()

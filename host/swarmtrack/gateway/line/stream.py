@@ -114,6 +114,7 @@ class Stream:
         self.held_ticks = 0
         self.waiting_since_s: float | None = None
         self.asked_s: float | None = None
+        self._sink_resends = False  # whether it has ever answered a request to
         self._refused_site: int | None = None  # a fingerprint whose description was of no use
         self._undescribed_since_s: float | None = None
         self._asked_to_describe_s = -math.inf
@@ -172,6 +173,7 @@ class Stream:
             elif fields[1] == frames.SETTINGS:
                 out.settings = fields[3:]
             elif fields[3] == self.boot:
+                self._sink_resends = True
                 self._skip_gaps(out, until=fields[4])
 
     def _learn(self, site: int, description: bytes, out: Received) -> None:
@@ -279,7 +281,8 @@ class Stream:
         if utc_s is None:
             given_up, ask = self.held_ticks > PATIENCE_TICKS, True
         else:
-            if self.waiting_since_s is None:
+            # A line that is silent may yet bring the rest, so only time in which the sink goes on counts.
+            if self.waiting_since_s is None or not self.held_ticks:
                 self.waiting_since_s = utc_s
             given_up = abs(utc_s - self.waiting_since_s) > PATIENCE_S
             ask = self.asked_s is None or abs(utc_s - self.asked_s) > ASK_AGAIN_S
@@ -288,7 +291,9 @@ class Stream:
             out.notices.append(Notice("limit reached", text))
             given_up = True
         if given_up:
-            self._skip_gaps(out)
+            # A sink that does resend cannot fill this gap, but may still fill the next.
+            nearest = min(self.held, key=lambda sequence: (sequence - self.expected) & MAX_COUNT)
+            self._skip_gaps(out, until=nearest if self._sink_resends else None)
         elif ask:
             self.asked_s = utc_s
             out.reply += self.command(frames.RESEND, self.boot, self.expected)
@@ -301,7 +306,7 @@ class Stream:
             return (sequence - start) & MAX_COUNT
 
         span = MAX_COUNT if until is None else distance(until)
-        if until is not None and not 0 < span <= MAX_COUNT // 2:
+        if not span or (until is not None and span > MAX_COUNT // 2 and self.counts.frames):
             return
         lost = 0
         for sequence in sorted({*self.held, start if until is None else until}, key=distance):
