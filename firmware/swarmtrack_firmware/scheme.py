@@ -2,11 +2,11 @@
 
 from swarmtrack_protocol.native import const
 
+from .timers import FIRST_SCHEME_TIMER as FIRST_SCHEME_TIMER
+
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from .roles.node import Node
-
-FIRST_SCHEME_TIMER = const(8)  # a scheme numbers its own timers from here to 23
 
 
 class Scheme:

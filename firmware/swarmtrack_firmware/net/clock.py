@@ -1,6 +1,7 @@
 """Network time: the sink's epoch, period and phase, kept on the board's own drifting clock."""
 
 from swarmtrack_protocol.native import const
+from swarmtrack_protocol.periods import reading_period
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -14,8 +15,9 @@ _SKEW_DOUBT = const(100)  # seconds; damps an estimate that rests on a short spa
 class Clock:
     """`period` and `phase_ms` are those of the event being handled, and mean something only while `known`."""
 
-    def __init__(self, board: "Board", period_ms: int) -> None:
+    def __init__(self, board: "Board", period_ms: int, guard_ms: int) -> None:
         self.board = board
+        self._guard_ms = guard_ms
         self.period_ms = period_ms
         self.epoch = 0
         self.set(0, 0)
@@ -50,6 +52,10 @@ class Clock:
         elapsed_ms += self._set_ms + ((elapsed_ms >> 10) * self._skew >> 10)
         self.period = self.set_period + elapsed_ms // self.period_ms
         self.phase_ms = elapsed_ms % self.period_ms
+
+    def reading_period(self) -> int:
+        """The period that owns a reading taken now."""
+        return reading_period(self.period, self.phase_ms, self._guard_ms)
 
     def until(self, period: int, phase_ms: int) -> int:
         """Milliseconds from now to that time; 0 if it has passed."""

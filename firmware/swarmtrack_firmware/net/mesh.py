@@ -15,6 +15,9 @@ from swarmtrack_protocol.link import header
 from swarmtrack_protocol.native import const
 
 from ..intmath import hypot
+from .neighbours import FULL_TRUST as FULL_TRUST
+from .neighbours import NO_ROUTE as NO_ROUTE
+from .neighbours import Neighbour as Neighbour
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -23,30 +26,11 @@ if TYPE_CHECKING:
 BEACON_TIMER = const(0)
 SEEK_TIMER = const(1)
 LAST_WAVE_PERIODS = const(900)
-NO_ROUTE = const(0x3FFFF)
-FULL_TRUST = const(16)
 GONE = const(8)  # misses after which a neighbour counts as dead
 _BOOT_PERIODS = const(3)  # see `link`
 _DETOUR_HOPS = const(8)  # how far a route may grow within a wave, which ends counting to infinity
 _WIDE_BEACONS = const(3)
 _MAX_NEIGHBOURS = const(20)
-
-
-class Neighbour:
-    """A node as its beacons describe it."""
-
-    def __init__(self, node: int, x: int, y: int, sensor: int, distance: int, link_cost: int) -> None:
-        self.id = node
-        self.x = x
-        self.y = y
-        self.sensor = sensor
-        self.distance = distance
-        self.link_cost = link_cost
-        self.cost = NO_ROUTE  # of its own route to the sink
-        self.hops = 0
-        self.misses = 0  # recent packets that it left unanswered
-        self.trust = FULL_TRUST  # how likely it is to have a reading when asked
-        self.residual = 0  # of its last reading, in 16ths of a deviation
 
 
 class Mesh:

@@ -47,7 +47,7 @@ class Node:
         self.settings = settings
         self.id = settings.node
         self.random = Random(board.entropy())
-        self.clock = Clock(board, settings.period_ms)
+        self.clock = Clock(board, settings.period_ms, settings.guard_ms)
         self.duty = load("swarmtrack_firmware.net.sleep", "Duty")(self) if settings.windows else None
         self.link = Link(self)
         self.neighbours = []  # type: list[Neighbour]  # the nearest first

@@ -30,9 +30,8 @@ class Stream(Scheme):
         if not self._batch:
             self._period = clock.period
             guard_ms = node.settings.guard_ms
-            due_period = clock.period if clock.phase_ms <= guard_ms else clock.period + 1
             due_ms = guard_ms + 1 + node.random.below((period_ms >> 1) - guard_ms)
-            node.board.set_timer(FIRST_SCHEME_TIMER, clock.until(due_period, due_ms))
+            node.board.set_timer(FIRST_SCHEME_TIMER, clock.until(clock.reading_period(), due_ms))
         # A correction of the clock may step back past the batch's start.
         time_ms = max(0, (clock.period - self._period) * period_ms + clock.phase_ms)
         self._batch.append((time_ms, tag, level, bearing if node.sensor.bearing_sigma else 0))

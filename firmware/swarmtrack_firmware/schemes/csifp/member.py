@@ -37,7 +37,7 @@ class Member(Scheme):
         distance = node.sensor.distance(level)
         if distance > node.sensor.reach * node.settings.tuning["member_share"] >> 10:  # eq. 7
             return
-        step = node.clock.period + (node.clock.phase_ms > node.settings.guard_ms)
+        step = node.clock.reading_period()
         if tag:
             if step == self._tag_step and tag != self._tag:
                 node.turn_away(SECOND_TAG)

@@ -39,7 +39,7 @@ class Clustered(Scheme):
     def on_reading(self, tag: int, level: int, bearing: int) -> None:
         node = self.node
         clock = node.clock
-        period = clock.period + (clock.phase_ms > node.settings.guard_ms)
+        period = clock.reading_period()
         earlier = self.reading(period)
         if not earlier:
             self.book_round(period)
