@@ -16,7 +16,8 @@ from swarmtrack.boards.compiler import INTERPRETERS, compile_files
 from swarmtrack.boards.strip import strip_viper
 from swarmtrack.provision.driver_settings import driver_settings
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.wire.units import Units, angle_deg
+from swarmtrack.wire.format import WireFormat
+from swarmtrack.wire.units import angle_deg
 from swarmtrack_firmware.drivers.serial import azimuth
 from swarmtrack_protocol.bits import signed
 from tests.toolchain import ROOT, run_micropython
@@ -83,12 +84,12 @@ def drive(request, tmp_path, stripped):
             printed = run_micropython(request.param, script, job, path=path)
         outcomes = [json.loads(line) for line in printed.splitlines()]
         assert len(outcomes) == len(sessions)
-        units = Units.of(site, layout)
+        scale = WireFormat.of(site, layout).sensors[0]
         return [
             (
                 frames,
                 [
-                    (time_ms, tag, units.level_value(site.sensor, level), angle_deg(signed(bearing, 16)))
+                    (time_ms, tag, scale.value(level), angle_deg(signed(bearing, 16)))
                     for time_ms, tag, level, bearing in readings
                 ],
             )

@@ -11,7 +11,7 @@ from scipy import stats
 
 from swarmtrack.provision.node_settings import node_settings
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.wire.units import Units
+from swarmtrack.wire.format import WireFormat
 from swarmtrack_firmware.filters.normal import NORMAL_ZERO, draw_normals
 from swarmtrack_firmware.intmath import Random, exp2, hypot, isqrt, log2, muldiv, sine
 from swarmtrack_firmware.models import acoustic, rssi
@@ -58,13 +58,13 @@ def test_sensor_models_invert_their_laws(distance_m):
     signal = {"kind": "rssi", "reach_m": 150, "dbm_at_1m": -40, "path_exponent": 2.5, "rssi_sigma_db": 4}
     site = load_site("csifp", {"sensors.radio": signal}, "frugal")
     layout = load_layout(site)
-    units, values = Units.of(site, layout), node_settings(site, layout)[1]["sensors"]
+    units, values = WireFormat.of(site, layout), node_settings(site, layout)[1]["sensors"]
     laws = [
         (acoustic, 1000 / distance_m**2, site.sensor.energy_sigma * distance_m**3 / 2000),
         (rssi, -40 - 25 * math.log10(distance_m), distance_m * math.log(10) * 4 / 25),
     ]
-    for (module, value, sigma_m), sensor, entry in zip(laws, site.sensor_table, values, strict=True):
-        model, level, distance = module.Model(entry), units.level(sensor, value), units.length(distance_m)
+    for (module, value, sigma_m), scale, entry in zip(laws, units.sensors, values, strict=True):
+        model, level, distance = module.Model(entry), scale.level(value), units.length(distance_m)
         assert model.distance(level) == pytest.approx(distance, rel=0.02)
         assert model.level(distance) == pytest.approx(level, rel=0.01)
         assert model.sigma(distance) == pytest.approx(sigma_m / units.unit_m, rel=0.02, abs=1.01)

@@ -49,3 +49,10 @@ def test_a_wrong_driver_table_is_named(small_site, sensor, driver, board, messag
 def test_the_sink_and_nodes_that_hear_a_tag_open_no_hardware(small_site):
     site = load_site(small_site, {"sensor": RSSI | {"driver": {"name": "tag", "tags": [101]}}})
     assert [driver_settings(site, load_layout(site), index, "esp32") for index in (0, 1)] == [None, None]
+
+
+def test_a_tag_board_is_not_given_what_only_a_sink_hands_to_its_gateway(small_site):
+    site = load_site(small_site, {"sensor": RSSI | {"driver": {"name": "tag", "tags": [101]}}})
+    (settings,) = tag_settings(site, load_layout(site))
+    assert settings["node"] == 101
+    assert not {"description", "site_id"} & settings.keys()

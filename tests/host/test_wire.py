@@ -15,6 +15,7 @@ from swarmtrack.gateway.line.stream import checksum
 from swarmtrack.provision.node_settings import node_settings
 from swarmtrack.run.emulation import Emulation, plain_node
 from swarmtrack.run.result import track_array
+from swarmtrack.sensors.kinds import KINDS
 from swarmtrack.site import load_layout, load_site
 from swarmtrack.wire.format import WireFormat
 from swarmtrack_protocol.serial import frames, framing
@@ -33,6 +34,8 @@ def edits(model: BaseModel, prefix=""):
         key, annotation = prefix + name, type(model).model_fields[name].annotation
         if isinstance(value, BaseModel):
             yield from edits(value, f"{key}.")
+        elif key == "sensor.kind":
+            yield from ((key, other) for other in KINDS if other != value)
         elif isinstance(value, bool):
             yield key, not value
         elif isinstance(value, int | float):

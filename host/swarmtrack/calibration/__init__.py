@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..provision.driver_settings import sensor_keys
+from ..sensors.sensor import Sensor
 from ..site import Layout, Site
-from ..site.model import Sensor
 from ..site.recording import RecordedRun
 from .fit import Fit, fit_walk
 from .walk import Flags, Floats, Indices, Walk, along_truth, cross_checked, enough_of, guess_places, wrap
@@ -47,7 +46,7 @@ def calibrate(site: Site, layout: Layout, recorded: RecordedRun) -> Calibration:
     bias = layout.bias.copy()
     mirrored = []
     for index in np.unique(layout.sensor[walk.node]):
-        sensor, table = site.sensor_table[index], sensor_keys(site)[index]
+        sensor, table = site.sensor_table[index], site.sensor_keys[index]
         _check_agreement(sensor, table, fit, index)
         for key, value in _parameters(sensor, fit, index):
             # A fitted path soaks up errors that last, so without truth the noise seen is only a lower bound.
@@ -55,9 +54,9 @@ def calibrate(site: Site, layout: Layout, recorded: RecordedRun) -> Calibration:
                 value = max(value, getattr(sensor, key))
             stated[f"{table}.{key}"], changes[f"{table}.{key}"] = getattr(sensor, key), value
         seen = (layout.sensor == index) & (used > 0)
-        if sensor.kind != "bearing":
-            # The site file has no key for the background that microphones share.
-            shared = fit.offset[index] if sensor.kind == "acoustic" else 0
+        if sensor.has_level:
+            # An offset that has no key, such as the background that microphones share, goes to each node.
+            shared = 0 if sensor.offset_key else fit.offset[index]
             decimals = 2 - int(np.floor(np.log10(fit.level_sigma[index])))
             bias[seen] = (fit.bias[seen] + shared).round(decimals) + 0.0
         if is_mirrored[seen].any():
@@ -104,16 +103,14 @@ def _fit_either_way(site: Site, layout: Layout, walk: Walk, truth_m: Floats | No
 
 def _check_agreement(sensor: Sensor, table: str, fit: Fit, index: int) -> None:
     bearing_deg, level_sigma = np.degrees(fit.bearing_sigma[index]), fit.level_sigma[index]
-    if "bearing" in sensor.kind and not bearing_deg < max(
-        MAX_BEARING_DEG, 2 * (sensor.bearing_sigma_deg or 0)
-    ):
+    falls = sensor.slope(sensor.reach_m) < 0
+    follows_law = fit.gain[index] > 0 and fit.falling[index] * (1 if falls else -1) > LEAST_CORRELATION
+    if sensor.has_bearing and not bearing_deg < max(MAX_BEARING_DEG, 2 * sensor.bearing_noise_deg):
         problem = f"bearings stay {bearing_deg:.0f}° from the path"
-    elif "range" in sensor.kind and not level_sigma < MAX_RANGE_SHARE * sensor.reach_m:
+    elif sensor.has_range and not level_sigma < MAX_RANGE_SHARE * sensor.reach_m:
         problem = f"ranges stay {level_sigma:.2g} m from the path"
-    elif sensor.kind in ("rssi", "acoustic") and not (
-        fit.gain[index] > 0 and fit.falling[index] > LEAST_CORRELATION
-    ):
-        problem = "levels do not fall with distance"
+    elif sensor.has_level and not sensor.has_range and not follows_law:
+        problem = f"levels do not {'fall' if falls else 'rise'} with distance"
     else:
         return
     raise InputError(
@@ -123,19 +120,14 @@ def _check_agreement(sensor: Sensor, table: str, fit: Fit, index: int) -> None:
 
 
 def _parameters(sensor: Sensor, fit: Fit, index: int) -> Iterator[tuple[str, float]]:
-    offset, gain, sigma = float(fit.offset[index]), float(fit.gain[index]), _rounded(fit.level_sigma[index])
-    if "range" in sensor.kind:
-        yield from [("range_bias_m", round(offset, 3) + 0.0), ("range_sigma_m", sigma)]
-    if "bearing" in sensor.kind:
+    if sensor.offset_key:
+        yield sensor.offset_key, round(float(fit.offset[index]), sensor.offset_decimals) + 0.0
+    if sensor.gain_key:
+        yield sensor.gain_key, _rounded(fit.gain[index])
+    if sensor.sigma_key:
+        yield sensor.sigma_key, _rounded(fit.level_sigma[index])
+    if sensor.has_bearing:
         yield "bearing_sigma_deg", _rounded(np.degrees(fit.bearing_sigma[index]))
-    if sensor.kind == "rssi":
-        yield from [
-            ("dbm_at_1m", round(offset, 1)),
-            ("path_exponent", _rounded(gain)),
-            ("rssi_sigma_db", sigma),
-        ]
-    if sensor.kind == "acoustic":
-        yield from [("source", _rounded(gain)), ("energy_sigma", sigma)]
 
 
 def _rounded(value: float) -> float:

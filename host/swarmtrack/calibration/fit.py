@@ -14,15 +14,13 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from ..site import Layout, Site
-from ..site.model import Sensor
 from .walk import Flags, Floats, Indices, Walk, wrap
 
 ROUNDS = 30
 SETTLING_ROUNDS = 6  # in which a guessed path finds its place, before the priors may narrow
 PROBES = 24  # random right-hand sides, from which leverages and standard errors are estimated
 OUTLIER_SIGMAS = 4.0
-NEAREST_M = 0.05
-LOUD_PERCENTILE = 80  # louder readings count less, since near a microphone a small error of the path is large
+NEAREST_M = 0.05  # on the ground, so that a bearing's slope stays finite
 FEW_NODES = 30
 LEAST_SIGMA = 1e-4
 
@@ -65,15 +63,6 @@ class _Rows(NamedTuple):
         return _Rows(self.residual * weight, self.columns, self.slopes * weight[:, None])
 
 
-def level_model(sensor: Sensor) -> tuple[float, float, float]:
-    """The offset, gain and noise that the site file states."""
-    if sensor.kind == "rssi":
-        return sensor.dbm_at_1m or 0, sensor.path_exponent or 0, sensor.rssi_sigma_db or 0
-    if sensor.kind == "acoustic":
-        return 0, sensor.source or 0, sensor.energy_sigma or 0
-    return sensor.range_bias_m, 1, sensor.range_sigma_m or 1
-
-
 def fit_walk(site: Site, layout: Layout, walk: Walk, place_m: Floats, is_truth: bool) -> Fit:
     """`place_m` has the target's place at each reading: the truth, or a guess to start from."""
     problem = _Problem(site, layout, walk, place_m, is_truth)
@@ -87,14 +76,13 @@ def fit_walk(site: Site, layout: Layout, walk: Walk, place_m: Floats, is_truth: 
 class _Problem:
     def __init__(self, site: Site, layout: Layout, walk: Walk, place_m: Floats, is_truth: bool) -> None:
         self.site, self.layout, self.walk, self.place_m = site, layout, walk, place_m
-        self.kind = np.array([sensor.kind for sensor in site.sensor_table])
         self.table = layout.sensor[walk.node]
         self.has_level, self.has_bearing = np.isfinite(walk.value), np.isfinite(walk.bearing)
         self.level_nodes = np.unique(walk.node[self.has_level])
         self.bearing_nodes = np.unique(walk.node[self.has_bearing])
         self.path = None if is_truth else _Path(site, walk, place_m)
 
-        nodes, tables = len(layout.ids), len(self.kind)
+        nodes, tables = len(layout.ids), len(self.site.sensor_table)
         sizes = [0 if self.path is None else self.path.knots_m.size, nodes, nodes, tables, tables]
         self.unknowns = np.zeros(sum(sizes))
         path, turn, bias, offset, gain = np.split(self.unknowns, np.cumsum(sizes)[:-1])
@@ -102,9 +90,11 @@ class _Problem:
         if self.path:
             path[:] = self.path.knots_m.ravel()
             self.path.knots_m = path.reshape(-1, 2)
-        offset[:], gain[:], level_sigma = np.array([level_model(each) for each in site.sensor_table]).T
+        stated = [(sensor.offset, sensor.gain, sensor.level_sigma or 1) for sensor in site.sensor_table]
+        offset[:], gain[:], level_sigma = np.array(stated, float).T
+        self.fits_gain = np.array([sensor.gain_key is not None for sensor in site.sensor_table])
         self.reach_m = np.array([sensor.reach_m for sensor in site.sensor_table])
-        bearing_sigma = np.radians([sensor.bearing_sigma_deg or 1 for sensor in site.sensor_table])
+        bearing_sigma = np.radians([sensor.bearing_noise_deg or 1 for sensor in site.sensor_table])
         self.fit = Fit(turn, bias, offset, gain, level_sigma, bearing_sigma, 0 * turn, 0 * bias, 0 * gain)
 
         if is_truth:
@@ -160,7 +150,7 @@ class _Problem:
             np.lexsort((values, walk.node)).argsort() - middle
             for values in (walk.value, np.hypot(*(place_m - self.layout.xy_m[walk.node]).T))
         )
-        tables = len(self.kind)
+        tables = len(self.site.sensor_table)
         return -np.bincount(self.table, level * distance, tables) / (
             np.bincount(self.table, level**2, tables) + 1
         )
@@ -173,19 +163,17 @@ class _Problem:
         ground_m = np.maximum(np.hypot(*offset_m.T), NEAREST_M)
         distance_m = np.hypot(ground_m, self.layout.z_m[walk.node] - self.site.motion.height_m)
 
-        is_rssi, is_acoustic = (self.kind == "rssi")[table], (self.kind == "acoustic")[table]
-        shape = np.select([is_rssi, is_acoustic], [-10 * np.log10(distance_m), distance_m**-2], distance_m)
-        slope = np.select([is_rssi, is_acoustic], [-10 / np.log(10) / distance_m, -2 * distance_m**-3], 1)
-        doubt = np.ones(len(walk))
-        if is_acoustic.any():
-            for loudness in (np.abs(walk.value[is_acoustic]), shape[is_acoustic]):
-                excess = loudness / (np.percentile(loudness, LOUD_PERCENTILE) + 1e-30)
-                doubt[is_acoustic] = np.maximum(doubt[is_acoustic], excess)
+        shape, slope, doubt = np.empty((3, len(walk)))
+        for index in np.unique(table):
+            sensor, own = self.site.sensor_table[index], table == index
+            beyond_m = sensor.beyond_near_field_m(distance_m[own])
+            shape[own], slope[own] = sensor.shape(beyond_m), sensor.shape_slope(beyond_m)
+            doubt[own] = sensor.fitting_doubt(walk.value[own], shape[own])
         levels = _Rows.of(
             walk.value - fit.offset[table] - fit.gain[table] * shape - fit.bias[walk.node],
             fit.level_sigma[table] * doubt,
             (self.at_offset + table, 1),
-            (self.at_gain + table, shape * (is_rssi | is_acoustic)),
+            (self.at_gain + table, shape * self.fits_gain[table]),
             (self.at_bias + walk.node, 1),
             *(self.path.terms(offset_m.T * fit.gain[table] * slope / distance_m) if self.path else ()),
         )

@@ -12,7 +12,6 @@ from . import Calibration
 
 FILES = ("nodes.csv", "readings.csv", "truth.csv", "site.toml")
 MAX_LISTED_NODES = 20
-UNITS = {"rssi": "dB", "acoustic": "", "range": "m", "range-bearing": "m"}
 
 
 def check_folder(folder: Path, site: Site, source: Path, force: bool) -> None:
@@ -66,16 +65,16 @@ def describe(site: Site, layout: Layout, calibration: Calibration, folder: Path)
     most_changed = np.lexsort((-np.abs(calibration.layout.bias - layout.bias)[seen], -np.abs(turn_deg[seen])))
     lines += ["", f"{'node':>6}  {'readings':>8}  {'heading changed by':<20}bias"]
     for node in np.sort(seen[most_changed[:MAX_LISTED_NODES]]):
-        kind = site.sensor_table[layout.sensor[node]].kind
+        sensor = site.sensor_table[layout.sensor[node]]
         turn = (
             f"{turn_deg[node]:+.1f}° ± {calibration.heading_error_deg[node]:.1g}"
-            if "bearing" in kind
+            if sensor.has_bearing
             else "-"
         )
         bias = "-"
-        if kind in UNITS:
+        if sensor.has_level:
             error = float(f"{calibration.bias_error[node]:.1g}")
-            bias = f"{calibration.layout.bias[node]:+g} ± {error:g} {UNITS[kind]}"
+            bias = f"{calibration.layout.bias[node]:+g} ± {error:g} {sensor.bias_unit}"
         lines.append(f"{layout.labels[node]:>6}  {used[node]:>8,}  {turn:<20}{bias}".rstrip())
     if len(seen) > MAX_LISTED_NODES:
         lines.append(f"and {len(seen) - MAX_LISTED_NODES:,} that changed less.")

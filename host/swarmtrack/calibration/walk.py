@@ -89,7 +89,7 @@ def cross_checked(site: Site, layout: Layout, walk: Walk) -> Walk:
     Only ranges and bearings count: a level of unknown scale says too little about the place.
     """
     moment = _moments(site, walk)
-    parts = np.array([("range" in each.kind) + ("bearing" in each.kind) for each in site.sensor_table])
+    parts = np.array([each.has_range + each.has_bearing for each in site.sensor_table])
     _, firsts = np.unique(moment * len(layout.ids) + walk.node, return_index=True)
     measured = np.bincount(moment[firsts], parts[layout.sensor[walk.node[firsts]]])
     checked = walk.take(measured[moment] > 2)
@@ -164,7 +164,7 @@ def _candidates(site: Site, layout: Layout, walk: Walk) -> tuple[Floats, Floats,
             reach_m,
             walk.value,
             walk.bearing,
-            [each.range_sigma_m if "range" in each.kind else np.nan for each in sensors],
+            [each.level_sigma if each.has_range else np.nan for each in sensors],
         ],
         np.float32,  # three times as fast, and exact enough
     )[..., None]

@@ -6,16 +6,14 @@ from typing import Annotated
 
 import typer
 
+from ..sensors.drivers import PARTS
+
 
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the new site.")],
     sensor: Annotated[
         str,
-        typer.Option(
-            metavar="NAME",
-            help="tag (one more board, and no sensor), ld2450, makerfabs-uwb, u-connect-locate, inmp441, "
-            "adc-microphone or beacon.",
-        ),
+        typer.Option(metavar="NAME", help=f"{', '.join(PARTS)}. A tag is one more board, and no sensor."),
     ] = "tag",
 ) -> None:
     """Start a site: a commented site file, a node list and a fresh key."""

@@ -18,7 +18,7 @@ REMEMBERED_TARGETS = 4096  # beyond those present; one that returns after so man
 
 def _has_tags(site: Site) -> bool:
     named = any(sensor.driver and sensor.driver.addresses for sensor in site.sensor_table)
-    by_radio = any(sensor.kind == "rssi" for sensor in site.sensor_table)
+    by_radio = any(sensor.has_tag for sensor in site.sensor_table)
     return named or by_radio or any(target.tag for target in (site.target, *site.targets) if target)
 
 

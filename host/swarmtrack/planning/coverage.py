@@ -17,8 +17,8 @@ LEAST_CELLS, MOST_CELLS = 120**2, 400**2
 CELLS_PER_REACH = 8
 CHUNK_PAIRS = 1 << 21  # of a cell and a node, held in memory at once
 SMALLEST_PATCH_SHARE = 0.001
-# What a reading gives toward a position, of 5 needed. A distance gives 2, since two leave a mirror image.
-FIX_SHARES = {"range-bearing": 5, "bearing": 3}
+# What a reading gives toward a position. Two distances fall short, since they leave a mirror image.
+LEVEL_SHARES, BEARING_SHARES, SHARES_OF_A_FIX = 2, 3, 5
 
 
 class Patch(NamedTuple):
@@ -79,20 +79,21 @@ def survey_coverage(site: Site, layout: Layout) -> Coverage:
     sees = np.zeros(len(layout.ids), bool)
     step = CHUNK_PAIRS // len(layout.ids)
     for sensor, group in zip(site.sensor_table, site_sensors(site, layout), strict=True):
-        # Only a range with a bearing tells a node that a reading is from a masked place.
-        cells = np.flatnonzero(~masked | (sensor.kind != "range-bearing"))
+        shares = LEVEL_SHARES * sensor.has_level + BEARING_SHARES * sensor.has_bearing
+        cells = np.flatnonzero(~masked | (not sensor.locates))
         for start in range(0, len(cells) if len(group.nodes) else 0, step):
             chunk = cells[start : start + step]
             sightings = group.sight(points_m[chunk])
             sees[sightings.node] = True
             seen_by = np.bincount(sightings.point, minlength=len(chunk))
             in_view[chunk] += seen_by
-            fix_shares[chunk] += seen_by * FIX_SHARES.get(sensor.kind, 2)
+            fix_shares[chunk] += seen_by * shares
             np.add.at(information, chunk[sightings.point], group.information(sightings))
     error_m = settled_error_m(information, site.motion.noise_m2_s3, site.period_s)
     # Nodes at one spot, or in line with a place, leave a direction unmeasured however many they are. An
     # error beyond the sensors' reach says less than the bare fact that they see the target.
-    error_m[(fix_shares < 5) | (error_m > max(sensor.reach_m for sensor in site.sensor_table))] = np.nan
+    reach_m = max(sensor.reach_m for sensor in site.sensor_table)
+    error_m[(fix_shares < SHARES_OF_A_FIX) | (error_m > reach_m)] = np.nan
     return Coverage(
         field_m,
         in_view.reshape(shape),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..errors import InputError, suggestion
 from ..provision.keys import create_key
+from ..sensors.drivers import PARTS
 
 _NODES = """\
 node,x,y,z,heading_deg,name
@@ -53,85 +54,14 @@ channel = 1                 # a Wi-Fi channel that your access points leave quie
 # radius_m = 0.5
 """
 
-_RSSI = """\
-kind = "rssi"
-reach_m = 15
-dbm_at_1m = {dbm}
-path_exponent = 2.2         # 2 in the open, 3 or more through walls
-rssi_sigma_db = 4
-"""
-
-_SENSORS = {
-    "tag": _RSSI.format(dbm=-40)
-    + """
-[sensor.driver]
-name = "tag"                # no sensor: the nodes hear one more board, which the target carries
-tags = [101]                # flash that board with --node 101
-""",
-    "beacon": _RSSI.format(dbm=-59)
-    + """
-[sensor.driver]
-name = "beacon"
-addresses = { 1 = "C3:00:00:12:34:56" }  # put your beacon's here, or "UUID/major/minor" for an iBeacon
-""",
-    "ld2450": """\
-kind = "range-bearing"
-reach_m = 6
-field_of_view_deg = 120
-range_sigma_m = 0.2
-bearing_sigma_deg = 5
-
-[sensor.driver]
-name = "ld2450"             # its TX goes to rx_pin: 32 on an ESP32, 4 on an S3 or C3, P4 on a Pycom
-""",
-    "makerfabs-uwb": """\
-kind = "range-bearing"
-reach_m = 30
-field_of_view_deg = 120
-range_sigma_m = 0.1
-bearing_sigma_deg = 5
-
-[sensor.driver]
-name = "makerfabs-uwb"      # its TX goes to rx_pin: 32 on an ESP32, 4 on an S3 or C3, P4 on a Pycom
-""",
-    "u-connect-locate": """\
-kind = "bearing"
-reach_m = 15
-field_of_view_deg = 160
-bearing_sigma_deg = 5
-
-[sensor.driver]
-name = "u-connect-locate"   # its TX goes to rx_pin: 32 on an ESP32, 4 on an S3 or C3, P4 on a Pycom
-addresses = { 1 = "CCF9578E0D8A" }  # put your tag's instance id here
-""",
-    "inmp441": """\
-kind = "acoustic"
-reach_m = 10
-source = 4000               # the target's energy at 1 m, in mPa squared: 70 dB SPL
-energy_sigma = 20
-
-[sensor.driver]
-name = "inmp441"            # SCK, WS, SD: pins 32, 33, 34 on an ESP32; 4, 5, 6 on an S3 or C3
-""",
-    "adc-microphone": """\
-kind = "acoustic"
-reach_m = 10
-source = 10000              # the target's energy at 1 m, in ADC steps squared
-energy_sigma = 50
-
-[sensor.driver]
-name = "adc-microphone"     # on pin 34 of an ESP32, 4 of an S3 or C3, P16 of a Pycom
-""",
-}
-
 
 def create_site(folder: Path, sensor: str) -> None:
     """Write site.toml, nodes.csv and site.key, or nothing if one of them is there."""
-    if sensor not in _SENSORS:
-        raise InputError(f"--sensor: there is no driver {sensor!r}; {suggestion(sensor, _SENSORS)}")
+    if sensor not in PARTS:
+        raise InputError(f"--sensor: there is no driver {sensor!r}; {suggestion(sensor, PARTS)}")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder for the site")
-    files = {"site.toml": _SITE.format(sensor=_SENSORS[sensor]), "nodes.csv": _NODES}
+    files = {"site.toml": _SITE.format(sensor=PARTS[sensor].starter), "nodes.csv": _NODES}
     for path in (folder / name for name in (*files, "site.key")):
         if path.exists() or path.is_symlink():
             raise InputError(f"{path} is already there, so nothing was written; name another folder")

@@ -4,27 +4,18 @@ import math
 from typing import Any
 
 from ..errors import InputError
-from ..sensors.drivers import PARTS, Driver, Pin
+from ..sensors.driver_table import Driver, Pin
+from ..sensors.drivers import ESP32_ONLY_BUSES, PARTS
+from ..sensors.sensor import Sensor
 from ..site.layout import Layout
-from ..site.model import Sensor, Site
-from ..wire.units import ENERGY_AT_REACH, Units
+from ..site.model import Site
+from ..wire.format import SensorFormat, WireFormat
 from .node_settings import node_settings
 
 POLL_MS = 20
 LEAST_WINDOW_MS = 3 * POLL_MS
 FACTOR_BITS = 14
-
-# The firmware's module and bus for each part.
-_FIRMWARE = {
-    "ld2450": ("ld2450", "uart"),
-    "makerfabs-uwb": ("makerfabs", "uart"),
-    "u-connect-locate": ("ublox", "uart"),
-    "inmp441": ("inmp441", "i2s"),
-    "adc-microphone": ("adc_microphone", "adc"),
-    "beacon": ("beacon", "bluetooth"),
-}
-# Baud rate, and metres to a unit of distance.
-_SERIAL = {"ld2450": (256_000, 0.001), "makerfabs-uwb": (115_200, 0.01), "u-connect-locate": (115_200, 0)}
+_FOR_THE_GATEWAY = ("description", "site_id")  # settings that only a sink has a use for
 
 _SMALL_CHIP_PINS: dict[str, Pin] = {"rx": 4, "tx": 5, "sck": 4, "ws": 5, "sd": 6, "adc": 4}
 DEFAULT_PINS: dict[str, dict[str, Pin]] = {
@@ -50,38 +41,36 @@ _ADC_PINS: dict[str, list[Pin]] = {
     "pycom": [f"P{pin}" for pin in range(13, 21)],
 }
 
-# A tone of 1 Pa RMS peaks at 420,426 of the INMP441's 24-bit steps; the driver drops two bits.
-_INMP441_MPA_PER_STEP = 1000 * 4 * math.sqrt(2) / 420_426
-
 
 def driver_settings(site: Site, layout: Layout, index: int, board: str) -> dict[str, Any] | None:
     """What `drivers.create` takes, for one node of the layout. None where the node opens no hardware."""
     if index == 0:
         return None
-    sensor = site.sensor_table[layout.sensor[index]]
-    table = f"{sensor_keys(site)[layout.sensor[index]]}.driver"
+    number = layout.sensor[index]
+    sensor, table = site.sensor_table[number], f"{site.sensor_keys[number]}.driver"
     driver = sensor.driver
     if driver is None:
         parts = ", ".join(name for name, part in PARTS.items() if sensor.kind in part.kinds)
         raise InputError(f"a board must be told its sensor: add [{table}] with a name, one of {parts}")
-    if driver.name == "tag":
+    part, port = driver.part, "pycom" if board == "pycom" else "esp32"
+    if part.module is None:
         return None
-    module, bus = _FIRMWARE[driver.name]
-    if board == "pycom" and bus in ("i2s", "bluetooth"):
+    if port == "pycom" and part.bus in ESP32_ONLY_BUSES:
         raise InputError(f"{table}: {driver.name} runs on ESP32 boards only")
     config: dict[str, Any] = {
-        "module": f"swarmtrack_firmware.drivers.{module}",
-        "bus": f"swarmtrack_firmware.drivers.buses.{bus}_{'pycom' if board == 'pycom' else 'esp32'}",
+        "module": f"swarmtrack_firmware.drivers.{part.module}",
+        "bus": f"swarmtrack_firmware.drivers.buses.{part.bus}_{port}",
         **_pins(driver, board, table),
     }
-    if "addresses" in PARTS[driver.name].keys:
+    scale = WireFormat.of(site, layout).sensors[number]
+    if "addresses" in part.keys:
         config["tags"] = driver.tag_of_address
-    units = Units.of(site, layout)
-    if bus == "uart":
-        return config | _serial(sensor, driver, units)
-    config |= _window(site, driver, table)
-    if sensor.kind == "acoustic":
-        config |= _microphone(sensor, driver, units, board, float(layout.bias[index]))
+    if "baud" in part.keys:
+        config |= _serial(sensor, driver, scale)
+    if "window_share" in part.keys:
+        config |= _window(site, driver, table)
+    if part.energy_per_square:
+        config |= _microphone(sensor, scale, part.energy_per_square[port], float(layout.bias[index]))
     return config
 
 
@@ -91,17 +80,13 @@ def tag_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
     if taken := sorted(set(tags) & set(layout.ids.tolist())):
         raise InputError(f"driver.tags: {taken[0]} is a node's id; a tag board needs one of its own")
     sink = node_settings(site, layout)[0] if tags else {}
-    return [sink | {"node": tag, "mount": {}} for tag in tags]
-
-
-def sensor_keys(site: Site) -> list[str]:
-    """The site file's name for each entry of `Site.sensor_table`."""
-    return ["sensor", *(f"sensors.{name}" for name in site.sensors)]
+    shared = {key: value for key, value in sink.items() if key not in _FOR_THE_GATEWAY}
+    return [shared | {"node": tag, "mount": {}} for tag in tags]
 
 
 def _pins(driver: Driver, board: str, table: str) -> dict[str, Pin]:
     pins: dict[str, Pin] = {}
-    for key in PARTS[driver.name].keys:
+    for key in driver.part.keys:
         if not key.endswith("_pin"):
             continue
         given = getattr(driver, key)
@@ -116,14 +101,13 @@ def _pins(driver: Driver, board: str, table: str) -> dict[str, Pin]:
     return pins
 
 
-def _serial(sensor: Sensor, driver: Driver, units: Units) -> dict[str, int]:
-    baud, step_m = _SERIAL[driver.name]
-    factor, shift = _factor_and_shift(step_m / units.unit_m if "range" in sensor.kind else 0)
+def _serial(sensor: Sensor, driver: Driver, scale: SensorFormat) -> dict[str, int]:
+    factor, shift = _factor_and_shift(driver.part.step_m * scale.steps_per_unit if sensor.has_range else 0)
     return {
-        "baud": driver.baud or baud,
+        "baud": driver.baud or driver.part.baud,
         "range_factor": factor,
         "range_shift": shift,
-        "bearing_sign": ("bearing" in sensor.kind) * (-1 if driver.mirrored else 1),
+        "bearing_sign": sensor.has_bearing * (-1 if driver.mirrored else 1),
     }
 
 
@@ -139,20 +123,11 @@ def _window(site: Site, driver: Driver, table: str) -> dict[str, int]:
 
 
 def _microphone(
-    sensor: Sensor, driver: Driver, units: Units, board: str, background: float
+    sensor: Sensor, scale: SensorFormat, energy_per_square: float, background: float
 ) -> dict[str, int]:
-    """Energy is in mPa² from an INMP441, and in squared 12-bit steps from an ADC."""
-    if driver.name == "inmp441":
-        energy_per_square = _INMP441_MPA_PER_STEP**2 / 256
-    else:
-        energy_per_square = (1 if board == "pycom" else 1 / 16) ** 2 / 64
-    scale, _ = units.level_scale(sensor)
-    factor, shift = _factor_and_shift(energy_per_square * scale)
-    return {
-        "factor": factor,
-        "shift": shift,
-        "least_level": ENERGY_AT_REACH + units.level(sensor, background),
-    }
+    factor, shift = _factor_and_shift(energy_per_square * scale.steps_per_unit)
+    at_reach = scale.level(float(sensor.level(sensor.reach_m)))
+    return {"factor": factor, "shift": shift, "least_level": at_reach + scale.level(background)}
 
 
 def _factor_and_shift(gain: float) -> tuple[int, int]:

@@ -34,17 +34,9 @@ class Mover:
     wander: Wander  # its process noise
 
 
-def target_tables(site: Site) -> list[Target]:
-    """`[[targets]]` where there are any, else `[target]`, else one that wanders as the filters assume."""
-    if not site.targets:
-        return [site.target or Target()]
-    shared = site.target.model_dump(exclude_unset=True) if site.target else {}
-    return [Target.model_validate(shared | table.model_dump(exclude_unset=True)) for table in site.targets]
-
-
 def planned_size(site: Site) -> tuple[float, float]:
     """Before any path is drawn: the targets' periods added up, and the periods of the run."""
-    tables, step_s = target_tables(site), min(site.period_s, STEP_S)
+    tables, step_s = site.target_tables, min(site.period_s, STEP_S)
     present_s = sum(table.count * _duration_s(table, site) for table in tables)
     run_s = max(table.enter_s + _duration_s(table, site) for table in tables)
     if (places := max(present_s, run_s) / step_s) > MAX_SIMULATED_PLACES:
@@ -63,7 +55,7 @@ def planned_size(site: Site) -> tuple[float, float]:
 
 def draw_targets(site: Site, layout: Layout, seed: int) -> tuple[list[Mover], float]:
     """The targets, and the length of the run."""
-    tables = target_tables(site)
+    tables = site.target_tables
     tags = [table.tag + n if table.tag else 0 for table in tables for n in range(table.count)]
     if len(set(tags) - {0}) < np.count_nonzero(tags):
         raise InputError("targets: two targets have the same tag")

@@ -15,22 +15,14 @@ from ..errors import InputError
 from ..limits import MAX_READINGS_A_PERIOD, MAX_SIMULATED_READINGS
 from ..site import Layout, Site, load_recording
 from ..site.recording import Truth
-from ..wire.units import Units, angle
+from ..wire.format import WireFormat
+from ..wire.units import angle
 from .rows import READING_WIDTH, TAG_COLUMN, TRUTH_WIDTH, as_readings, as_truth, reading_rows, truth_rows
 from .sensor_faults import with_sensor_faults
 from .sensor_models import site_sensors
 from .spool import Spool
 from .streams import Stream
-from .targets import (
-    Mover,
-    draw_targets,
-    in_parts,
-    period_times,
-    periods_within,
-    planned_size,
-    target_tables,
-    true_places,
-)
+from .targets import Mover, draw_targets, in_parts, period_times, periods_within, planned_size, true_places
 
 _CHUNK_READINGS = 4096
 _SAMPLE_PLACES = 100
@@ -126,15 +118,14 @@ def cut(world: World, until_s: float) -> World:
     return replace(world, duration_s=until_s, reading_rows=early(world.reading_rows), truth_rows=truth_rows)
 
 
-def board_readings(site: Site, layout: Layout, units: Units, readings: Samples) -> Iterator[Reading]:
+def board_readings(site: Site, layout: Layout, units: WireFormat, readings: Samples) -> Iterator[Reading]:
     """The readings in a node's units, with bearings from its own heading."""
-    table = site.sensor_table
-    sensors = [table[number] for number in layout.sensor.tolist()]
+    scales = [units.sensors[number] for number in layout.sensor.tolist()]
     headings_deg = layout.heading_deg.tolist()
     for start in range(0, len(readings.time_s), _CHUNK_READINGS):
         columns = (column[start : start + _CHUNK_READINGS].tolist() for column in readings)
         for time_s, node, tag, value, bearing_deg in zip(*columns, strict=True):
-            level = 0 if math.isnan(value) else units.level(sensors[node], value)
+            level = 0 if math.isnan(value) else scales[node].level(value)
             bearing = 0 if math.isnan(bearing_deg) else angle(bearing_deg - headings_deg[node])
             yield time_s, node, tag, level, bearing
 
@@ -159,7 +150,7 @@ def _faulty_a_period(site: Site, sensors: list[Sensors]) -> int:
 
 def _most_a_period(site: Site, layout: Layout, sensors: list[Sensors]) -> float:
     """The readings and true places of a period in which every target is present."""
-    targets = sum(table.count for table in target_tables(site))
+    targets = sum(table.count for table in site.target_tables)
     of_targets = targets * (1 + _readings_of_a_target(layout, sensors))
     return of_targets + _false_alarms_a_period(sensors) + _faulty_a_period(site, sensors)
 

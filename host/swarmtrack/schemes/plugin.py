@@ -4,8 +4,9 @@ from pathlib import Path
 
 from ..errors import InputError, suggestion
 from ..plugins import load_plugin
+from ..sensors.kinds import KINDS
 from ..site.layout import Layout
-from ..site.model import SENSOR_KEYS, Site
+from ..site.model import Site
 from ..tracking.estimates import EstimateTracker
 from ..wire.format import WireFormat
 from .spec import SchemeSpec
@@ -26,7 +27,7 @@ def plugin_spec(path: str) -> SchemeSpec:
     return SchemeSpec(
         name=Path(path).stem,
         firmware=module.__name__,
-        sensors=frozenset(getattr(module, "SENSORS", SENSOR_KEYS)),
+        sensors=frozenset(getattr(module, "SENSORS", KINDS)),
         kinds=tuple(getattr(module, "KINDS", ())),
         tuning=tuning,
         tracker=getattr(module, "Tracker", EstimateTracker),

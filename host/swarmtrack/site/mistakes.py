@@ -10,6 +10,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ..errors import InputError, suggestion
+from ..sensors.kinds import table_of_any_kind
+from ..sensors.sensor import Sensor
 from .model import Site
 
 KeyPath = tuple[str, ...]
@@ -49,7 +51,7 @@ def all_keys(model: type[BaseModel] = Site, prefix: KeyPath = ()) -> Iterator[Ke
     for name, field in model.model_fields.items():
         yield (*prefix, name)
         for inner in _models_in(field.annotation):
-            yield from all_keys(inner, (*prefix, name))
+            yield from all_keys(table_of_any_kind() if inner is Sensor else inner, (*prefix, name))
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -10,7 +10,8 @@ from ..inputs.section import Section
 from ..limits import MAX_COORDINATE_M, MAX_NODES
 from ..plugins import is_plugin
 from ..radios.table import Radio
-from ..sensors.drivers import Driver
+from ..sensors.kinds import AnySensor
+from ..sensors.sensor import Length, Sensor
 from .csifp import Csifp
 from .ctci import Ctci
 from .faults import Faults
@@ -18,20 +19,9 @@ from .hardware import Hardware
 from .outputs import Map, Mqtt, Zone
 from .targets import Target
 
-SensorKind = Literal["range-bearing", "range", "bearing", "acoustic", "rssi"]
-
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
-Length = Annotated[float, Field(ge=0.0001, le=1_000_000)]
 
 MAX_TRACKS_PER_NODE = 12  # with the readings of 32 tags, these fill a node's heap
-
-SENSOR_KEYS = {
-    "range-bearing": ("range_sigma_m", "bearing_sigma_deg"),
-    "range": ("range_sigma_m",),
-    "bearing": ("bearing_sigma_deg",),
-    "acoustic": ("source", "energy_sigma"),
-    "rssi": ("dbm_at_1m", "path_exponent", "rssi_sigma_db"),
-}
 
 
 class Nodes(Section):
@@ -48,34 +38,6 @@ class Nodes(Section):
             raise ValueError("give either file or count, not both")
         if self.file is None and (self.count is None or self.field_m is None):
             raise ValueError("give either file, or count and field_m")
-        return self
-
-
-class Sensor(Section):
-    kind: SensorKind
-    reach_m: float = Field(ge=0.1, le=8192)
-    detection: float | None = Field(None, gt=0, le=1)
-    field_of_view_deg: float = Field(360, gt=0, le=360)
-    false_alarms: float = Field(0, ge=0, le=100)  # for each node and period
-    range_sigma_m: Length | None = None
-    range_bias_m: float = Field(0, ge=-1000, le=1000)
-    bearing_sigma_deg: float | None = Field(None, ge=0.001, le=90)
-    source: float | None = Field(None, ge=1e-12, le=1e18)
-    energy_sigma: float | None = Field(None, ge=1e-18, le=1e18)
-    dbm_at_1m: float | None = Field(None, ge=-150, le=50)
-    path_exponent: float | None = Field(None, ge=0.1, le=10)
-    rssi_sigma_db: float | None = Field(None, ge=0.01, le=40)
-    driver: Driver | None = None
-    model: Path | None = None  # a plug-in
-
-    @model_validator(mode="after")
-    def _has_its_keys(self) -> Self:
-        if missing := [key for key in SENSOR_KEYS[self.kind] if getattr(self, key) is None]:
-            raise ValueError(f"kind {self.kind!r} also needs {' and '.join(missing)}")
-        if "range" in self.kind and (self.range_sigma_m or 0) > self.reach_m:
-            raise ValueError("range_sigma_m is larger than reach_m; are both in metres?")
-        if self.driver is not None:
-            self.driver.check(self.kind)
         return self
 
 
@@ -114,8 +76,8 @@ class Site(Section):
     period_s: float = Field(ge=0.05, le=60)
     nodes: Nodes
     radio: Radio
-    sensor: Sensor
-    sensors: dict[str, Sensor] = {}
+    sensor: AnySensor
+    sensors: dict[str, AnySensor] = {}
     masks: list[Mask] = []
     motion: Motion = Motion()
     tracking: Tracking = Tracking()
@@ -168,6 +130,11 @@ class Site(Section):
     @property
     def period_ms(self) -> int:
         return round(self.period_s * 1000)
+
+    @property
+    def sensor_keys(self) -> list[str]:
+        """The site file's name for each entry of `sensor_table`."""
+        return ["sensor", *(f"sensors.{name}" for name in self.sensors)]
 
     @property
     def sensor_table(self) -> list[Sensor]:

@@ -1,6 +1,8 @@
 """Recorded readings, and the truth beside them."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +18,9 @@ from ..limits import (
     MAX_RECORDING_FILE_LINES,
     MAX_TAG,
 )
+from ..sensors.kinds import KINDS
 from .layout import Layout, looks_like_degrees
-from .model import Sensor, Site
-
-LEVEL_COLUMNS = {"range-bearing": "range", "range": "range", "acoustic": "energy", "rssi": "rssi"}
+from .model import Site
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,9 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
     if site.recording is None:
         raise InputError("the site file has no [recording] table")
     limits = (MAX_RECORDING_FILE_BYTES, MAX_RECORDING_FILE_LINES)
-    table = read_table(site.recording.readings, ["time", "node"], ["tag", *_columns(site)], *limits)
+    units = {column.name: column.units for kind in KINDS.values() for column in kind.columns()}
+    optional = ["tag", *measured_columns(site)]
+    table = read_table(site.recording.readings, ["time", "node"], optional, *limits, units)
     known = site.recording.truth and read_table(site.recording.truth, ["time", "x", "y"], ["target"], *limits)
 
     origin, time_s = start_of(table)
@@ -91,33 +94,56 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
 
 def write_recording(site: Site, layout: Layout, recorded: RecordedRun, folder: Path) -> None:
     """Write the readings.csv and, given truth, the truth.csv that `load_recording` reads back exactly."""
-    readings, truth = recorded.readings, recorded.truth
-    names = {tag: as_text(name) for tag, name in recorded.tag_names.items()}
-    labels = np.array([as_text(label) for label in layout.labels], object)
-    columns = {"time": readings.time_s.tolist(), "node": labels[readings.node].tolist()}
-    if readings.tag.any():
-        columns["tag"] = [names.get(tag, tag or None) for tag in readings.tag.tolist()]
-    for column in _columns(site):
-        given = np.array([column in _own_columns(sensor) for sensor in site.sensor_table])
-        cells = (readings.bearing_deg if column == "bearing" else readings.value).astype(object)
-        cells[~given[layout.sensor[readings.node]]] = None
-        columns[column] = cells.tolist()
-    write_table(folder / "readings.csv", columns, zip(*columns.values(), strict=True))
+    readings, truth, names = recorded.readings, recorded.truth, recorded.tag_names
+    write_readings(site, layout, [readings], names, folder, tagged=bool(readings.tag.any()))
     if truth is not None:
-        x, y = truth.xy_m.T.tolist()
-        columns = {"time": truth.time_s.tolist(), "x": x, "y": y}
-        if truth.target.any():
-            columns["target"] = [names.get(target, target) for target in truth.target.tolist()]
-        write_table(folder / "truth.csv", columns, zip(*columns.values(), strict=True))
+        write_truth([truth], names, folder, named=bool(truth.target.any()))
 
 
-def _own_columns(sensor: Sensor) -> list[str]:
-    level = [LEVEL_COLUMNS[sensor.kind]] if sensor.kind in LEVEL_COLUMNS else []
-    return [*level, "bearing"] if sensor.kind.endswith("bearing") else level
+def write_readings(
+    site: Site,
+    layout: Layout,
+    chunks: Iterable[Readings],
+    tag_names: dict[int, str],
+    folder: Path,
+    *,
+    tagged: bool,
+) -> None:
+    """Write readings.csv a chunk at a time, so that a long run need not fit in memory."""
+    names = {tag: as_text(name) for tag, name in tag_names.items()}
+    labels = np.array([as_text(label) for label in layout.labels], object)
+    measured = measured_columns(site)
+
+    def rows(readings: Readings) -> Iterator[tuple[object, ...]]:
+        cells = {name: np.full(len(readings.node), None) for name in measured}
+        for index, sensor in enumerate(site.sensor_table):
+            own = layout.sensor[readings.node] == index
+            if sensor.level_column:
+                cells[sensor.level_column.name][own] = readings.value[own]
+            if sensor.bearing_column:
+                cells[sensor.bearing_column.name][own] = readings.bearing_deg[own]
+        tags = [[names.get(tag, tag or None) for tag in readings.tag.tolist()]] if tagged else []
+        return zip(readings.time_s.tolist(), labels[readings.node], *tags, *cells.values(), strict=True)
+
+    header = ["time", "node", *["tag"] * tagged, *measured]
+    write_table(folder / "readings.csv", header, chain.from_iterable(map(rows, chunks)))
 
 
-def _columns(site: Site) -> list[str]:
-    return list(dict.fromkeys(column for sensor in site.sensor_table for column in _own_columns(sensor)))
+def write_truth(chunks: Iterable[Truth], tag_names: dict[int, str], folder: Path, *, named: bool) -> None:
+    """Write truth.csv a chunk at a time."""
+    names = {tag: as_text(name) for tag, name in tag_names.items()}
+
+    def rows(truth: Truth) -> Iterator[tuple[object, ...]]:
+        targets = [[names.get(target, target) for target in truth.target.tolist()]] if named else []
+        return zip(truth.time_s.tolist(), *truth.xy_m.T.tolist(), *targets, strict=True)
+
+    header = ["time", "x", "y", *["target"] * named]
+    write_table(folder / "truth.csv", header, chain.from_iterable(map(rows, chunks)))
+
+
+def measured_columns(site: Site) -> list[str]:
+    """The columns that the site's sensors fill in a recording."""
+    return list(dict.fromkeys(column.name for sensor in site.sensor_table for column in sensor.columns()))
 
 
 def _as_the_readings_spell_them(targets: list[str], tags: list[str]) -> list[str]:
@@ -145,10 +171,14 @@ def _measurements(
     for index in np.unique(sensor_of_row):
         sensor, rows = site.sensor_table[index], sensor_of_row == index
         own = table if rows.all() else table.select(rows)
-        for column in _own_columns(sensor):
-            if column not in table.columns:
-                raise own.error(0, f"the header has no column {column!r}, which a {sensor.kind} sensor needs")
-            (bearing_deg if column == "bearing" else value)[rows] = own.numbers(column, limit=1e100)
+        for column, numbers in ((sensor.level_column, value), (sensor.bearing_column, bearing_deg)):
+            if column is None:
+                continue
+            if column.name not in table.columns:
+                raise own.error(
+                    0, f"the header has no column {column.name!r}, which a {sensor.kind} sensor needs"
+                )
+            numbers[rows] = own.numbers(column.name, limit=1e100)
     return value, bearing_deg
 
 

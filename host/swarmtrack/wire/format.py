@@ -15,10 +15,12 @@ import cbor2
 from pydantic import TypeAdapter
 
 from ..plugins import is_plugin, load_plugin
+from ..sensors.sensor import Sensor
 from ..site.layout import Layout
-from ..site.model import SENSOR_KEYS, Sensor, Site
-from .units import MAX_LEVEL, Units
+from ..site.model import Site
+from .units import Units
 
+MAX_LEVEL = (1 << 29) - 1  # two of them add up within a node's integers
 NAME_BITS = 7  # two of the few anonymous tracks within earshot seldom draw the same name
 FINGERPRINT_BITS = 30  # a count on the serial line
 
@@ -34,12 +36,13 @@ class SensorFormat(NamedTuple):
 
     @classmethod
     def of(cls, name: str, sensor: Sensor, units: Units) -> "SensorFormat":
-        keys = [getattr(sensor, key) for key in ("reach_m", *SENSOR_KEYS[sensor.kind])]
+        keys = [getattr(sensor, key) for key in ("reach_m", *sensor.needed_keys())]
         law = _checksum(*keys, sensor.model and sensor.model.name)
-        steps_per_unit, zero = units.level_scale(sensor)
+        steps_per_unit, zero = sensor.level_scale(units.unit_m)
         return cls(_checksum(name), sensor.kind, float(steps_per_unit), float(zero), law)
 
     def level(self, value: float) -> int:
+        """A range, an energy or a signal strength as the integer that a node's sensor gives."""
         return min(max(round((value - self.zero) * self.steps_per_unit), 0), MAX_LEVEL)
 
     def value(self, level: float) -> float:
@@ -62,7 +65,7 @@ class WireFormat(Units):
         units = Units.of(site, layout)
         tables = zip(["", *site.sensors], site.sensor_table, strict=True)
         # Anonymous tracks get names only where every sensor can tell targets apart by their place.
-        by_place = all(sensor.kind == "range-bearing" for sensor in site.sensor_table)
+        by_place = all(sensor.locates for sensor in site.sensor_table)
         return cls(
             **vars(units),
             scheme=Path(site.scheme).name,

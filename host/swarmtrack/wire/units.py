@@ -1,19 +1,15 @@
-"""Between metres, degrees and decibels on the host and the integers on a node."""
+"""Between metres and degrees on the host and the integers on a node."""
 
 import math
 from dataclasses import dataclass
 
 from ..errors import InputError
 from ..site.layout import Layout
-from ..site.model import Sensor, Site
+from ..site.model import Site
 
 MAX_REACH_UNITS = 8192
 MAX_POSITION_BITS = 24
 TURN = 65536
-ENERGY_AT_REACH = 4096
-RSSI_STEPS_PER_DB = 16
-RSSI_FLOOR_DBM = -256
-MAX_LEVEL = (1 << 29) - 1
 
 
 @dataclass(frozen=True)
@@ -58,24 +54,6 @@ class Units:
 
     def point_m(self, x: float, y: float) -> tuple[float, float]:
         return self.origin_m[0] + x * self.unit_m, self.origin_m[1] + y * self.unit_m
-
-    def level(self, sensor: Sensor, value: float) -> int:
-        """A range, an energy or a signal strength as the node's sensor gives it."""
-        scale, zero = self.level_scale(sensor)
-        return min(max(round((value - zero) * scale), 0), MAX_LEVEL)
-
-    def level_value(self, sensor: Sensor, level: float) -> float:
-        scale, zero = self.level_scale(sensor)
-        return level / scale + zero
-
-    def level_scale(self, sensor: Sensor) -> tuple[float, float]:
-        """Steps of level for each physical unit, and the physical value of level 0."""
-        if sensor.kind == "acoustic":
-            assert sensor.source is not None
-            return ENERGY_AT_REACH * sensor.reach_m**2 / sensor.source, 0
-        if sensor.kind == "rssi":
-            return RSSI_STEPS_PER_DB, RSSI_FLOOR_DBM
-        return 1 / self.unit_m, 0
 
 
 def angle(degrees: float) -> int:

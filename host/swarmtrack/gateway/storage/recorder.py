@@ -13,14 +13,13 @@ from swarmtrack_protocol.messages.readings import decode_readings, is_raw
 
 from ...limits import MAX_RECORDING_FILE_BYTES, MAX_RECORDING_FILE_LINES, MAX_RECORDING_S
 from ...site import Layout, Site, dump_site, write_nodes
-from ...site.recording import LEVEL_COLUMNS
+from ...site.recording import measured_columns
 from ...wire.format import WireFormat
 from ...wire.units import angle_deg
 from . import privacy
 
 PAUSE_S = 300  # without a reading, after which the next starts a new recording
 REMEMBERED_REPORTS = 4096
-COLUMNS = ("time", "node", "tag", "range", "energy", "rssi", "bearing")
 # So that a recording stays within what can be read back; no row is longer than 100 bytes.
 MAX_ROWS = min(MAX_RECORDING_FILE_LINES, MAX_RECORDING_FILE_BYTES // 100) - 100
 
@@ -36,12 +35,7 @@ class Recorder:
         self._file_mode = file_mode
         self.wire = WireFormat.of(site, layout)  # in which the readings come
         self._sensors = dict(zip(layout.ids[1:].tolist(), layout.sensor[1:].tolist(), strict=True))
-        self._columns = [
-            column
-            for column in COLUMNS
-            if column in COLUMNS[:3]
-            or any(column in (LEVEL_COLUMNS.get(s.kind), s.kind.split("-")[-1]) for s in site.sensor_table)
-        ]
+        self._columns = ["time", "node", "tag", *measured_columns(site)]
         self._seen: dict[tuple[int, bytes], None] = {}
         self._file: TextIO | None = None
         self._rows = 0
@@ -75,13 +69,14 @@ class Recorder:
             began = self._begin(time_s, utc_s)
         self._last_s = time_s
         self._rows += len(readings)
-        sensor = self.wire.sensors[self._sensors[node]]
+        table = self._sensors[node]
+        sensor, scale = self._site.sensor_table[table], self.wire.sensors[table]
         for time_ms, tag, level, bearing in readings:
             row = {"time": self._stamp(start_s + time_ms / 1000), "node": node, "tag": tag or None}
-            if sensor.kind in LEVEL_COLUMNS:
-                row[LEVEL_COLUMNS[sensor.kind]] = f"{sensor.value(level):.9g}"
-            if "bearing" in sensor.kind:
-                row["bearing"] = f"{angle_deg(bearing):.3f}"
+            if sensor.level_column:
+                row[sensor.level_column.name] = f"{scale.value(level):.9g}"
+            if sensor.bearing_column:
+                row[sensor.bearing_column.name] = f"{angle_deg(bearing):.3f}"
             self._writer.writerow(row)
         return began
 

@@ -2,23 +2,31 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...site.model import Sensor
+from ...sensors.sensor import Sensor
 
 Floats = NDArray[np.float64]
 Places = NDArray[np.complex128]
 
-_LOUD = 30  # an energy this many deviations high is as good as a range, and far more linear
-_NEAR_FIELD = 0.02  # of a sensor's reach; a microphone saturates within about this
 _CLOSEST = 1e-3  # of a sensor's reach
+_NEAR_FIELD_MARGIN = 1.01  # for noise and rounding
+_NEAR_FIELD_SIGMA_SHARE = 1 / 3  # of the distance read: the target may be anywhere nearer
 
 
-class Reading(NamedTuple):
-    """The level is expected to be linear * d + inverse_square / d**2 + logarithmic * ln d at distance d."""
+@dataclass(frozen=True, eq=False)
+class Law:
+    """A sensor's, for the observations whose level is no distance. Compared by identity, which is quick."""
+
+    sensor: Sensor
+
+
+class Observation(NamedTuple):
+    """A reading with its node's place and its noise. A part that it lacks has an infinite variance."""
 
     node: int  # index into the layout
     time_s: float
@@ -27,46 +35,26 @@ class Reading(NamedTuple):
     reach_m: float
     level: float = 0
     level_variance: float = math.inf
-    linear: float = 1
-    inverse_square: float = 0
-    logarithmic: float = 0
     bearing: float = 0
     bearing_variance: float = math.inf
+    law: Law | None = None  # None where the level is a distance in metres
 
 
-def interpret(sensor: Sensor, reading: Reading, value: float, bearing_deg: float) -> Reading:
-    """Add to a reading's place and time what its sensor measured."""
-    if sensor.kind in ("range-bearing", "bearing"):
-        assert sensor.bearing_sigma_deg is not None
-        variance = math.radians(sensor.bearing_sigma_deg) ** 2
-        reading = reading._replace(bearing=math.radians(bearing_deg), bearing_variance=variance)
-    if sensor.kind in ("range-bearing", "range"):
-        assert sensor.range_sigma_m is not None
-        return reading._replace(level=value - sensor.range_bias_m, level_variance=sensor.range_sigma_m**2)
-    if sensor.kind == "acoustic":
-        assert sensor.source is not None
-        assert sensor.energy_sigma is not None
-        if value < _LOUD * sensor.energy_sigma:
-            variance = sensor.energy_sigma**2
-            return reading._replace(
-                level=value, level_variance=variance, linear=0, inverse_square=sensor.source
-            )
-        range_m = math.sqrt(sensor.source / value)
-        sigma_m = range_m * sensor.energy_sigma / (2 * value)
-        if range_m < 1.01 * _NEAR_FIELD * sensor.reach_m:
-            sigma_m = max(sigma_m, range_m / 3)
-        return reading._replace(level=range_m, level_variance=sigma_m**2)
-    if sensor.kind == "rssi":
-        assert sensor.dbm_at_1m is not None
-        assert sensor.path_exponent is not None
-        assert sensor.rssi_sigma_db is not None
-        return reading._replace(
-            level=value - sensor.dbm_at_1m,
-            level_variance=sensor.rssi_sigma_db**2,
-            linear=0,
-            logarithmic=-10 * sensor.path_exponent / math.log(10),
-        )
-    return reading
+def interpret(law: Law, blank: Observation, level: float, bearing_deg: float) -> Observation:
+    """Add to an observation's place and time what its sensor measured."""
+    sensor, seen = law.sensor, blank
+    if sensor.has_bearing:
+        variance = math.radians(sensor.bearing_noise_deg) ** 2
+        seen = seen._replace(bearing=math.radians(bearing_deg), bearing_variance=variance)
+    if not sensor.has_level:
+        return seen
+    if not sensor.is_as_good_as_a_range(level):
+        return seen._replace(level=level, level_variance=sensor.level_sigma**2, law=law)
+    distance_m = sensor.distance_m(level)
+    sigma_m = sensor.level_sigma / abs(float(sensor.slope(distance_m)))
+    if distance_m < _NEAR_FIELD_MARGIN * sensor.near_field_m:
+        sigma_m = max(sigma_m, _NEAR_FIELD_SIGMA_SHARE * distance_m)
+    return seen._replace(level=distance_m, level_variance=sigma_m**2)
 
 
 class Misfit(NamedTuple):
@@ -81,9 +69,11 @@ class Misfit(NamedTuple):
 class Evidence:
     """Some readings, as arrays."""
 
-    def __init__(self, readings: Sequence[Reading], now_s: float) -> None:
+    def __init__(self, readings: Sequence[Observation], now_s: float) -> None:
         self.readings = readings
-        columns = np.array(readings).T
+        *numbers, laws = zip(*readings, strict=True)
+        columns = np.array(numbers)
+        self._laws = {law: np.array([own is law for own in laws]) for law in set(laws) if law}
         self.node = columns[0].astype(np.int64)
         self.lead_s: Floats = columns[1] - now_s
         self.place: Places = columns[2] + 1j * columns[3]
@@ -92,17 +82,19 @@ class Evidence:
 
     def misfit(self, target: Places, blur_m: float = 0) -> Misfit:
         """`target` broadcasts against the readings. Slopes are taken no nearer a node than `blur_m`."""
-        level, level_variance, linear, inverse_square, logarithmic, bearing, bearing_variance = self._measured
+        level, level_variance, bearing, bearing_variance = self._measured
         sight = target - self.place
         angle = np.angle(sight)
         distance = np.maximum(np.abs(sight), _CLOSEST * self.reach_m + blur_m)
-        fading = inverse_square / distance**2
-        slope = linear + (logarithmic - 2 * fading) / distance
+        expected, slope = distance.copy(), np.ones_like(distance)
+        for law, own in self._laws.items():
+            own_m = distance[..., own]
+            expected[..., own], slope[..., own] = law.sensor.level(own_m), law.sensor.slope(own_m)
         direction = np.empty((*distance.shape, 2), np.complex128)
         offset, variance = np.empty((2, *distance.shape, 2))
         direction[..., 0] = np.exp(1j * angle)
         direction[..., 1] = 1j * direction[..., 0]
-        offset[..., 0] = (level - linear * distance - fading - logarithmic * np.log(distance)) / slope
+        offset[..., 0] = (level - expected) / slope
         offset[..., 1] = ((bearing - angle + math.pi) % math.tau - math.pi) * distance
         variance[..., 0] = level_variance / slope**2
         variance[..., 1] = bearing_variance * distance**2

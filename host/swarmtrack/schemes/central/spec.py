@@ -1,8 +1,6 @@
 """The central baseline: nodes stream every reading, and the gateway filters."""
 
-from typing import get_args
-
-from ...site.model import SensorKind
+from ...sensors.kinds import KINDS
 from ...wire.timing import guard_ms
 from ..spec import SchemeSpec
 from .tracker import CentralTracker
@@ -11,7 +9,7 @@ SPECS = [
     SchemeSpec(
         "central",
         "swarmtrack_firmware.schemes.central.stream",
-        frozenset(get_args(SensorKind)),
+        frozenset(KINDS),
         (),
         lambda site, layout, units: {},
         lambda site, layout, units: CentralTracker(site, layout, units, guard_ms(site)),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...tracking.rows import Row, too_many_targets
-from .evidence import Evidence, Reading
+from .evidence import Evidence, Observation
 from .filter import GATE, Filter, Motion
 from .search import Find, Listeners, search
 
@@ -51,8 +51,8 @@ class Targets:
         self.cluttered = cluttered
         self.wary = cluttered or capacity > 1  # one reading does not make a target
         self.tracks: list[_Track] = []
-        self.recent: list[Reading] = []
-        self.unexplained: list[Reading] = []
+        self.recent: list[Observation] = []
+        self.unexplained: list[Observation] = []
         self.vague: Find | None = None  # where the readings so far leave a ring, a line or two mirror places
         self.confirmed = self.untracked_periods = 0
 
@@ -60,7 +60,7 @@ class Targets:
     def idle(self) -> bool:
         return not self.tracks and not self.unexplained
 
-    def step(self, readings: list[Reading], now_s: float) -> list[Row]:
+    def step(self, readings: list[Observation], now_s: float) -> list[Row]:
         period_s = self.scene.motion.period_s
         for track in self.tracks:
             track.filter.predict()
@@ -79,9 +79,11 @@ class Targets:
         self.untracked_periods = 0 if self.tracks or self.idle else self.untracked_periods + 1
         return self._rows()
 
-    def _associate(self, readings: list[Reading], now_s: float) -> tuple[list[list[Reading]], list[Reading]]:
+    def _associate(
+        self, readings: list[Observation], now_s: float
+    ) -> tuple[list[list[Observation]], list[Observation]]:
         """Each track's readings, and the rest: global nearest neighbour within each scan of each node."""
-        shares: list[list[Reading]] = [[] for _ in self.tracks]
+        shares: list[list[Observation]] = [[] for _ in self.tracks]
         if not readings or not self.tracks:
             return shares, list(readings)
         if not self.wary:
@@ -107,7 +109,7 @@ class Targets:
                     shares[column].append(strays.pop(scan[row]))
         return shares, list(strays.values())
 
-    def _update(self, track: _Track, readings: list[Reading], now_s: float) -> list[Reading]:
+    def _update(self, track: _Track, readings: list[Observation], now_s: float) -> list[Observation]:
         """Give a track its readings, and return those that did not fit."""
         fitted = track.filter.update(Evidence(readings, now_s)).tolist() if readings else []
         track.nodes = {reading.node for reading, fits in zip(readings, fitted, strict=True) if fits}
@@ -158,7 +160,9 @@ class Targets:
                 failures += 1
                 seeds = [r for r in seeds if math.hypot(r.x - seed.x, r.y - seed.y) > seed.reach_m]
 
-    def _propose(self, seed: Reading, near: list[Reading], now_s: float) -> tuple[Find, _Track, set[Reading]]:
+    def _propose(
+        self, seed: Observation, near: list[Observation], now_s: float
+    ) -> tuple[Find, _Track, set[Observation]]:
         """A track at the likeliest place round the seed, and the readings that it explains."""
         scene = self.scene
         evidence = Evidence(near, now_s)
@@ -167,7 +171,7 @@ class Targets:
         gated = list(compress(near, track.filter.distances(evidence) < GATE))
         return find, track, set(gated) - set(self._update(track, gated, now_s))
 
-    def _busiest(self, seeds: list[Reading], now_s: float) -> tuple[Reading, list[Reading]]:
+    def _busiest(self, seeds: list[Observation], now_s: float) -> tuple[Observation, list[Observation]]:
         """The reading with most others about it, and those that could be of the same target."""
         evidence = Evidence(seeds[-10 * _MAX_SEARCHED :], now_s)
         apart = np.abs(evidence.place - evidence.place[:, None]) / evidence.reach_m

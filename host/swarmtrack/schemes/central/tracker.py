@@ -12,7 +12,7 @@ from ...site.model import Site
 from ...tracking.rows import Row
 from ...wire.format import WireFormat
 from ...wire.units import angle_deg
-from .evidence import Reading, interpret
+from .evidence import Law, Observation, interpret
 from .filter import Motion
 from .search import Listeners
 from .targets import Scene, Targets
@@ -30,8 +30,9 @@ class CentralTracker:
         self.units = units
         self.guard_ms = guard_ms
         table = site.sensor_table
+        laws = [Law(sensor) for sensor in table]
         self.nodes = {
-            node: (table[sensor], units.sensors[sensor], index, x, y)
+            node: (laws[sensor], units.sensors[sensor], index, x, y)
             for index, (node, sensor, (x, y)) in enumerate(
                 zip(layout.ids.tolist(), layout.sensor.tolist(), layout.xy_m.tolist(), strict=True)
             )
@@ -44,7 +45,7 @@ class CentralTracker:
             np.array([sensor.reach_m for sensor in sensors]),
             np.array([(sensor.detection or 0.5) * sensor.field_of_view_deg / 360 for sensor in sensors]),
         )
-        telling = [sensor.detection is not None and sensor.field_of_view_deg == 360 for sensor in sensors]
+        telling = [sensor.detection is not None and sensor.sees_all_round for sensor in sensors]
         floor_m = units.unit_m + _CLOCK_ERROR_S * site.motion.max_speed_m_s / 3
         self.scene = Scene(
             Motion(site.period_s, site.motion.noise_m2_s3, site.motion.max_speed_m_s, floor_m),
@@ -52,8 +53,7 @@ class CentralTracker:
             everyone,
             float(everyone.reach_m.max()),
         )
-        # Only a range with a bearing places a reading well enough to tell whose it is.
-        placed = all(sensor.kind == "range-bearing" for sensor in sensors)
+        placed = all(sensor.locates for sensor in sensors)
         self.anonymous_capacity = site.tracking.max_targets if placed else 1
         self.pending: dict[tuple[int, int, int, int, int], None] = {}  # (time_ms, node, tag, level, bearing)
         self.used: dict[
@@ -97,7 +97,7 @@ class CentralTracker:
         self.targets = {tag: own for tag, own in self.targets.items() if not (tag and own.idle)}
         return rows
 
-    def _due(self, period: int) -> dict[int, list[Reading]]:
+    def _due(self, period: int) -> dict[int, list[Observation]]:
         """The readings up to this period's time that no row has used yet, by tag."""
         period_ms = self.site.period_ms
         self.used = {due: keys for due, keys in self.used.items() if 0 <= period - due <= _LATE_PERIODS}
@@ -110,7 +110,7 @@ class CentralTracker:
             del self.pending[key]
             if 0 <= period - due <= _LATE_PERIODS and key not in self.used.setdefault(due, set()):
                 self.used[due].add(key)
-                sensor, scale, index, x, y = self.nodes[node]
-                reading = Reading(index, time_ms / 1000, x, y, sensor.reach_m)
-                by_tag[tag].append(interpret(sensor, reading, scale.value(level), angle_deg(bearing)))
+                law, scale, index, x, y = self.nodes[node]
+                blank = Observation(index, time_ms / 1000, x, y, law.sensor.reach_m)
+                by_tag[tag].append(interpret(law, blank, scale.value(level), angle_deg(bearing)))
         return by_tag

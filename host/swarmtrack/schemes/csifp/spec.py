@@ -6,6 +6,7 @@ from functools import partial
 
 from swarmtrack_protocol.messages import csifp as messages
 
+from ...sensors.kinds import KINDS
 from ...site.layout import Layout
 from ...site.model import Site
 from ...tracking.rows import Tracker
@@ -86,7 +87,7 @@ def _spec(
     return SchemeSpec(
         name,
         firmware,
-        frozenset({"acoustic"}),
+        frozenset(kind.name for kind in KINDS.values() if kind.has_energy),
         _KINDS,
         tuning,
         tracker,

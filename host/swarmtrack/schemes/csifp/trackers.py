@@ -93,7 +93,6 @@ class SinkTracker(CentralTracker):
         step, _, node, (_, _, distance, _, _) = messages.decode(kind, payload, period)
         if node not in self.nodes:
             raise ValueError(f"a reading from node {node}, which is not in the node list")
-        sensor, scale, *_ = self.nodes[node]
-        assert sensor.source is not None
-        energy = sensor.source / ((distance + 0.5) * self.units.unit_m) ** 2  # nodes round distances down
+        law, scale, *_ = self.nodes[node]
+        energy = float(law.sensor.level((distance + 0.5) * self.units.unit_m))  # nodes round distances down
         self.add(node, step, [(0, 0, scale.level(energy), 0)], period)

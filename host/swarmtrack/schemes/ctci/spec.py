@@ -6,6 +6,7 @@ from collections.abc import Callable
 from swarmtrack_protocol.messages.ctci.cloud_encoder import MAX_SAMPLES
 
 from ...errors import InputError
+from ...sensors.kinds import KINDS
 from ...site.layout import Layout
 from ...site.model import Site
 from ...wire.format import WireFormat
@@ -25,8 +26,8 @@ def _reading_error_m(site: Site) -> float:
     """
     return max(
         math.hypot(
-            sensor.reach_m / 8 if sensor.kind == "bearing" else sensor.range_sigma_m or 0,
-            sensor.reach_m / 2 * math.radians(sensor.bearing_sigma_deg or 0),
+            sensor.level_sigma if sensor.has_range else sensor.reach_m / 8,
+            sensor.reach_m / 2 * math.radians(sensor.bearing_noise_deg),
         )
         for sensor in site.sensor_table
     )
@@ -71,7 +72,7 @@ def _leader_tracker(site: Site, layout: Layout, units: WireFormat) -> LeaderTrac
 
 def _spec(name: str, tuning: Callable[[Site, Layout, WireFormat], dict[str, int]]) -> SchemeSpec:
     firmware = f"swarmtrack_firmware.schemes.ctci.{name}"
-    sensors = frozenset({"range-bearing", "bearing"})
+    sensors = frozenset(kind.name for kind in KINDS.values() if kind.has_bearing)
     return SchemeSpec(
         name,
         firmware,
@@ -90,7 +91,7 @@ SPECS = [
     SchemeSpec(
         "dcttp",
         "swarmtrack_firmware.schemes.ctci.dcttp",
-        frozenset({"range-bearing", "range"}),
+        frozenset(kind.name for kind in KINDS.values() if kind.has_range),
         (*_CLUSTER_KINDS, "range", "ranges"),
         _bitmap_tuning,
         CentroidTracker,

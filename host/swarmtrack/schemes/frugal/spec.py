@@ -1,12 +1,12 @@
 """The host's side of `frugal`: its constants for a site."""
 
 import math
-from typing import get_args
 
 from swarmtrack_firmware.schemes.frugal.sightings import MAX_TAGS
 
+from ...sensors.kinds import KINDS
 from ...site.layout import Layout
-from ...site.model import MAX_TRACKS_PER_NODE, SensorKind, Site
+from ...site.model import MAX_TRACKS_PER_NODE, Site
 from ...tracking.estimates import EstimateTracker
 from ...wire.format import WireFormat
 from ..spec import SchemeSpec
@@ -15,8 +15,6 @@ PATIENCE_S = 5  # a track that nothing hears is kept this long, since real senso
 MAX_STRIDE = 6
 LEAST_TRACKS_PER_NODE = 4
 ROOM_NODES = 5  # all tags may gather in one room, which has about this many nodes
-# Enough readings to outvote a wrong one. Signal strength errs alike for long at one node, so it needs many.
-LEAST_HEARD = {"range-bearing": 2, "range": 3, "bearing": 3, "acoustic": 3, "rssi": 12}
 
 
 def tracks_per_node(site: Site, layout: Layout) -> int:
@@ -46,17 +44,16 @@ def _stride(site: Site) -> int:
 
 
 def _tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
-    kinds = {sensor.kind for sensor in site.sensor_table}
     return {
         "accuracy": min(units.length((site.tracking.accuracy_m or 0) / 3), 1 << 14),
         "careful_periods": 4 if site.radio.profile == "first-order" and not site.radio.battery_mode else 1,
-        "least_heard": max(LEAST_HEARD[kind] for kind in kinds),
+        "least_heard": max(sensor.outvoting_readings for sensor in site.sensor_table),
         "name_bits": units.name_bits,
         "patience": max(5, round(PATIENCE_S / site.period_s)),
         "stride": _stride(site),
         "slack": 22,
         "tracks": tracks_per_node(site, layout),
-        "wide_periods": 1 if kinds & {"bearing", "rssi"} else 8,
+        "wide_periods": 8 if all(sensor.tells_distance for sensor in site.sensor_table) else 1,
     }
 
 
@@ -64,7 +61,7 @@ SPECS = [
     SchemeSpec(
         name="frugal",
         firmware="swarmtrack_firmware.schemes.frugal.member",
-        sensors=frozenset(get_args(SensorKind)),
+        sensors=frozenset(KINDS),
         kinds=("ask", "answer", "handover", "accept"),
         tuning=_tuning,
         tracker=EstimateTracker,
