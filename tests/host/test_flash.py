@@ -114,6 +114,30 @@ def test_an_interrupted_copy_is_finished_by_a_second_and_nothing_is_erased(site,
         assert "of which 0 had to be copied" in run_flash(site, port, "--no-self-test", node=2)
 
 
+def test_modules_of_an_earlier_release_are_removed_and_nothing_of_the_users(site, tmp_path):
+    board = tmp_path / "board"
+    # The folder `settings` would hide the module of that name.
+    stale = [
+        "swarmtrack_firmware/duty.mpy",
+        "swarmtrack_firmware/settings/old/a.mpy",
+        "swarmtrack_protocol/b.mpy",
+        "plugin_nearest_0123abcd.mpy",
+    ]
+    own = [
+        "plugin_mine.mpy",
+        "lib/lora/modem.mpy",
+        "swarmtrack_notes/c.mpy",
+        "swarmtrack_firmware/notes/wiring.txt",
+    ]
+    for name in stale + own:
+        (board / name).parent.mkdir(parents=True, exist_ok=True)
+        (board / name).write_bytes(b"M")
+    with plugged_in(board, uart=RADAR_FRAME) as port:
+        assert "Self-test passed" in run_flash(site, port)
+    assert [name for name in stale + own if (board / name).exists()] == own
+    assert (board / "main.py").exists()
+
+
 def test_a_byte_damaged_on_the_cable_is_noticed(site, tmp_path):
     board = plugged_in(tmp_path / "board", lambda data: data.replace(b"w(b'M", b"w(b'N"))
     with board as port, pytest.raises(InputError, match="damaged on its way"):

@@ -4,7 +4,8 @@ import ast
 import contextlib
 import hashlib
 import io
-from collections.abc import Iterator
+import stat
+from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -93,6 +94,20 @@ class Device:
     def remove(self, path: str) -> None:
         if self.exists(path):
             self._transport.fs_rmfile(path)
+
+    def files_in(self, folder: str) -> list[str]:
+        return self._entries(folder, stat.S_ISREG)
+
+    def folders_in(self, folder: str) -> list[str]:
+        return self._entries(folder, stat.S_ISDIR)
+
+    def _entries(self, folder: str, is_wanted: Callable[[int], bool]) -> list[str]:
+        entries = self._transport.fs_listdir(folder)
+        return [str(PurePosixPath(folder, entry.name)) for entry in entries if is_wanted(entry.st_mode)]
+
+    def remove_if_empty(self, folder: str) -> None:
+        if not self._transport.fs_listdir(folder):
+            self._transport.fs_rmdir(folder)
 
     def rename(self, path: str, new_path: str) -> None:
         self._transport.exec(f"os.rename({path!r}, {new_path!r})")

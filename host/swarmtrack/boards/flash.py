@@ -1,17 +1,21 @@
 """Puts a node on a board: MicroPython itself if asked, then the files, then a self-test."""
 
 import itertools
+import re
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
+from .bundle import OWN_PACKAGES
 from .device import Device
 from .node_files import PORTS
 
 IMAGE_OFFSETS = {"esp32": "0x1000", "esp32s3": "0", "esp32c3": "0"}
 _OWN_MAIN = b'"""swarmtrack\'s main.py'
+# One in our packages, or a plug-in, which is named after its file and its content's checksum.
+_OWN_MODULE = re.compile(rf"(({'|'.join(OWN_PACKAGES)})/.+|plugin_\w*_[0-9a-f]{{8}})\.mpy")
 
 Say = Callable[[str], None]
 
@@ -47,6 +51,7 @@ def copy_files(device: Device, files: dict[str, bytes], say: Say, advance: Calla
         say(f"The board's last crash, kept as crash.old:\n{text.strip()}")
         device.remove("crash.old")
         device.rename("crash.txt", "crash.old")
+    _remove_stale_modules(device, files)
     copied = 0
     for path, data in files.items():
         if not device.holds(path, data):
@@ -56,6 +61,18 @@ def copy_files(device: Device, files: dict[str, bytes], say: Say, advance: Calla
             copied += 1
         advance()
     return copied
+
+
+def _remove_stale_modules(device: Device, files: dict[str, bytes], folder: str = "") -> None:
+    """Those of another release or role fill the flash, and even an empty folder hides a module."""
+    for path in device.files_in(folder):
+        if _OWN_MODULE.fullmatch(path) and path not in files:
+            device.remove("main.py")
+            device.remove(path)
+    for inner in device.folders_in(folder):
+        if inner.partition("/")[0] in OWN_PACKAGES:
+            _remove_stale_modules(device, files, inner)
+            device.remove_if_empty(inner)
 
 
 def self_test(device: Device) -> str:
