@@ -4,6 +4,8 @@ from collections.abc import Callable
 from hashlib import blake2s
 from typing import TYPE_CHECKING, Protocol
 
+from swarmtrack_firmware.ports.duty_limiter import DutyLimiter
+
 from .cipher import Cipher
 from .files import VirtualFiles
 
@@ -45,6 +47,7 @@ class VirtualBoard(VirtualFiles):
         "id",
         "index",
         "key",
+        "limiter",
         "listening",
         "loop",
         "medium",
@@ -52,7 +55,6 @@ class VirtualBoard(VirtualFiles):
         "node",
         "offset_ms",
         "on_packet",
-        "paid_until_s",
         "queue",
         "quiet_at_s",
         "rate_ms",
@@ -98,7 +100,7 @@ class VirtualBoard(VirtualFiles):
         self.asleep = True  # neither listening nor kept on by its queue
         self.queue: Queue = []
         self.dropped = 0
-        self.paid_until_s = 0.0  # under a duty cycle, the time since then is credit
+        self.limiter: DutyLimiter | None = None  # under a duty cycle
         self.neighbours: list[VirtualBoard] | None = None  # nearest first; found at the first transmission
         self.distances_m: list[float] = []
         self.sink_rank = 0  # the sink's place among the neighbours
@@ -107,7 +109,8 @@ class VirtualBoard(VirtualFiles):
 
     def power_on(self, node: Firmware) -> None:
         self.boots += 1
-        self.paid_until_s = self.loop.now_s
+        if prices := self.medium.duty_prices:
+            self.limiter = DutyLimiter(prices, self.now_ms())
         self.node = node
         self.on_packet = node.on_packet
         self.listen(True)

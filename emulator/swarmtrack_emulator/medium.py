@@ -13,7 +13,7 @@ from random import Random
 from .board import MAX_PACKET_BYTES, Queue, VirtualBoard
 from .loop import Loop
 from .nearby import Floats, Nearby
-from .profiles import MAX_CREDIT_S, Profile
+from .profiles import Profile
 
 BATTERY_CHECK_S = 1.0  # the least time between checks for batteries that idling has emptied
 
@@ -34,11 +34,11 @@ class Medium:
         self.observers: list[Observer] = []  # given time, sender, packet, reach and how many paid to receive
         self.loses: Callable[[VirtualBoard, VirtualBoard], bool] | None = None  # given sender and receiver
         self.patience_s = float("inf")  # a packet that has waited longer is dropped
+        self.duty_prices = profile.duty_prices()
         self.started_s = loop.now_s
         self._random = random.random
         self._nearby = Nearby(xy_m)
         self._airtimes_s = [profile.airtime_s(size) for size in range(MAX_PACKET_BYTES + 1)]
-        self._prices_s = [profile.price_s(size) for size in range(MAX_PACKET_BYTES + 1)]
         self._receive_j = [profile.receive_j(size) for size in range(MAX_PACKET_BYTES + 1)]
         self._send_j = lru_cache(4096)(profile.send_j)
         self._margin_j = 0.0  # no live battery holds less, idle draw aside
@@ -62,8 +62,9 @@ class Medium:
         """Start sending the board's queue."""
         packet, _, deadline_s = board.queue[0]
         start_s = self.loop.now_s
-        if price_s := self._prices_s[len(packet)]:
-            start_s = max(start_s, min(board.paid_until_s + price_s, deadline_s))
+        if board.limiter:
+            wait_s = board.limiter.wait_ms(len(packet), board.now_ms()) / board.rate_ms
+            start_s = max(start_s, min(start_s + wait_s, deadline_s))
         self.loop.call_at(
             start_s + self._random() * self.profile.backoff_s, self._attempt, (board, board.queue)
         )
@@ -115,8 +116,8 @@ class Medium:
         sender.hearing = None
         if end_s > sender.quiet_at_s:
             sender.quiet_at_s = end_s
-        if price_s := self._prices_s[size]:
-            sender.paid_until_s = max(sender.paid_until_s, now_s - MAX_CREDIT_S) + price_s
+        if sender.limiter:
+            sender.limiter.pay(size, sender.now_ms())
         if not sender.listening:
             # A radio stays on until its queue is empty, so only a packet queued after that wakes it.
             sender.awake_s += airtime_s + profile.wake_s * sender.asleep

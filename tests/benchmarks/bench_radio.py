@@ -10,8 +10,8 @@ import numpy as np
 from wsnsimpy import wsnsimpy
 
 from swarmtrack_emulator.network import Network, Plan
-from swarmtrack_emulator.profiles import FirstOrder
 from tests.benchmarks.harness import alternate, ratios, show, timed
+from tests.emulator.probes import radio
 
 NODES, RANGE_M, PACKET_BYTES, DURATION_S = 200, 15, 32, 20
 PLACES_M = np.random.default_rng(1).uniform(0, 100, (NODES, 2))
@@ -52,7 +52,7 @@ def main():
     heard = Counter()
 
     def ours():
-        network = Network(Plan(range(NODES), PLACES_M, FirstOrder(), RANGE_M), Counting, seed=0)
+        network = Network(Plan(range(NODES), PLACES_M, radio(), RANGE_M), Counting, seed=0)
         network.loop.run_until(2)  # finds each node's neighbours, which the peer does untimed in `add_node`
         before = sum(board.node.heard for board in network.boards)
         seconds = timed(lambda: network.loop.run_until(2 + DURATION_S))()

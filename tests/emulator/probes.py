@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from swarmtrack.radios.profile import RADIOS
+from swarmtrack.radios.table import Radio, RadioHardware
 from swarmtrack_emulator.network import Network, Plan
-from swarmtrack_emulator.profiles import FirstOrder
 
 
 class Probe:
@@ -26,11 +27,15 @@ class Probe:
         self.readings.append((self.board.loop.now_s, level))
 
 
+def radio(name="first-order", light_sleep=False, **keys):
+    return RADIOS[name](Radio(range_m=15, profile=name, **keys), RadioHardware(light_sleep=light_sleep))
+
+
 def probes(places_m, seed=0, profile=None, range_m=15, **plan):
     """Booted, at time 0. Places may be plain x coordinates."""
     xy_m = np.array([place if np.ndim(place) else (place, 0) for place in places_m], float)
     network = Network(
-        Plan(range(len(xy_m)), xy_m, profile or FirstOrder(), range_m, start_s=-1, **plan), Probe, seed
+        Plan(range(len(xy_m)), xy_m, profile or radio(), range_m, start_s=-1, **plan), Probe, seed
     )
     network.loop.run_until(0)
     return network

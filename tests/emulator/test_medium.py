@@ -5,8 +5,7 @@ from random import Random
 import pytest
 
 from swarmtrack_emulator.links import LinkFaults, Links, Wall
-from swarmtrack_emulator.profiles import EspNow, FirstOrder, LoRa
-from tests.emulator.probes import heard, probes
+from tests.emulator.probes import heard, probes, radio
 
 LONG = bytes(200)  # on air for longer than any back-off
 
@@ -37,7 +36,7 @@ def test_a_sender_hears_nothing_while_it_sends():
 
 
 def test_carrier_sense_fails_only_within_the_detection_delay():
-    network, rounds, profile = probes([0, 5, 10]), 3000, FirstOrder()
+    network, rounds, profile = probes([0, 5, 10]), 3000, radio()
     for second in range(rounds):
         network.boards[0].send(b"a" * 20, 15)
         network.boards[2].send(b"b" * 20, 15)
@@ -79,8 +78,8 @@ def test_receptions_and_energy_match_a_plain_search_of_the_log(seed):
 
 
 def test_first_order_energy_changes_law_at_the_crossover():
-    assert FirstOrder().send_j(1, 80) == pytest.approx(8 * (50e-9 + 64e-9))
-    assert FirstOrder().send_j(1, 300) == pytest.approx(8 * 10.58e-6)
+    assert radio().send_j(1, 80) == pytest.approx(8 * (50e-9 + 64e-9))
+    assert radio().send_j(1, 300) == pytest.approx(8 * 10.58e-6)
 
 
 def test_a_radio_that_is_off_for_any_part_of_a_packet_misses_it_and_one_that_is_off_pays_nothing():
@@ -110,7 +109,7 @@ def test_a_battery_runs_out_for_good():
 
 
 def test_listening_empties_a_real_battery_and_sleep_spares_it():
-    network = probes([0, 5, 10], profile=EspNow(light_sleep=True), battery_j=100)
+    network = probes([0, 5, 10], profile=radio("espnow", light_sleep=True), battery_j=100)
     network.boards[2].listen(False)
     network.loop.run_until(1000)
     assert network.boards[1].empty_at_s == pytest.approx(100 / (0.085 * 3.3), abs=3)
@@ -122,11 +121,11 @@ def test_listening_empties_a_real_battery_and_sleep_spares_it():
     [(7, 20, 57), (7, 100, 174), (9, 20, 185), (9, 100, 554), (12, 100, 3940)],
 )
 def test_lora_airtime_is_semtechs(factor, size, airtime_ms):
-    assert round(1000 * LoRa(factor).airtime_s(size)) == airtime_ms
+    assert round(1000 * radio("lora", spreading_factor=factor).airtime_s(size)) == airtime_ms
 
 
 def test_lora_keeps_its_duty_cycle_and_drops_what_it_cannot_pay_for():
-    profile = LoRa(7, 0.01)
+    profile = radio("lora", duty_cycle=0.01)
     network = probes([0, 5], profile=profile, patience_s=0.3)
     for second in range(3600):
         network.boards[1].send(bytes(20), 1)
@@ -186,7 +185,7 @@ def test_shadowing_cuts_long_links_both_ways_and_spares_short_ones():
 
 
 def test_each_waking_counts_as_time_on_and_a_burst_of_packets_wakes_once():
-    profile = EspNow()
+    profile = radio("espnow")
     network = probes([0, 5], profile=profile)
     board = network.boards[1]
     board.listen(False)

@@ -34,7 +34,7 @@ class Absent(HearingBoard):
 class World:
     def __init__(self, small_site, **radio):
         sensor = {"kind": "rssi", "reach_m": 30, "dbm_at_1m": -40, "path_exponent": 2, "rssi_sigma_db": 4}
-        sensor["driver"] = {"name": "tag", "tags": [TAG]}
+        sensor["driver"] = {"name": "tag", "tags": [101]}  # the site may not name TAG, which is a node to it
         changes = {
             "sensor": sensor,
             "radio": {"range_m": 40} | radio,

@@ -6,7 +6,6 @@ import stat
 import pytest
 from typer.testing import CliRunner
 
-from swarmtrack.boards import lora
 from swarmtrack.boards.bundle import bundle
 from swarmtrack.boards.node_files import node_configs
 from swarmtrack.boards.strip import strip_viper
@@ -14,6 +13,7 @@ from swarmtrack.cli import create_app
 from swarmtrack.errors import InputError
 from swarmtrack.planning.starter import create_site
 from swarmtrack.provision.keys import create_key, read_key
+from swarmtrack.radios.profile import radio_profile
 from swarmtrack.site import load_layout, load_site
 
 
@@ -169,7 +169,7 @@ def test_lora_stays_within_its_band(site, changes, expected):
         with pytest.raises(InputError, match=expected):
             node_configs(loaded, load_layout(loaded), "esp32")
     else:
-        chosen = lora.channel(loaded)
+        chosen = radio_profile(loaded).channel
         assert (chosen.frequency_mhz, chosen.duty_cycle) == expected
         config = json.dumps(node_configs(loaded, load_layout(loaded), "esp32")[1])
         assert f'"freq_khz": {round(1000 * expected[0])}' in config

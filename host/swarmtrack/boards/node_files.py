@@ -2,37 +2,37 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..errors import InputError
 from ..provision.driver_settings import driver_settings, tag_settings
 from ..provision.node_settings import node_settings
+from ..radios.profile import radio_name_on, radio_profile
 from ..site.layout import Layout
 from ..site.model import Site
-from . import lora
 from .bundle import FIRMWARE, bundle, source_of
 from .compiler import Interpreter, compile_files
 
 PORTS = f"{FIRMWARE}.ports"
 FORMAT = 1
 LEAST_SILENCE_S = 1800  # before a board that hears nothing resets
+SILENT_HEALTH_ROUNDS = 3  # likewise, where health reports are so rare
 
 Config = dict[str, Any]  # node.json: see `swarmtrack_firmware.ports.assembly`
 
 
 def on_real_radio(site: Site, board: str) -> Site:
     """The site with the radio profile that this board has, from which the nodes' timing follows."""
-    profile = "lora" if board == "pycom" or site.radio.profile == "lora" else "espnow"
-    return site.model_copy(update={"radio": site.radio.model_copy(update={"profile": profile})})
+    radio = site.radio.model_copy(update={"profile": radio_name_on(board, site)})
+    return site.model_copy(update={"radio": radio})
 
 
 def describe_radio(site: Site, board: str) -> str:
-    real = on_real_radio(site, board)
-    profile = real.radio.profile
-    text = f"{lora.channel(real)}." if profile == "lora" else f"ESP-NOW on channel {site.hardware.channel}."
-    if profile != site.radio.profile:
-        text += f' Set radio.profile = "{profile}" so that the emulator, and every other board, use it too.'
+    real = radio_profile(on_real_radio(site, board))
+    text = f"{real.describe()}."
+    if board not in radio_profile(site).boards:
+        text += f' Set radio.profile = "{real.name}" so that the emulator, and every other board, use it too.'
     return text
 
 
@@ -45,7 +45,7 @@ def node_configs(site: Site, layout: Layout, board: str, only: int | None = None
             continue
         is_sensing = 0 < index < len(layout.ids)
         driver = driver_settings(site, layout, index, board) if is_sensing else None
-        radio, radio_settings = _radio(site, board, driver)
+        radio = radio_profile(site).on_board(board, driver is not None and "bluetooth" in driver["bus"])
         if site.hardware.light_sleep and (driver or board == "pycom"):
             raise InputError(
                 "hardware.light_sleep: only ESP32 boards that track a tag can sleep; a sensor would go unread"
@@ -58,13 +58,13 @@ def node_configs(site: Site, layout: Layout, board: str, only: int | None = None
             "settings": settings,
             "board": f"{PORTS}.{'pycom' if board == 'pycom' else 'esp32'}_board:Board",
             "board_settings": _board_settings(site, settings, is_sensing, driver),
-            "radio": f"{PORTS}.{radio}:Radio",
-            "radio_settings": radio_settings,
+            "radio": f"{PORTS}.{radio.module}:Radio",
+            "radio_settings": radio.settings,
             "console": None if index else console,
             "driver": driver and f"{FIRMWARE}.drivers:create",
             "driver_settings": driver,
         }
-        _check_pins(config)
+        _check_pins(config, radio.pins)
         configs[settings["node"]] = config
     if not configs:
         raise InputError(f"--node {only}: the site has no such node or tag; the sink is node 0")
@@ -102,13 +102,6 @@ def node_files(config: Config, key: bytes, interpreter: Interpreter) -> dict[str
     }
 
 
-def _radio(site: Site, board: str, driver: dict[str, Any] | None) -> tuple[str, dict[str, Any]]:
-    if site.radio.profile == "lora":
-        return "pycom_radio" if board == "pycom" else "modem_radio", lora.lora_settings(site, board)
-    shares_antenna = driver is not None and "bluetooth" in driver["bus"]
-    return "espnow_radio", {"channel": site.hardware.channel, "bluetooth": shares_antenna}
-
-
 def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driver: object) -> dict[str, Any]:
     hardware = site.hardware
     battery = None
@@ -119,16 +112,16 @@ def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driv
         ]
     return {
         "patience_ms": settings["guard_ms"] + settings["slot_ms"],
-        "silent_minutes": math.ceil(max(LEAST_SILENCE_S, 3 * site.nodes.health_s) / 60),
+        "silent_minutes": math.ceil(max(LEAST_SILENCE_S, SILENT_HEALTH_ROUNDS * site.nodes.health_s) / 60),
         "signal": is_sensing and not driver,
         "battery": battery,
         "light_sleep": hardware.light_sleep and bool(settings["node"]),  # the sink must hear its gateway
     }
 
 
-def _check_pins(config: Config) -> None:
-    radio, battery = config["radio_settings"], config["board_settings"]["battery"]
-    uses = [(pin, "hardware.modem_pins") for pin in [*radio.get("spi", []), *radio.get("pins", {}).values()]]
+def _check_pins(config: Config, radio_pins: Sequence[int]) -> None:
+    battery = config["board_settings"]["battery"]
+    uses = [(pin, "hardware.modem_pins") for pin in radio_pins]
     uses += [
         (pin, f"driver.{key}")
         for key, pin in (config["driver_settings"] or {}).items()

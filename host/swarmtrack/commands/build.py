@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ._boards import Board, NewKey, SiteFile
+from ._boards import Board, NewKey, SiteFile, load_for_boards
 
 
 def command(
@@ -19,10 +19,9 @@ def command(
     from ..boards.compiler import INTERPRETERS
     from ..boards.node_files import describe_radio, node_configs
     from ..provision.keys import site_key
-    from ..site import load_layout, load_site
 
-    site = load_site(site_file)
-    configs = node_configs(site, load_layout(site), board.value)
+    site, layout = load_for_boards(site_file)
+    configs = node_configs(site, layout, board.value)
     check_folder(out)
     write_build(configs, site_key(site.hardware.key_file, new_key), INTERPRETERS[board], out)
     typer.echo(f"Built {len(configs)} {board} boards in {out}; node-0 is the sink.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ._boards import Board, NewKey, SiteFile
+from ._boards import Board, NewKey, SiteFile, load_for_boards
 
 
 def command(
@@ -25,19 +25,17 @@ def command(
 
     from ..boards import flash
     from ..boards.device import connect
-    from ..boards.lora import BANDS, MIP_PACKAGES
     from ..boards.node_files import describe_radio, node_configs, node_files, on_real_radio
     from ..errors import InputError
     from ..gateway.sources.port import find_sink
     from ..provision.keys import site_key
-    from ..site import load_layout, load_site
+    from ..radios.profile import radio_profile
 
     if erase and not image:
         raise InputError("--erase removes MicroPython too, so it needs --image")
     if image and not board:
         raise InputError("--image needs --board")
-    site = load_site(site_file)
-    layout = load_layout(site)
+    site, layout = load_for_boards(site_file)
     if board:
         node_configs(site, layout, board.value, node)  # refuses a wrong site before the chip is touched
     key = site_key(site.hardware.key_file, new_key)
@@ -53,16 +51,16 @@ def command(
             )
         if board and kind != board:
             raise InputError(f"{port}: this board is an {kind}, not {board}")
-        if on_real_radio(site, kind).radio.profile == "lora" and not site.hardware.region:
-            raise InputError(
-                f"hardware.region: LoRa's bands differ by country; set one of {', '.join(BANDS)}"
-            )
+        radio = radio_profile(on_real_radio(site, kind))
+        radio.check_before_flashing()
         config = node_configs(site, layout, kind, node)[node]
         files = node_files(config, key, device.interpreter)
-        modem = config["radio_settings"].get("chip")
-        has_driver = not modem or device.can_import("lora", modem)
-    if not has_driver:
-        flash.install_packages(port, MIP_PACKAGES[modem])
+        library = radio.on_board(kind).library
+        missing = (
+            library.mip_packages if library and not device.can_import(library.module, library.name) else ()
+        )
+    if missing:
+        flash.install_packages(port, missing)
 
     with connect(port) as device:
         with Progress(transient=True) as progress:

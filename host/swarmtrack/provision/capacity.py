@@ -6,6 +6,7 @@ from swarmtrack_protocol.kinds import CHANGE_FIELDS, FIRST_SCHEME_KIND
 
 from ..errors import InputError
 from ..schemes.spec import SchemeSpec
+from ..site.layout import Layout
 from ..site.model import Site
 from ..wire.format import WireFormat
 
@@ -38,6 +39,13 @@ def check_capacity(site: Site, units: WireFormat, scheme: SchemeSpec, tuning: di
             f"scheme {scheme.name!r} has a limit of one target, and the sensors' drivers name "
             f"{len(site.named_tags)} tags. Name one, or use the scheme frugal or central"
         )
+
+
+def check_tag_ids(site: Site, layout: Layout) -> None:
+    """Tag boards and nodes share one set of ids on air."""
+    tag_boards = {tag for sensor in site.sensor_table if sensor.driver for tag in sensor.driver.tags}
+    if taken := tag_boards.intersection(layout.ids.tolist()):
+        raise InputError(f"driver.tags: {min(taken)} is a node's id; a tag board needs one of its own")
 
 
 def _check_scheme(scheme: SchemeSpec, tuning: dict[str, int]) -> None:

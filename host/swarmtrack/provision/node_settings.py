@@ -12,19 +12,45 @@ from ..site.model import Site
 from ..wire.format import WireFormat
 from ..wire.timing import guard_ms, slot_ms
 from ..wire.units import angle
-from .capacity import check_capacity, push
+from .capacity import check_capacity, check_tag_ids, push
 from .sensor_settings import mount_settings, sensor_settings
 
-NEARBY_NODES = 18
-WINDOW_INTERVAL_S = 5
-MAX_HOPS = 127
-REACH_CODES = 32
-LEAST_LINK_COST = 8
-MAX_LINK_COST = 8000
+# The layout's spacing.
+NEARBY_NODES = 18  # three rings of a grid: enough for routes, and for a target's neighbourhood
+DENSITY_NODES = 6  # one ring
+SPACING_SAMPLES = 64  # nodes whose neighbours are measured; all pairs would be too many on a large site
+LEAST_SPACING_M = 0.01  # nodes may share a place
+
+# Routing.
+REACH_CODES = 32  # the header gives a packet's reach 5 bits
+LEAST_LINK_COST = 8  # so that whole numbers tell costs an eighth apart
+MAX_LINK_COST = 8000  # so that a route of several such links still fits a beacon's field
+MAX_RANGE_UNITS = 1 << 26  # nodes multiply a reach by small factors, within 31 bits
+
+# Sharing the channel, in slots.
+SPREAD_SLOTS_PER_NODE = 8  # so that few beacons collide
+MAX_SPREAD_SLOTS = 200  # only a node's neighbours contend with it, however large the site
+GREETING_SLOTS_PER_NODE = 100  # every first health report must pass the sink's few neighbours
+LEAST_GREETING_PERIODS = 10
+AIRTIME_FIT_BYTES = (20, 120)  # nodes take airtime as the line through these sizes, which span the usual ones
+
+# Battery mode.
+WINDOW_INTERVAL_S = 5  # about the longest that a sleeping relay holds a report up
+LEAST_WINDOW_PERIODS = 2  # or a node would wake in every period
+TALK_GUARDS = 0.75  # a window stays open for this share of the clocks' tolerance,
+LEAST_TALK_SLOTS = 6  # and long enough to pass a report on for several hops
+
+# The set-up of an emulated run.
+LEAST_SETUP_PERIODS = 120
+HOPS_PER_NEARBY = 2  # routes prefer short links
+MAX_SETUP_HOPS = 127  # the most that a beacon can count
+SPARE_SETUP_HOPS = 4  # for the sink's start and the last nodes' joining
+SPREADS_PER_HOP = 2.5  # a node asks, waits for beacons, and sends its own
 
 
 def node_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
     """JSON values for every node of the layout, the sink first. Refuses a site that nodes cannot hold."""
+    check_tag_ids(site, layout)
     units = WireFormat.of(site, layout)
     shared = _site_constants(site, layout, units)
     settings = []
@@ -46,25 +72,23 @@ def node_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
 def setup_s(site: Site, layout: Layout) -> float:
     """How long the emulator lets the network form before time 0: a whole number of periods."""
     farthest_m = np.hypot(*(layout.xy_m - layout.xy_m[0]).T).max()
-    hops = min(2 * farthest_m / _nearby_m(site, layout), len(layout.ids), MAX_HOPS)
-    return site.period_s * max(120, math.ceil(2.5 * (hops + 4) * _spread_ms(site, layout) / site.period_ms))
+    hops = min(HOPS_PER_NEARBY * farthest_m / _nearby_m(site, layout), len(layout.ids), MAX_SETUP_HOPS)
+    forming_ms = SPREADS_PER_HOP * (hops + SPARE_SETUP_HOPS) * _spread_ms(site, layout)
+    return site.period_s * max(LEAST_SETUP_PERIODS, math.ceil(forming_ms / site.period_ms))
 
 
 def _spread_ms(site: Site, layout: Layout) -> int:
-    return slot_ms(site) * min(200, 8 * len(layout.ids))
+    return slot_ms(site) * min(MAX_SPREAD_SLOTS, SPREAD_SLOTS_PER_NODE * len(layout.ids))
 
 
 def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, Any]:
     scheme = find_scheme(site)
     tuning = scheme.tuning(site, layout, units) | {"stream": int(site.tracking.stream)}
     check_capacity(site, units, scheme, tuning)
-    profile = radio_profile(site)
-    period_ms = round(1000 * site.period_s)
-    slot = slot_ms(site)
-    byte_s = (profile.airtime_s(120) - profile.airtime_s(20)) / 100
+    packet_s, byte_s = _delay_line_s(site)
     x0, y0, x1, y1 = layout.field_m
     reach_m = max(sensor.reach_m for sensor in site.sensor_table)
-    range_units = min(units.length(site.radio.range_m), 1 << 26)
+    range_units = min(units.length(site.radio.range_m), MAX_RANGE_UNITS)
     # A target may be seen beyond the nodes, unless the site file bounds the field.
     margin_m = 0 if site.nodes.field_m else reach_m
     return {
@@ -81,59 +105,67 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
         "max_speed": units.max_speed,
         "push": push(site, units),
         "samples": units.samples,
-        "period_ms": period_ms,
+        "period_ms": site.period_ms,
         "guard_ms": guard_ms(site),
-        "slot_ms": slot,
+        "slot_ms": slot_ms(site),
         "spread_ms": _spread_ms(site, layout),
-        "packet_us": round(1e6 * (profile.airtime_s(20) - 20 * byte_s + profile.turnaround_s / 2)),
+        "packet_us": round(1e6 * packet_s),
         "byte_us": round(1e6 * byte_s),
         "range": range_units,
         "nearby": min(range_units, units.length(_nearby_m(site, layout))),
         "reach_costs": _reach_costs(site, layout, range_units * units.unit_m),
         "health_ms": round(1000 * site.nodes.health_s),
-        "greeting_ms": round(
-            min(1000 * site.nodes.health_s, max(10 * period_ms, 100 * slot * len(layout.ids)))
-        ),
+        "greeting_ms": _greeting_ms(site, layout),
         "windows": _windows(site),
     }
 
 
+def _delay_line_s(site: Site) -> tuple[float, float]:
+    """The mean time from sending to hearing, as so much for a packet and so much for each byte."""
+    radio = radio_profile(site)
+    short_bytes, long_bytes = AIRTIME_FIT_BYTES
+    byte_s = (radio.airtime_s(long_bytes) - radio.airtime_s(short_bytes)) / (long_bytes - short_bytes)
+    return radio.airtime_s(short_bytes) - short_bytes * byte_s + radio.turnaround_s / 2, byte_s
+
+
+def _greeting_ms(site: Site, layout: Layout) -> int:
+    needed_ms = GREETING_SLOTS_PER_NODE * slot_ms(site) * len(layout.ids)
+    return round(min(1000 * site.nodes.health_s, max(LEAST_GREETING_PERIODS * site.period_ms, needed_ms)))
+
+
 def _windows(site: Site) -> list[int]:
+    """The periods from one listening window to the next, how early one opens, and how long it lasts."""
     if not site.radio.battery_mode:
         return []
     guard, slot = guard_ms(site), slot_ms(site)
     # A tag calls just before the period starts.
     hears_tags = any(sensor.driver and sensor.driver.tags for sensor in site.sensor_table)
     early_ms = guard // 2 + (guard + slot) * hears_tags
-    talk_ms = min(site.period_ms // 2, max(guard * 3 // 4, 6 * slot))
-    return [max(2, round(WINDOW_INTERVAL_S / site.period_s)), early_ms, talk_ms]
+    talk_ms = min(site.period_ms // 2, max(int(TALK_GUARDS * guard), LEAST_TALK_SLOTS * slot))
+    return [max(LEAST_WINDOW_PERIODS, round(WINDOW_INTERVAL_S / site.period_s)), early_ms, talk_ms]
 
 
 def _density_per_m2(layout: Layout) -> float:
     """Nodes for each square metre, from the spacing of a sample of them, so that corridors come out right."""
-    count = min(6, len(layout.ids) - 1)
-    return count / (math.pi * max(_median_distance_m(layout, count), 0.01) ** 2)
+    count = min(DENSITY_NODES, len(layout.ids) - 1)
+    return count / (math.pi * _median_distance_m(layout, count) ** 2)
 
 
 def _median_distance_m(layout: Layout, rank: int) -> float:
-    sample = layout.xy_m[:: max(1, len(layout.xy_m) // 64)]
+    sample = layout.xy_m[:: max(1, len(layout.xy_m) // SPACING_SAMPLES)]
     distances_m = np.linalg.norm(sample[:, None] - layout.xy_m, axis=2)
-    return float(np.median(np.partition(distances_m, rank)[:, rank]))
+    return max(float(np.median(np.partition(distances_m, rank)[:, rank])), LEAST_SPACING_M)
 
 
 def _nearby_m(site: Site, layout: Layout) -> float:
     if len(layout.ids) <= NEARBY_NODES + 1:
         return site.radio.range_m
-    return min(site.radio.range_m, max(_median_distance_m(layout, NEARBY_NODES), 0.01))
+    return min(site.radio.range_m, _median_distance_m(layout, NEARBY_NODES))
 
 
 def _reach_costs(site: Site, layout: Layout, range_m: float) -> list[int]:
     """What a hop costs the whole network at each reach code, in proportion."""
     reach_m = range_m * ((np.arange(REACH_CODES) + 0.5) / REACH_CODES) ** 2
-    if site.radio.profile == "first-order":
-        hearers = np.minimum(1 + _density_per_m2(layout) * math.pi * reach_m**2, len(layout.ids))
-        costs = 50 + np.maximum(0.01 * reach_m**2, 1.3e-6 * reach_m**4) + 50 * hearers
-    else:
-        # These radios send at one power, so only the frailty of long links counts against them.
-        costs = 1 + 2 * (reach_m / range_m) ** 4
+    hearers = np.minimum(1 + _density_per_m2(layout) * math.pi * reach_m**2, len(layout.ids))
+    costs = radio_profile(site).link_costs(reach_m, range_m, hearers)
     return [min(MAX_LINK_COST, round(LEAST_LINK_COST * cost / costs[0])) for cost in costs]

@@ -1,14 +1,35 @@
-"""The radio that a site's nodes carry."""
+"""The list of radios, and the one that a site's boards carry."""
 
-from swarmtrack_emulator import profiles
+from typing import TYPE_CHECKING, Protocol
 
-from ..site.model import Site
+from . import espnow, first_order, lora
+from .base import RadioProfile
+
+if TYPE_CHECKING:
+    from .table import Radio, RadioHardware
+
+# A board that cannot carry the site's radio gets the first of these that it can.
+_CLASSES: list[type[RadioProfile]] = [
+    first_order.FirstOrder,
+    espnow.EspNow,
+    lora.LoRa,
+]
+RADIOS = {radio.name: radio for radio in _CLASSES}
 
 
-def radio_profile(site: Site) -> profiles.Profile:
-    radio = site.radio
-    if radio.profile == "espnow":
-        return profiles.EspNow(site.hardware.light_sleep)
-    if radio.profile == "lora":
-        return profiles.LoRa(radio.spreading_factor, radio.duty_cycle, site.hardware.light_sleep)
-    return profiles.FirstOrder(radio.bit_rate)
+class RadioTables(Protocol):
+    """What a radio needs of a `Site`."""
+
+    @property
+    def radio(self) -> "Radio": ...
+    @property
+    def hardware(self) -> "RadioHardware": ...
+
+
+def radio_profile(site: RadioTables) -> RadioProfile:
+    return RADIOS[site.radio.profile](site.radio, site.hardware)
+
+
+def radio_name_on(board: str, site: RadioTables) -> str:
+    """The radio that this kind of board runs on the site."""
+    return next(name for name in (site.radio.profile, *RADIOS) if board in RADIOS[name].boards)

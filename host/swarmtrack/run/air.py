@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmtrack_emulator.board import VirtualBoard
-from swarmtrack_emulator.profiles import first_order_receive_j, first_order_send_j
 from swarmtrack_protocol import kinds
 from swarmtrack_protocol.link import header
 
+from ..radios.first_order import first_order_receive_j, first_order_send_j
 from ..schemes.spec import SchemeSpec
 from .spool import Floats, Spool
 

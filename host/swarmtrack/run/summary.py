@@ -105,7 +105,7 @@ def _network(emulation: "Emulation", tracking: AirTotals) -> dict[str, Any]:
 def _batteries(emulation: "Emulation") -> dict[str, Any]:
     """Under the site's radio profile, at each node's mean power from time 0 on."""
     medium, span_s = emulation.network.medium, emulation.now_s
-    figures: dict[str, Any] = {"profile": medium.profile.name}
+    figures: dict[str, Any] = {"profile": emulation.site.radio.profile}
     if span_s <= 0:
         return figures
     boards = medium.boards[1:]

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from ..radios.profile import RADIOS
 from ..site import Site
 from .emulation import emulate
 from .result import Run
@@ -57,7 +58,7 @@ def describe(summary: dict[str, Any], folder: Path) -> str:
         lines["battery"] = (
             f"{batteries['ran_out']} ran out, node {first['node']} first, at {first['at_s']:.0f} s"
         )
-    elif batteries["profile"] != "first-order" and (first := batteries.get("first_to_run_out")):
+    elif not RADIOS[batteries["profile"]].is_ideal and (first := batteries.get("first_to_run_out")):
         lines["battery"] = (
             f"node {first['node']} runs out first, after {first['at_s'] / DAY_S:.3g} days; "
             f"radios on {batteries['radio_on_share']:.2%} of the time ({batteries['profile']})"
