@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from swarmtrack import api
 from swarmtrack.run import emulate
 from swarmtrack.run.bound import run_bound_m
 from swarmtrack.run.scoring import score
@@ -147,3 +148,8 @@ def test_through_the_network(small_site):
     summary = emulate(load_site(small_site, scheme="central")).summary
     assert summary["coverage"] == 1
     assert summary["rmse_m"] < 1.5 * summary["bound_m"]
+
+
+def test_a_target_that_passes_close_by_a_microphone_is_not_thrown_off():
+    field = {"nodes.count": 40, "nodes.field_m": [350, 350], "nodes.sink_m": [175, 175]}
+    assert api.emulate("csifp", "central", 0, field | {"target.duration_s": 25}).summary["rmse_m"] < 0.4

@@ -14,8 +14,11 @@ Floats = NDArray[np.float64]
 Places = NDArray[np.complex128]
 
 _CLOSEST = 1e-3  # of a sensor's reach
-_NEAR_FIELD_MARGIN = 1.01  # for noise and rounding
-_NEAR_FIELD_SIGMA_SHARE = 1 / 3  # of the distance read: the target may be anywhere nearer
+# Close to a node, a steep law gives a circle so small and sharp that the filter's tangent cannot stand for
+# it. There, as in the sensor's near field, a reading says only that the target is about that near.
+_TIGHT_CIRCLE = 0.02  # of a sensor's reach
+_TIGHT_MARGIN = 1.01  # for noise and rounding
+_TIGHT_SIGMA_SHARE = 1 / 3  # of the distance read
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +55,9 @@ def interpret(law: Law, blank: Observation, level: float, bearing_deg: float) ->
         return seen._replace(level=level, level_variance=sensor.level_sigma**2, law=law)
     distance_m = sensor.distance_m(level)
     sigma_m = sensor.level_sigma / abs(float(sensor.slope(distance_m)))
-    if distance_m < _NEAR_FIELD_MARGIN * sensor.near_field_m:
-        sigma_m = max(sigma_m, _NEAR_FIELD_SIGMA_SHARE * distance_m)
+    tight_m = max(sensor.near_field_m, _TIGHT_CIRCLE * sensor.reach_m)
+    if not sensor.has_range and distance_m < _TIGHT_MARGIN * tight_m:
+        sigma_m = max(sigma_m, _TIGHT_SIGMA_SHARE * distance_m)
     return seen._replace(level=distance_m, level_variance=sigma_m**2)
 
 
