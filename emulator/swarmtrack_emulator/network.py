@@ -15,7 +15,8 @@ from .profiles import Profile
 BOOT_SPREAD_S = 0.5  # boards that get power together start within this time
 SERIAL_DELAY_S = 0.002  # from the sink's write to the host's answer
 
-Reading = tuple[float, int, int, int, int]  # time, board index, and what `on_reading` takes
+BoardReading = tuple[float, int, int, int, int]  # time, board index, and what `on_reading` takes
+Reading = BoardReading
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Network:
             self.medium.patience_s = plan.patience_s
         self.boards = self.medium.boards
         self.serial_connected = True
-        self._readings: Iterator[Reading] = iter(())
+        self._readings: Iterator[BoardReading] = iter(())
         self._clocks = Random(f"{seed} clocks")
         self._outages = [0] * len(plan.ids)  # how many causes keep each board off
         for index, node_id in enumerate(plan.ids):
@@ -97,13 +98,13 @@ class Network:
         if sink is not None and self.serial_connected:
             sink.on_serial(data)
 
-    def push_readings(self, readings: Iterator[Reading]) -> None:
+    def push_readings(self, readings: Iterator[BoardReading]) -> None:
         """Hand each reading to its node at its time. They come in order, and replace any still due."""
         self._readings = readings
         if (first := next(readings, None)) is not None:
             self.loop.call_at(first[0], self._read, (first, readings))
 
-    def _read(self, pending: tuple[Reading, Iterator[Reading]]) -> None:
+    def _read(self, pending: tuple[BoardReading, Iterator[BoardReading]]) -> None:
         (time_s, index, tag, level, bearing), readings = pending
         boards = self.boards
         while readings is self._readings:

@@ -101,8 +101,11 @@ class Link:
             seen[EVERYONE] = period
         sender = header.sender(packet)
         sequence = packet[1] & 127
-        # A full table refuses newcomers, since forgetting a sender would let its packets in again.
-        if sequence <= seen.get(sender, -1 if len(seen) <= _MAX_SENDERS else 127):
+        if sender in seen:
+            if sequence <= seen[sender]:
+                return False
+        elif len(seen) > _MAX_SENDERS:
+            self.dropped += 1  # forgetting another sender instead would let its packets in again
             return False
         seen[sender] = sequence
         return True

@@ -27,7 +27,6 @@ from ..settings import load
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any  # noqa: F401
 
     from ..board import Board
@@ -40,9 +39,7 @@ _OVERFLOW_REPORT_MS = const(60000)  # between reports while a table overflows: p
 
 
 class Node:
-    def __init__(
-        self, board: "Board", settings: "Settings", create: "Callable[[Node], Scheme] | None" = None
-    ) -> None:
+    def __init__(self, board: "Board", settings: "Settings") -> None:
         self.board = board
         self.settings = settings
         self.id = settings.node
@@ -55,7 +52,6 @@ class Node:
         self._greeted = False
         self._overflows = 0  # since the last health report
         self._is_overflowing = False  # so the next health report is due soon
-        self.create = create  # makes the scheme, in place of the module that the settings name
         self._flashed = []  # type: list[tuple[str, int]]  # the tuning before any change
         if self.id == SINK:
             self.tree = load("swarmtrack_firmware.net.root", "Root")(self)  # type: Any
@@ -72,7 +68,7 @@ class Node:
         if self.settings.tuning.get("stream"):
             self.scheme = load("swarmtrack_firmware.schemes.central.stream", "create")(self)
         else:
-            self.scheme = (self.create or load(self.settings.scheme, "create"))(self)
+            self.scheme = load(self.settings.scheme, "create")(self)
 
     def start(self) -> None:
         stored = self.board.load("boot")

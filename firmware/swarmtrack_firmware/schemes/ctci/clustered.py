@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ...roles.node import Node
 
     # The period that it counts for, tag, distance, bearing, and milliseconds before that period's start.
-    Reading = tuple[int, int, int, int, int]
+    PeriodReading = tuple[int, int, int, int, int]
 
 _ROUND_TIMER = LAST_CAWT_TIMER + 1
 FIRST_FREE_TIMER = LAST_CAWT_TIMER + 2
@@ -29,7 +29,7 @@ class Clustered(Scheme):
         self.clusters = Cawt(node)
         self.window_ms = min(settings.period_ms >> 3, 64 * settings.slot_ms)
         self.followed_tag = 0
-        self._readings = [None, None]  # type: list[Reading | None]  # by the period's lowest bit
+        self._readings = [None, None]  # type: list[PeriodReading | None]  # by the period's lowest bit
         self.values_sent = self.values_dropped = 0  # of those that went through a bitmap
 
     def on_joined(self) -> None:
@@ -54,7 +54,7 @@ class Clustered(Scheme):
                 clock.until(period, 0),
             )
 
-    def reading(self, period: int) -> "Reading | None":
+    def reading(self, period: int) -> "PeriodReading | None":
         """The latest reading that counts for a period, preferring the target that is being followed."""
         reading = self._readings[period & 1]
         return reading if reading and reading[0] == period else None

@@ -34,7 +34,7 @@ from .course import MAX_AGE, Course
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from ...roles.node import Node
-    from .clustered import Reading
+    from .clustered import PeriodReading
 
 _ELECTION_TIMER = FIRST_FREE_TIMER
 _ACTIVE_TIMER = FIRST_FREE_TIMER + 1
@@ -87,7 +87,7 @@ class SubCluster(Clustered):
         self._answers = []
         self.show_role()
 
-    def _target_distance(self, reading: "Reading") -> int:
+    def _target_distance(self, reading: "PeriodReading") -> int:
         """By the course where there is one, which errs less than a reading and serves bearings too."""
         period = reading[0]
         self.course.expire(period)
@@ -123,7 +123,7 @@ class SubCluster(Clustered):
             node.board.set_timer(_ELECTION_TIMER, delay_ms)
         return None
 
-    def _stand(self, reading: "Reading") -> None:
+    def _stand(self, reading: "PeriodReading") -> None:
         """A node that is far, or knows no course, may be out of a leader's earshot: it waits some rounds."""
         period = reading[0]
         if self._heard_period == period:
@@ -135,7 +135,7 @@ class SubCluster(Clustered):
         if period - self._quiet_since >= rounds or self._invited == period:
             self._lead(reading)
 
-    def _lead(self, reading: "Reading") -> None:
+    def _lead(self, reading: "PeriodReading") -> None:
         node = self.node
         period = self._led_period = self._heard_period = reading[0]
         self.course.expire(period)
@@ -242,7 +242,7 @@ class SubCluster(Clustered):
             self.area.write_own_place(writer)
             node.link.send(ACTIVE, writer.finish(), self._leader_distance + (self._near >> 1))
 
-    def estimate(self, reading: "Reading") -> bytes:
+    def estimate(self, reading: "PeriodReading") -> bytes:
         """A step of this node's filter. A new member draws its samples from the leader's last fix."""
         period, _, distance, bearing, early_ms = reading
         settings = self.node.settings
@@ -266,7 +266,7 @@ class SubCluster(Clustered):
         self._filtered_period = period
         return self.encode()
 
-    def _report(self, reading: "Reading") -> None:
+    def _report(self, reading: "PeriodReading") -> None:
         node = self.node
         period = reading[0]
         if self.course.period == period:
