@@ -1,4 +1,4 @@
-"""The figures of docs/ctci.md: error, coverage and energy on seeds 0-49, and integers beside floats."""
+"""For docs/results.md: the CTCI family's error, coverage and energy on seeds 0-49; integers beside floats."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The figures of docs/frugal.md.
+"""The figures of `frugal` in docs/results.md.
 
 python -m tests.benchmarks.bench_frugal [--seeds FIRST LAST] [--only PART]... [--keep FOLDER] [--jobs N]
 """
