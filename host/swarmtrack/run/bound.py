@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from swarmtrack_emulator.motion import STEP_S, Wander
 from swarmtrack_emulator.sensing import Sensors
 
+from ..tracking.motion import step_matrices
 from .rows import as_truth
 from .targets import edges_s
 from .true_places import SETTLE_S
@@ -36,11 +37,9 @@ def position_variances(
     information: Floats, wander: Wander, period_s: float, covariance: Floats = PRIOR
 ) -> tuple[Floats, Floats]:
     """The least variance, x plus y, after each period's readings; and the covariance to go on from."""
-    axis_noise = wander.step_covariance()
-    if period_s != wander.step_s:  # the same pushes, as white noise
-        spread = np.array([[period_s**2 / 3, period_s / 2], [period_s / 2, 1]])
-        axis_noise = wander.push_m_s2**2 * STEP_S * period_s * spread
-    noise, step = np.kron(axis_noise, np.eye(2)), np.kron([[1, period_s], [0, 1]], np.eye(2))
+    step, noise = step_matrices(wander.push_m_s2**2 * STEP_S, period_s)
+    if period_s == wander.step_s:  # one push a period, whose covariance is known exactly
+        noise = np.kron(wander.step_covariance(), np.eye(2)).astype(float)
     variances_m2 = np.empty(len(information))
     for period, gained in enumerate(information):
         known = np.linalg.inv(covariance)

@@ -1,8 +1,14 @@
-"""Predicting and smoothing reported states under white acceleration. Time is in periods, length in metres."""
+"""The host's one model of motion: constant velocity under white acceleration.
+
+Lengths are in metres. Any unit of time serves, but `smooth` counts in periods.
+"""
 
 from collections.abc import Sequence
 from math import atan2, cos, dist, hypot, sin
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 class State(NamedTuple):
@@ -21,16 +27,29 @@ class State(NamedTuple):
         return self.sxx + self.syy
 
 
-def predict(state: State, periods: int, noise: float) -> State:
-    if not periods:
+def process_noise(density: float, time: float) -> tuple[float, float, float]:
+    """What a time adds on one axis: the variance of position, the covariance, the variance of speed."""
+    speed = density * time
+    return speed * time * time / 3.0, speed * time * 0.5, speed
+
+
+def step_matrices(density: float, time: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The transition and the process noise, over x, y, vx and vy."""
+    position, shared, speed = process_noise(density, time)
+    transition, noise = np.kron([[[1, time], [0, 1]], [[position, shared], [shared, speed]]], np.eye(2))
+    return transition, noise
+
+
+def predict(state: State, time: float, noise: float) -> State:
+    if not time:
         return state
     x, y, vx, vy, sxx, sxy, syy, gain, speed_variance = state
-    time = float(periods)
     scale = 1.0 + 2.0 * time * gain
-    added = time * time * (speed_variance + noise * time / 3.0)
-    cross = gain * (sxx + syy) * 0.5 + time * (speed_variance + noise * time * 0.5)
+    added, cross, added_speed = process_noise(noise, time)
+    added += time * time * speed_variance
+    cross += gain * (sxx + syy) * 0.5 + time * speed_variance
     sxx, sxy, syy = scale * sxx + added, scale * sxy, scale * syy + added
-    gain, speed_variance = 2.0 * cross / (sxx + syy), speed_variance + noise * time
+    gain, speed_variance = 2.0 * cross / (sxx + syy), speed_variance + added_speed
     return tuple.__new__(State, (x + time * vx, y + time * vy, vx, vy, sxx, sxy, syy, gain, speed_variance))
 
 
@@ -52,7 +71,8 @@ def smooth(states: Sequence[State], least_noise: float) -> tuple[float, ...]:
         # A change of speed that the model cannot explain was a turn, which says little of the time before it.
         noise = (sped_x * sped_x + sped_y * sped_y) * 0.25 - 2.0 * vv
         noise = noise if noise > least_noise else least_noise  # noqa: FURB136 (max is slow)
-        added_pp, added_pv, next_vv = vv + noise / 3.0, vv + noise * 0.5, vv + noise
+        added_pp, added_pv, added_vv = process_noise(noise, 1.0)
+        added_pp, added_pv, next_vv = added_pp + vv, added_pv + vv, added_vv + vv
         skew = (sxx0 - syy0) * 0.5
         angle, radius = atan2(sxy0, skew) * 0.5, hypot(sxy0, skew)
         c, s = cos(angle), sin(angle)

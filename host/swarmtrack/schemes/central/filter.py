@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...tracking.motion import step_matrices
 from .evidence import Evidence, Floats
 
 GATE = 16.0  # a reading this many variances off is not the target's
@@ -39,9 +40,7 @@ class Filter:
         self.covariance: Floats = np.eye(4) * motion.max_speed_m_s**2 / 4
         self.covariance[:2, :2] = spread_m2
         self.agility = 1.0
-        t = motion.period_s
-        self._transition = np.kron([[1, t], [0, 1]], np.eye(2))
-        self._noise = motion.noise_m2_s3 * np.kron([[t**3 / 3, t**2 / 2], [t**2 / 2, t]], np.eye(2))
+        self._transition, self._noise = step_matrices(motion.noise_m2_s3, motion.period_s)
 
     @property
     def place(self) -> complex:

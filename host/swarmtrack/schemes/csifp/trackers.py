@@ -7,6 +7,7 @@ from swarmtrack_protocol.messages import csifp as messages
 
 from ...site.layout import Layout
 from ...site.model import Site
+from ...tracking.motion import State, predict
 from ...tracking.rows import Row
 from ...wire.format import WireFormat
 from ..central.tracker import CentralTracker
@@ -73,11 +74,14 @@ class HeadTracker:
         return [row for row in rows if row.sxx + row.syy < vaguest_m**2][:1]
 
     def _coast(self, report: _Report, periods: int) -> Row:
-        elapsed_s = periods * self.site.period_s
-        noise_m2 = self.site.motion.noise_m2_s3 * elapsed_s**2 * (elapsed_s / 3 + self.site.period_s)
+        period_s = self.site.period_s
+        noise_m2, variance_m2 = self.site.motion.noise_m2_s3 * period_s**3, report.spread_m**2 / 2
+        velocity = report.vx * period_s, report.vy * period_s
         # A report has no covariance of velocity: take it as known to about the position's spread a period.
-        variance_m2 = report.spread_m**2 / 2 * (1 + periods**2 / 2) + noise_m2
-        x, y = report.x + report.vx * elapsed_s, report.y + report.vy * elapsed_s
+        state = State(
+            report.x, report.y, *velocity, variance_m2, 0, variance_m2, 0, variance_m2 / 2 + noise_m2
+        )
+        x, y, _, _, variance_m2, *_ = predict(state, periods, noise_m2)
         return Row(1, x, y, report.vx, report.vy, variance_m2, 0, variance_m2, tagged=False)
 
 

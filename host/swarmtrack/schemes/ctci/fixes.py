@@ -11,6 +11,7 @@ from statistics import fmean
 from typing import Generic, TypeVar
 
 from ...site.model import Site
+from ...tracking.motion import State, predict
 from ...tracking.rows import Row
 
 Part = TypeVar("Part")
@@ -93,13 +94,14 @@ class FixTracker(ABC, Generic[Part]):
         vx = sum(time_s * self.fixes[step].x for time_s, step in zip(times_s, steps, strict=True)) / weight_s2
         vy = sum(time_s * self.fixes[step].y for time_s, step in zip(times_s, steps, strict=True)) / weight_s2
         gap_s = (period - newest) * period_s
-        speed_variance = variance_m2 / weight_s2 + motion.noise_m2_s3 * (times_s[-1] + gap_s / 3)
-        growth_m2 = speed_variance * gap_s**2 + (variance_m2 * gap_s * times_s[-1] / weight_s2)
-        x, y = fix.x + vx * gap_s, fix.y + vy * gap_s
-        cloud = None if gap_s else fix.cloud
-        return Row(
-            fix.target, x, y, vx, vy, fix.sxx + growth_m2, fix.sxy, fix.syy + growth_m2, cloud, bool(self.tag)
+        # The slope is that of the middle time, and shares some of its error with the newest fix.
+        speed_variance = variance_m2 / weight_s2 + motion.noise_m2_s3 * times_s[-1]
+        shared_m2 = variance_m2 * gap_s * times_s[-1] / weight_s2
+        state = State(
+            fix.x, fix.y, vx, vy, fix.sxx + shared_m2, fix.sxy, fix.syy + shared_m2, 0, speed_variance
         )
+        cloud = None if gap_s else fix.cloud
+        return Row(fix.target, *predict(state, gap_s, motion.noise_m2_s3)[:7], cloud, bool(self.tag))
 
     def _memory(self, fix: Row) -> float:
         """The periods over which a line's errors from noise and from manoeuvres are about equal."""
