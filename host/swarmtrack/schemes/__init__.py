@@ -1,53 +1,35 @@
 """Finds a site's scheme by its name."""
 
 import importlib
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from ..errors import InputError, suggestion
 from ..plugins import is_plugin
+from ..site import Site
+from .plugin import plugin_spec
+from .spec import SchemeSpec
 
-if TYPE_CHECKING:
-    from ..site.model import Site
-    from .spec import SchemeSpec
-
-# Scheme name to the module that offers it, so that a run imports only its own family.
-_FAMILIES = {
-    "frugal": "frugal",
-    "ctci": "ctci",
-    "tcat": "ctci",
-    "dcttp": "ctci",
-    "csifp": "csifp",
-    "csip1": "csifp",
-    "csip2": "csifp",
-    "csip3": "csifp",
-    "pf1": "csifp",
-    "pf2": "csifp",
-    "central": "central",
-}
+# Each is a folder here whose spec.py offers SPECS. They are imported in turn until a name is found.
+_FAMILIES = ("frugal", "ctci", "csifp", "central")
 
 
-def _family(name: str) -> "list[SchemeSpec]":
-    return list(importlib.import_module(f"{__name__}.{name}.spec").SPECS)
+def built_in_schemes() -> Iterator[SchemeSpec]:
+    for family in _FAMILIES:
+        yield from importlib.import_module(f"{__name__}.{family}.spec").SPECS
 
 
-def built_in_schemes() -> "list[SchemeSpec]":
-    return [spec for family in dict.fromkeys(_FAMILIES.values()) for spec in _family(family)]
-
-
-def scheme_named(name: str) -> "SchemeSpec":
+def scheme_named(name: str) -> SchemeSpec:
     """A built-in scheme, or the one in a file whose name ends in .py."""
     if is_plugin(name):
-        from .plugin import plugin_spec
-
         return plugin_spec(name)
-    for spec in _family(_FAMILIES[name]) if name in _FAMILIES else built_in_schemes():
+    for spec in built_in_schemes():
         if spec.name == name:
             return spec
     names = [spec.name for spec in built_in_schemes()]
     raise InputError(f"scheme: there is no scheme {name!r}; {suggestion(name, names)}")
 
 
-def find_scheme(site: "Site") -> "SchemeSpec":
+def find_scheme(site: Site) -> SchemeSpec:
     """The site's scheme, which must be able to use all its sensors."""
     spec = scheme_named(site.scheme)
     kinds = {sensor.kind for sensor in site.sensor_table}

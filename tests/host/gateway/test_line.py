@@ -192,7 +192,7 @@ def test_damaged_frames_change_nothing(recorded):
     assert damage.fuzz(recorded, 3000, seed=0)["rows"] > 50
 
 
-@pytest.mark.parametrize("spec", built_in_schemes(), ids=lambda spec: spec.name)
+@pytest.mark.parametrize("spec", list(built_in_schemes()), ids=lambda spec: spec.name)
 def test_a_sound_frame_with_any_payload_cannot_stop_the_gateway(spec):
     site = load_site("walk" if "range-bearing" in spec.sensors else "csifp", scheme=spec.name)
     gateway, chance = Gateway(site, load_layout(site)), random.Random(0)

@@ -4,6 +4,7 @@ import math
 
 from swarmtrack_firmware.schemes.frugal.sightings import MAX_TAGS
 
+from ...radios.profile import radio_profile
 from ...sensors.kinds import KINDS
 from ...site.layout import Layout
 from ...site.model import MAX_TRACKS_PER_NODE, Site
@@ -12,7 +13,12 @@ from ...wire.format import WireFormat
 from ..spec import SchemeSpec
 
 PATIENCE_S = 5  # a track that nothing hears is kept this long, since real sensors fall silent for seconds
-MAX_STRIDE = 6
+LEAST_PATIENCE_PERIODS = 5
+MAX_STRIDE = 6  # periods between estimates; the gateway drops a track that is silent for seven
+MAX_ACCURACY = 1 << 14  # position units: twice the longest reach
+ACKNOWLEDGED_EVERY_PERIODS = 4  # often enough to find a dead relay before the gateway drops the track
+VARIANCE_SLACK_16THS = 22  # a leader asks until its variance is within this of what all nodes would give
+WIDE_QUESTION_PERIODS = 8  # between questions loud enough for all who sense the target
 LEAST_TRACKS_PER_NODE = 4
 ROOM_NODES = 5  # all tags may gather in one room, which has about this many nodes
 
@@ -44,16 +50,19 @@ def _stride(site: Site) -> int:
 
 
 def _tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
+    # On a real radio an acknowledgement costs nothing beside the listening.
+    spares_acks = radio_profile(site).is_ideal and not site.radio.battery_mode
+    tells_distance = all(sensor.tells_distance for sensor in site.sensor_table)
     return {
-        "accuracy": min(units.length((site.tracking.accuracy_m or 0) / 3), 1 << 14),
-        "careful_periods": 4 if site.radio.profile == "first-order" and not site.radio.battery_mode else 1,
+        "accuracy": min(units.length((site.tracking.accuracy_m or 0) / 3), MAX_ACCURACY),
+        "careful_periods": ACKNOWLEDGED_EVERY_PERIODS if spares_acks else 1,
         "least_heard": max(sensor.outvoting_readings for sensor in site.sensor_table),
         "name_bits": units.name_bits,
-        "patience": max(5, round(PATIENCE_S / site.period_s)),
+        "patience": max(LEAST_PATIENCE_PERIODS, round(PATIENCE_S / site.period_s)),
         "stride": _stride(site),
-        "slack": 22,
+        "slack": VARIANCE_SLACK_16THS,
         "tracks": tracks_per_node(site, layout),
-        "wide_periods": 8 if all(sensor.tells_distance for sensor in site.sensor_table) else 1,
+        "wide_periods": WIDE_QUESTION_PERIODS if tells_distance else 1,
     }
 
 
