@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..limits import MAX_NAME_CHARACTERS, MAX_TITLE_LINES
-from .text import read_lines
+from .text import count_lines, read_lines
 
 Texts = NDArray[Any]  # of numpy's variable-width strings
 # What may follow each numeric column's name, as in "x (m)" or "time_s". Other columns hold names.
@@ -32,11 +32,7 @@ _UNITS = {
     "x": METRES,
     "y": METRES,
     "z": METRES,
-    "range": METRES,
-    "bearing": DEGREES,
     "heading_deg": DEGREES,
-    "rssi": ("dbm", "db"),
-    "energy": (),
     "bias": (*METRES, "db"),
 }
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -146,13 +142,17 @@ def read_table(
     with closing(read_lines(path, max_bytes, max_lines)) as lines:
         line, delimiter, header = _find_header(path, lines, list(required), units)
         places = _place_columns(f"{path}, line {line}", header, [*required, *optional], units)
-        rows = _rows(path, lines, line, delimiter, len(header))
-        numbers, cells = [np.empty(0, np.int64)], {column: [_texts([])] for column in places}
+        # Filled in place, since joining chunks would take twice the memory.
+        most_rows, count = count_lines(path), 0
+        numbers = np.empty(most_rows, np.int64)
+        cells = {column: np.empty(most_rows, np.dtypes.StringDType()) for column in places}
+        rows = itertools.islice(_rows(path, lines, line, delimiter, len(header)), most_rows)
         while chunk := list(itertools.islice(rows, _CHUNK_ROWS)):
-            numbers.append(np.array([number for number, _ in chunk]))
+            start, count = count, count + len(chunk)
+            numbers[start:count] = [number for number, _ in chunk]
             for column, place in places.items():
-                cells[column].append(_texts([row[place].strip() for _, row in chunk]))
-    table = Table(path, np.concatenate(numbers), {name: np.concatenate(cells.pop(name)) for name in places})
+                cells[column][start:count] = [row[place].strip() for _, row in chunk]
+    table = Table(path, numbers[:count], {column: texts[:count] for column, texts in cells.items()})
     _settle_decimal_mark(table, delimiter, units)
     return table
 

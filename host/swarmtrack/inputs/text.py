@@ -17,7 +17,7 @@ def read_lines(path: Path, max_bytes: int, max_lines: int) -> Generator[str, Non
             raise InputError(f"{path}: not a file")
         if status.st_size > max_bytes:
             raise InputError(f"{path}: larger than the limit of {max_bytes >> 20} MiB")
-        if status.st_size > max_lines and _count_lines(path) > max_lines:
+        if status.st_size > max_lines and count_lines(path) > max_lines:
             raise InputError(f"{path}: longer than the limit of {max_lines:,} lines")
         with path.open(encoding="utf-8-sig") as file:
             for number in itertools.count(1):
@@ -35,11 +35,11 @@ def read_lines(path: Path, max_bytes: int, max_lines: int) -> Generator[str, Non
         raise InputError(f"{path}: not UTF-8 text; save it with the encoding UTF-8") from None
 
 
-def _count_lines(path: Path) -> int:
+def count_lines(path: Path) -> int:
     """Far quicker than parsing them, so that a refusal is quick too."""
-    feeds = returns = 0
+    ends = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20):
-            feeds += block.count(b"\n")
-            returns += block.count(b"\r") if b"\r" in block else 0
-    return max(feeds, returns)
+            block += file.read(block.endswith(b"\r"))  # its line feed belongs with it
+            ends += block.count(b"\n") + (block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else 0)
+    return ends

@@ -65,27 +65,28 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
     units = {column.name: column.units for kind in KINDS.values() for column in kind.columns()}
     optional = ["tag", *measured_columns(site)]
     table = read_table(site.recording.readings, ["time", "node"], optional, *limits, units)
-    known = site.recording.truth and read_table(site.recording.truth, ["time", "x", "y"], ["target"], *limits)
-
     origin, time_s = start_of(table)
     for row in np.flatnonzero(time_s < 0)[:1]:
         raise table.error(row, "time is negative; a recording starts at 0")
 
-    tags, targets = table.labels("tag"), known.labels("target") if known else []
-    targets = _as_the_readings_spell_them(targets, tags)
-    in_time = [tag for _, tag in sorted(zip(time_s.tolist(), tags, strict=True))] if any(tags) else []
+    tags, node = table.labels("tag"), _node_indices(table, layout)
+    measurements = _measurements(site, table, layout.sensor[node])
+    del table  # the texts of two full files would not fit in memory together
+
+    known = site.recording.truth and read_table(site.recording.truth, ["time", "x", "y"], ["target"], *limits)
+    targets = _as_the_readings_spell_them(known.labels("target") if known else [], tags)
+    in_time = _in_order_of_first_reading(tags, time_s)
     numbers = number_labels(filter(None, in_time + sorted(set(targets))), MAX_TAG)
     if len(numbers) > MAX_TAG:
-        raise InputError(f"{table.path}: has more than the limit of {MAX_TAG:,} tags")
+        raise InputError(f"{site.recording.readings}: has more than the limit of {MAX_TAG:,} tags")
     tag_names = {number: label for label, number in numbers.items() if number and label != str(number)}
     numbers[""] = 0
 
-    node = _node_indices(table, layout)
     tag = np.array([numbers[label] for label in tags], np.int64)
-    readings = Readings(time_s, node, tag, *_measurements(site, table, layout.sensor[node])).ordered()
+    readings = Readings(time_s, node, tag, *measurements).ordered()
     if not known:
         return RecordedRun(readings, None, tag_names)
-    truth_s = times_from(known, origin) if len(table) else start_of(known)[1]
+    truth_s = times_from(known, origin) if len(time_s) else start_of(known)[1]
     truth = _truth(known, truth_s, [numbers[label] for label in targets])
     if looks_like_degrees(site, truth.xy_m):
         known.warn(0, "x and y hardly change; if they are degrees of longitude and latitude, give metres")
@@ -144,6 +145,13 @@ def write_truth(chunks: Iterable[Truth], tag_names: dict[int, str], folder: Path
 def measured_columns(site: Site) -> list[str]:
     """The columns that the site's sensors fill in a recording."""
     return list(dict.fromkeys(column.name for sensor in site.sensor_table for column in sensor.columns()))
+
+
+def _in_order_of_first_reading(tags: list[str], time_s: NDArray[np.float64]) -> list[str]:
+    first_s: dict[str, float] = {}
+    for row in np.argsort(time_s) if any(tags) else ():
+        first_s.setdefault(tags[row], time_s[row])
+    return sorted(first_s, key=lambda tag: (first_s[tag], tag))
 
 
 def _as_the_readings_spell_them(targets: list[str], tags: list[str]) -> list[str]:
