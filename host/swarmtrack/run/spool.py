@@ -70,7 +70,8 @@ class Spool:
 
     def extend(self, rows: Floats) -> None:
         self._flush()
-        self._bytes.write(rows.astype(float, copy=False).tobytes())
+        for start in range(0, len(rows), CHUNK_ROWS):
+            self._bytes.write(rows[start : start + CHUNK_ROWS].astype(float, copy=False).tobytes())
 
     def rows(self, start: int = 0, stop: int | None = None) -> Floats:
         self._flush()
