@@ -11,11 +11,11 @@ MULTIPLIER = const(32730)  # a step of `Random` is: state = MULTIPLIER * (state 
 def isqrt(value: int) -> int:
     """The square root, rounded down."""
     root = 1
-    while value >> 1 > root * root and root < 16384:
+    while (value >> 1) > root * root and root < 16384:
         root <<= 1
     root <<= 1
     while root and root > value // root:
-        root = root + value // root >> 1
+        root = (root + value // root) >> 1
     return root
 
 
@@ -27,15 +27,15 @@ def hypot(x: int, y: int) -> int:
     if y < 0:
         y = 0 - y
     shift = 0
-    while x | y > 16383:
+    while (x | y) > 16383:
         x >>= 1
         y >>= 1
         shift += 1
     square = x * x + y * y
-    root = x + (3 * y >> 3) if x > y else y + (3 * x >> 3)
+    root = x + ((3 * y) >> 3) if x > y else y + ((3 * x) >> 3)
     if root:
-        root = root + square // root + 1 >> 1
-        root = root + square // root + 1 >> 1
+        root = (root + square // root + 1) >> 1
+        root = (root + square // root + 1) >> 1
     return root << shift
 
 
@@ -52,7 +52,8 @@ def muldiv(a: int, b: int, divisor: int) -> int:
         else:
             shift += 1
     a *= b
-    return (a // divisor << shift) + ((a % divisor << min(shift, 15)) // divisor << max(shift - 15, 0))
+    fraction = ((a % divisor) << min(shift, 15)) // divisor
+    return ((a // divisor) << shift) + (fraction << max(shift - 15, 0))
 
 
 @micropython.viper
@@ -61,8 +62,9 @@ def sine(bearing: int) -> int:
     z = bearing & 32767
     if z > 16384:
         z = 32768 - z
-    square = z * z >> 14
-    z = z * (51463 - (square * (21048 - (square * 2353 >> 14)) >> 14)) + 16384 >> 15
+    square = (z * z) >> 14
+    # An odd polynomial of the fifth degree, by Horner's rule.
+    z = (z * (51463 - ((square * (21048 - ((square * 2353) >> 14))) >> 14)) + 16384) >> 15
     return 0 - z if bearing & 32768 else z
 
 
@@ -76,10 +78,10 @@ def log2(value: int) -> int:
     if value < 1:
         return 0
     whole = 0
-    while value >> whole > 1:
+    while (value >> whole) > 1:
         whole += 1
-    part = (value >> whole - 10 if whole > 10 else value << 10 - whole) - 1024
-    return (whole << 8) + (part + (part * (1024 - part) * 355 >> 20) + 2 >> 2)
+    part = (value >> (whole - 10) if whole > 10 else value << (10 - whole)) - 1024
+    return (whole << 8) + ((part + ((part * (1024 - part) * 355) >> 20) + 2) >> 2)
 
 
 @micropython.viper
@@ -91,8 +93,8 @@ def exp2(value: int) -> int:
         return 1 << 29
     part = (value & 255) << 4
     whole = value >> 8
-    value = 4096 + part - ((part * (4096 - part) >> 12) * 1406 >> 12)
-    return value << whole - 12 if whole > 12 else value >> 12 - whole
+    value = 4096 + part - ((((part * (4096 - part)) >> 12) * 1406) >> 12)
+    return value << (whole - 12) if whole > 12 else value >> (12 - whole)
 
 
 class Random:
@@ -106,4 +108,4 @@ class Random:
         state = self.state[0]
         state = self.state[0] = MULTIPLIER * (state & 32767) + (state >> 15)
         state &= 32767
-        return (limit >> 15) * state + ((limit & 32767) * state >> 15)
+        return (limit >> 15) * state + (((limit & 32767) * state) >> 15)

@@ -16,23 +16,36 @@ from .native import const
 
 ENDED = const(15)
 
+_TAG_BITS = const(16)
+_PERIOD_BITS = const(4)
+_SCALE_BITS = const(4)
+_FINE_BITS = const(4)
+_LEAST_SHIFT = const(2)
+_MOST_SHIFT = const(16)
+_SIGMA_DIGITS = const(3)  # a step is at most a quarter of the deviation, so rounding adds little to it
+_FACTOR_BITS = const(4)
+_MAX_FACTOR = const(15)
+_SPEED_CODE_BITS = const(5)
+_MAX_SPEED_CODE = const(31)
+
 
 class EstimateCodec:
     def __init__(self, position_bits: int, max_speed: int, name_bits: int) -> None:
         self.position_bits = position_bits
-        self.speed_bits = width(max_speed + (max_speed >> 2)) + 5
+        self.speed_bits = width(max_speed + (max_speed >> 2)) + _FINE_BITS + 1
         self.name_bits = name_bits
 
     def put_name(self, writer: Writer, name: int) -> None:
         writer.put(name > 0, 1)
-        writer.put(abs(name), 16 if name > 0 else self.name_bits)
+        writer.put(abs(name), _TAG_BITS if name > 0 else self.name_bits)
 
     def get_name(self, reader: Reader) -> int:
-        return reader.get(16) if reader.get(1) else -reader.get(self.name_bits)
+        return reader.get(_TAG_BITS) if reader.get(1) else -reader.get(self.name_bits)
 
     def put_end(self, writer: Writer, name: int, period: int) -> None:
         self.put_name(writer, name)
-        writer.put(period << 4 & 255 | ENDED, 8)
+        writer.put(period, _PERIOD_BITS)
+        writer.put(ENDED, _SCALE_BITS)
 
     def put(
         self,
@@ -47,25 +60,28 @@ class EstimateCodec:
     ) -> None:
         """`mean` is x, y, vx and vy; it and the deviations are in 16ths of a position unit."""
         self.put_name(writer, name)
-        shift = max(2, min(16, width(abs(xx) | abs(yx) | abs(yy)) - 3))
-        writer.put(period << 4 & 255 | shift - 2, 8)
-        bits = max(1, self.position_bits + 4 - shift)
+        shift = max(_LEAST_SHIFT, min(width(abs(xx) | abs(yx) | abs(yy)) - _SIGMA_DIGITS, _MOST_SHIFT))
+        writer.put(period, _PERIOD_BITS)
+        writer.put(shift - _LEAST_SHIFT, _SCALE_BITS)
+        bits = max(1, self.position_bits + _FINE_BITS - shift)
         for axis in range(2):
             writer.put(max(0, min((1 << bits) - 1, steps(mean[axis], shift))), bits)
-        writer.put(min(15, steps(abs(xx), shift - 1)), 4)
-        writer.put(max(-15, min(15, steps(yx if xx > 0 else -yx, shift - 1))), 5)
-        writer.put(min(15, steps(abs(yy), shift - 1)), 4)
-        speed = (
-            min(31, width(speed_sigma * 5 >> 2) + width(speed_sigma * 7 >> 3) - 2) if speed_sigma > 1 else 0
+        writer.put(min(_MAX_FACTOR, steps(abs(xx), shift - 1)), _FACTOR_BITS)
+        writer.put(
+            max(-_MAX_FACTOR, min(_MAX_FACTOR, steps(yx if xx > 0 else -yx, shift - 1))), _FACTOR_BITS + 1
         )
-        writer.put(speed, 5)
+        writer.put(min(_MAX_FACTOR, steps(abs(yy), shift - 1)), _FACTOR_BITS)
+        # Twice the binary logarithm, rounded: each width steps up once an octave, half an octave apart.
+        half_octaves = width((speed_sigma * 5) >> 2) + width((speed_sigma * 7) >> 3) - 2
+        speed = min(half_octaves, _MAX_SPEED_CODE) if speed_sigma > 1 else 0
+        writer.put(speed, _SPEED_CODE_BITS)
         shift = speed >> 1
         bits = max(2, self.speed_bits - shift)
-        limit = (1 << bits - 1) - 1
-        for axis in range(2, 4):
-            writer.put(max(-limit, min(limit, steps(mean[axis], shift))), bits)
+        limit = (1 << (bits - 1)) - 1
+        for axis in range(2):
+            writer.put(max(-limit, min(limit, steps(mean[axis + 2], shift))), bits)
 
 
 def steps(value: int, bits: int) -> int:
     """The value in steps of 2**bits, rounded."""
-    return value + (1 << bits >> 1) >> bits
+    return (value + ((1 << bits) >> 1)) >> bits

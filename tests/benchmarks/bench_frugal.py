@@ -15,10 +15,11 @@ from swarmtrack.run.emulation import plain_node
 from swarmtrack.site import load_site
 from swarmtrack.studies import Case, pooled_rmse, ratio_interval
 from swarmtrack.studies.reproduce.claims import show
-from swarmtrack_firmware.filters.guided import GuidedFilter
+from swarmtrack_firmware.filters.gaussian import Gaussian
+from swarmtrack_firmware.filters.iterated_kalman import IteratedKalman
 from swarmtrack_firmware.filters.samples import Samples
-from swarmtrack_firmware.schemes.frugal.messages import Messages
-from swarmtrack_firmware.schemes.frugal.track import Track
+from swarmtrack_firmware.schemes.frugal.reporting import Reporter
+from swarmtrack_protocol.messages.frugal import FrugalCodec
 from tests.benchmarks.seeded import ENERGY, line, main, run
 
 RECORDINGS = Path(__file__).parents[3] / "shared" / "recordings"
@@ -91,10 +92,11 @@ def mixed(seeds, options):
 
 
 def _forgetful(get_handover):
-    def forget(self, payload, track):
-        is_heir = get_handover(self, payload, track)
-        track.belief.reset(track.belief.mean[0] >> 4, track.belief.mean[1] >> 4, 1000, 300)
-        return is_heir
+    def forget(self, payload, period):
+        handover, vague = get_handover(self, payload, period), Gaussian()
+        vague.reset(handover.mean[0] >> 4, handover.mean[1] >> 4, 1000, 300)
+        handover.mean, handover.columns = vague.mean, vague.columns
+        return handover
 
     return forget
 
@@ -103,12 +105,14 @@ def ideas(seeds, options):
     """Each idea taken out in turn: pooled RMSE and energy on the first 12 seeds"""
     changes = {
         "nothing": {},
-        "history at a handover": {"patch": (Messages, "get_handover", _forgetful(Messages.get_handover))},
+        "history at a handover": {
+            "patch": (FrugalCodec, "get_handover", _forgetful(FrugalCodec.get_handover))
+        },
         "the samples' weights": {"patch": (Samples, "reshape", lambda *_: None)},
-        "the search after a turn": {"patch": (GuidedFilter, "update", _steady(GuidedFilter.update))},
+        "the search after a turn": {"patch": (IteratedKalman, "update", _steady(IteratedKalman.update))},
         "silence as evidence": {"sensor": {"detection": None}},
         "choosing whom to ask": {"tuning": {"least_heard": 21}},
-        "reporting only news": {"patch": (Track, "is_news", lambda *_: True)},
+        "reporting only news": {"patch": (Reporter, "is_news", lambda *_: True)},
         "unacknowledged reports": {"tuning": {"careful_periods": 1}},
     }
     for idea, change in changes.items():

@@ -4,9 +4,10 @@ import pytest
 
 from swarmtrack.run import Emulation
 from swarmtrack.site import load_site
-from swarmtrack_firmware.schemes.frugal.messages import ANSWER
+from swarmtrack_firmware.schemes.frugal.asking import Inquiry
 from swarmtrack_protocol import kinds
 from swarmtrack_protocol.link import health
+from swarmtrack_protocol.messages.frugal import ANSWER, Answer
 from tests.firmware.sites import starter_room
 
 ONE_NODE = {"nodes.count": 1, "nodes.field_m": [8, 8], "nodes.sink_m": [0, 0], "motion.max_speed_m_s": 1.5}
@@ -67,14 +68,14 @@ def test_among_many_tags_an_answer_serves_only_the_track_that_it_names(tmp_path)
     emulation.advance(3.9)
     node = emulation.network.boards[1].node
     leader, member = node.scheme.leader, next(other for other in node.neighbours if other.id)
-    first, second, finished = leader.tracks[:3]
-    leader.pending = [first, second]
+    first, second, finished = (Inquiry(track) for track in leader.tracks[:3])
+    leader.asker.pending = [first, second]
     first.asked, second.asked = [member], [member]
-    readings = [(track.name, (1000, 0, 0, 0, 0)) for track in (finished, second)]
+    readings = [(inquiry.track.name, Answer(1000)) for inquiry in (finished, second)]
     node.scheme.on_message(
-        ANSWER, member.id, node.id, node.scheme.messages.put_answer(1, node.sensor, readings, True)
+        ANSWER, member.id, node.id, node.scheme.codec.put_answers(1, node.sensor, readings, True)
     )
-    assert [len(track.readings) for track in (first, second, finished)] == [0, 1, 0]
+    assert [len(inquiry.readings) for inquiry in (first, second, finished)] == [0, 1, 0]
     air = emulation.finish().air
     assert kinds.EVERYONE not in air.to[air.kind == ANSWER]
 

@@ -22,7 +22,7 @@ SENSORS = {
 }
 FRUGAL_STEP = (
     "swarmtrack_firmware.filters.gaussian:Gaussian.predict",
-    "swarmtrack_firmware.filters.guided:GuidedFilter.update",
+    "swarmtrack_firmware.filters.iterated_kalman:IteratedKalman.update",
     "swarmtrack_protocol.estimate:EstimateCodec.put",
 )
 

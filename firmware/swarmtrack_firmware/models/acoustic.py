@@ -10,7 +10,7 @@ class Model(Sensor):
     def distance(self, level: int) -> int:
         level = max(level, 1024)
         scaled_reach = self.reach << 6
-        while level < 1 << 26:
+        while level < (1 << 26):
             level <<= 2
             scaled_reach <<= 1
         return scaled_reach // isqrt(level)
@@ -22,4 +22,5 @@ class Model(Sensor):
     def sigma(self, distance: int) -> int:
         # The slope of distance against level grows with the cube of distance.
         share = (distance << 12) // self.reach
-        return 1 + muldiv((distance * share >> 12) * share >> 4, self.level_sigma, 1 << 21)
+        cube = (((distance * share) >> 12) * share) >> 4
+        return 1 + muldiv(cube, self.level_sigma, 1 << 21)

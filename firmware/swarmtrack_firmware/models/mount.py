@@ -29,14 +29,14 @@ class Mount:
             level = sensor.level(distance)
         bearing += self._settings.heading
         distance = min(distance, 32767)
-        x = distance * cosine(bearing) >> 14
-        y = distance * sine(bearing) >> 14
+        x = (distance * cosine(bearing)) >> 14
+        y = (distance * sine(bearing)) >> 14
         for mask_x, mask_y, radius in mount["masks"]:
             if hypot(x - mask_x, y - mask_y) < radius:
                 return -1
         return level
 
-    def blur(self, distance: int) -> int:
+    def doublings(self, distance: int) -> int:
         """Doublings of a ground distance's deviation: right under a high sensor, its level hardly changes."""
         slant = hypot(distance, self._settings.mount["height"])
         return min(2, max(0, width(3 * slant // (2 * distance + 1)) - 1))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from swarmtrack_firmware.ports.duty_limiter import DutyLimiter
-from swarmtrack_firmware.schemes.frugal.messages import MAX_QUESTIONS
+from swarmtrack_protocol.messages.frugal import MAX_QUESTIONS
 from swarmtrack_protocol.messages.readings import MAX_READINGS
 
 from ..errors import InputError

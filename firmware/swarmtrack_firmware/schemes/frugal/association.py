@@ -1,94 +1,136 @@
 """Telling anonymous targets apart by place, for sensors that give both range and bearing.
 
 A node remembers where each leader in earshot expects its target, and shares its readings out among them so
-that the summed misfit is least: global nearest neighbour, worked out at each sensor.
+that the summed cost is least: global nearest neighbour, worked out at each sensor.
 """
 
+from swarmtrack_protocol.messages.frugal import Answer
 from swarmtrack_protocol.native import const
 
-from ...intmath import hypot, sine
+from ...intmath import cosine, hypot, sine
 from .sightings import Sightings
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from .sightings import Sighting
+    from swarmtrack_protocol.messages.frugal import Place, Question
 
-_MAX_TRACKS = const(8)
-# Costs are squared deviations, in 16ths.
-_NEAR = const(256)
-_MISSED = const(448)
+    from ...roles.node import Node
+    from .sightings import Observation, Sighting
+
+_MAX_TRACKS = const(8)  # remembered, which bounds the work of an assignment
+_KEPT_PERIODS = const(4)  # without a reading; after that, a place no longer tells whose the next one is
+_CONTINUE_SIGMAS = const(3)  # with a period's travel, how far a reading may be from its sighting's last
+_FIRST_BACKOFF = const(256)  # see `initiation`
+
+_TRIG_BITS = const(14)
+_MAX_OFFSET = const(16383)  # position units: twice the longest reach, which keeps the products in 31 bits
+_SIGMA_QUARTERS = const(3)  # a deviation of n bits is about 3/4 of 2**n; each period of age adds 2/4
+
+# Innovations are in 16ths of a deviation, and costs in 16ths of a squared one.
+_SIXTEENTH_BITS = const(4)
+_GATE = const(64)  # four deviations
+_GATE_COST = const(256)
+_MISS_COST = const(448)  # of leaving a track without a reading
+_TURN_COST = const(8)  # beyond the gate, of an offset across the line of sight of a period at top speed
+_BREADTH_COST = const(8)  # for each doubling of a track's deviation, so that a vague one does not win all
+_HANDICAP_COST = const(32)  # of two tracks of one target, the one that has begun to lose loses more
+
+
+class _HeardTrack:
+    def __init__(self, question: "Question", place: "Place", leader: int, period: int) -> None:
+        self.key = (question.name, leader)  # two leaders may draw the same name
+        self.name = question.name
+        self.handicap = question.handicap
+        self.place = place
+        self.period = period
+
+    def outlasts(self, newer: "_HeardTrack") -> bool:
+        """A sound track stands for a period more, until its leader has had its turn to ask."""
+        grace = 1 if self.name != newer.name and not self.handicap else 0
+        return self.key != newer.key and self.period >= newer.period - grace
 
 
 class Association(Sightings):
-    def find(self, tag: int, reading: "tuple[int, ...]") -> "Sighting | None":
-        if tag or not reading:
-            return super().find(tag, reading)
-        period, age, distance, bearing = reading
-        self.table = [sighting for sighting in self.table if sighting.tag or period - sighting.newest[0] < 4]
-        best = None
-        least = 3 * self.node.sensor.level_sigma + self.node.settings.max_speed
+    def __init__(self, node: "Node") -> None:
+        super().__init__(node)
+        self._tracks = []  # type: list[_HeardTrack]  # newest first
+
+    def find(self, tag: int, seen: "Observation | None") -> "Sighting | None":
+        if tag or not seen:
+            return super().find(tag, seen)
+        self.table = [one for one in self.table if one.tag or seen.period - one.newest.period < _KEPT_PERIODS]
+        nearest = None
+        least = _CONTINUE_SIGMAS * self.node.sensor.level_sigma + self.node.settings.max_speed
         for sighting in self.table:
             last = sighting.newest
             # Two readings of one instant are two targets.
-            if not sighting.tag and (last[0] != period or last[1] != age):
-                apart = hypot(distance - last[2], min(distance, last[2]) * sine(bearing - last[3] >> 1) >> 13)
+            if not sighting.tag and (last.period != seen.period or last.age != seen.age):
+                half_angle = (seen.bearing - last.bearing) >> 1
+                chord = (min(seen.distance, last.distance) * sine(half_angle)) >> (_TRIG_BITS - 1)
+                apart = hypot(seen.distance - last.distance, chord)
                 if apart < least:
-                    best = sighting
+                    nearest = sighting
                     least = apart
-        return best
+        return nearest
 
-    def take(self, name: int, leader: int, remote: int, place: "list[int]") -> "Sighting | None":
-        if name >= 0:
-            return super().take(name, leader, remote, place)
+    def answer(self, question: "Question", leader: int) -> "tuple[Sighting | None, Answer]":
+        if not question.place:
+            return super().answer(question, leader)
         period = self.node.clock.period
-        leader |= name << 14
-        tracks = self.tracks = [(leader, period, place + [remote])] + [
-            track
-            for track in self.tracks[: _MAX_TRACKS - 1]
-            if track[0] != leader and track[1] >= period - (track[0] >> 14 != name and not track[2][5])
-        ]
-        seen = [sighting for sighting in self.table if not sighting.tag and sighting.of(period)]
-        costs = [[self.cost(sighting, track) for sighting in seen] + [_MISSED] for track in tracks]
-        choices = _assign(costs, len(seen))
-        choice = choices[0]
-        least = min(costs[0])
-        self.flags = 2 * (sum([cost < _MISSED for cost in costs[0]]) > 1)
-        if choice == len(seen):
-            if least > _NEAR:
-                return None
-            self.flags |= 1
-            return seen[costs[0].index(least)]
-        # Sightings of two near targets trade places, so a spare one takes over the urge to start a track.
-        for index in range(len(seen)):
-            if index not in choices and costs[0][index] < _MISSED:
-                seen[index].urge = max(0, seen[index].urge, seen[choice].urge)
-        flags = self.flags
-        sighting = self.give(seen[choice], leader, 0)
-        self.flags = flags
-        return sighting
+        asking = _HeardTrack(question, question.place, leader, period)
+        others = [track for track in self._tracks[: _MAX_TRACKS - 1] if track.outlasts(asking)]
+        self._tracks = [asking] + others
+        self.is_crowded = len(others) > 0
 
-    def cost(self, sighting: "Sighting", track: "tuple[int, int, list[int]]") -> int:
-        """A place is x, y, vx, vy, the bits in its deviation, and `remote`. An old one is moved on."""
-        node = self.node
-        age = node.clock.period - track[1]
-        x, y, vx, vy, bits, remote = track[2]
-        _, _, distance, bearing, _ = sighting.of(node.clock.period) or sighting.newest
-        x = max(-16383, min(16383, x + age * vx - node.settings.x))
-        y = max(-16383, min(16383, y + age * vy - node.settings.y))
-        cos = sine(bearing + 16384)
-        sin = sine(bearing)
-        sigma = (3 + 2 * age << bits) >> 2
-        along = ((x * cos + y * sin >> 14) - distance << 4) // hypot(node.sensor.level_sigma, sigma)
-        across = abs(y * cos - x * sin >> 10)
-        misfit = hypot(along, across // hypot(distance * node.sensor.bearing_sigma >> 14, sigma))
-        turned = min(misfit - 64, abs(along) + 8 * across // node.settings.max_speed)
-        # Past four deviations it grows slowly, since the target may have turned. A vague track pays for
-        # its breadth, and of two tracks of one target, the one that has begun to lose loses more.
-        return (misfit * misfit >> 4 if misfit < 64 else 256 + turned) + 8 * bits + 32 * remote
+        fresh = [sighting for sighting in self.table if not sighting.tag and sighting.of(period)]
+        costs = [[self._cost(sighting, track) for sighting in fresh] + [_MISS_COST] for track in self._tracks]
+        choices = _assign(costs, len(fresh))
+        own_costs = costs[0]
+        if choices[0] < len(fresh):
+            sighting = fresh[choices[0]]
+            # Sightings of two near targets trade places, so a spare one takes over the shorter backoff.
+            for index, spare in enumerate(fresh):
+                if index not in choices and own_costs[index] < _MISS_COST:
+                    spare.backoff = min(_FIRST_BACKOFF, spare.backoff, sighting.backoff)
+            sighting.give(asking.key, 0, period)  # the assignment has already settled who has it
+            answer = self.reading(sighting, False)
+        elif min(own_costs) <= _GATE_COST:
+            sighting = fresh[own_costs.index(min(own_costs))]
+            answer = self.reading(sighting, True)
+        else:
+            return None, Answer()
+        answer.crowded = sum([cost < _MISS_COST for cost in own_costs]) > 1
+        return sighting, answer
+
+    def _cost(self, sighting: "Sighting", track: _HeardTrack) -> int:
+        """The squared Mahalanobis distance of a reading from a track's place, moved on to this period."""
+        settings = self.node.settings
+        sensor = self.node.sensor
+        period = self.node.clock.period
+        seen = sighting.of(period) or sighting.newest
+        place = track.place
+        age = period - track.period
+        x = max(-_MAX_OFFSET, min(place.x + age * place.vx - settings.x, _MAX_OFFSET))
+        y = max(-_MAX_OFFSET, min(place.y + age * place.vy - settings.y, _MAX_OFFSET))
+        sigma = ((_SIGMA_QUARTERS + 2 * age) << place.sigma_width) >> 2
+
+        cos = cosine(seen.bearing)
+        sin = sine(seen.bearing)
+        along_offset = (((x * cos + y * sin) >> _TRIG_BITS) - seen.distance) << _SIXTEENTH_BITS
+        across_offset = abs((y * cos - x * sin) >> (_TRIG_BITS - _SIXTEENTH_BITS))
+        along = along_offset // hypot(sensor.level_sigma, sigma)
+        across = across_offset // hypot((seen.distance * sensor.bearing_sigma) >> _TRIG_BITS, sigma)
+        innovation = hypot(along, across)
+        if innovation < _GATE:
+            cost = (innovation * innovation) >> _SIXTEENTH_BITS
+        else:  # it grows slowly here, since the target may have turned
+            turned = abs(along) + _TURN_COST * across_offset // settings.max_speed
+            cost = _GATE_COST + min(innovation - _GATE, turned)
+        return cost + _BREADTH_COST * place.sigma_width + _HANDICAP_COST * track.handicap
 
 
 def _assign(costs: "list[list[int]]", missed: int) -> "list[int]":
-    """Each row's column, none but the last used twice: improved by swaps until none helps."""
+    """Each row's column, none but the last, `missed`, used twice: improved by swaps until none helps."""
     choices = [missed] * len(costs)
     improved = True
     while improved:
@@ -99,9 +141,9 @@ def _assign(costs: "list[list[int]]", missed: int) -> "list[int]":
                 gain = costs[row][held] - costs[row][column]
                 rival = choices.index(column) if column < missed and column in choices else row
                 if rival != row:
-                    gain += costs[rival][column] - min(costs[rival][held], _MISSED)
+                    gain += costs[rival][column] - min(costs[rival][held], _MISS_COST)
                 if gain > 0:
-                    choices[rival] = held if costs[rival][held] < _MISSED else missed
+                    choices[rival] = held if costs[rival][held] < _MISS_COST else missed
                     choices[row] = column
                     improved = True
     return choices

@@ -1,4 +1,8 @@
-"""Whom a leader asks, and to whom it hands a track over."""
+"""Whom a leader asks: greedy sensor selection, by the variance of position removed for each joule.
+
+Readings add their Fisher information, a symmetric matrix (xx, yx, yy). Lengths are relative to a `unit`,
+about the sharpest sensor's deviation, which has information 1024 and variance 1024.
+"""
 
 from swarmtrack_protocol.kinds import SINK
 from swarmtrack_protocol.native import const
@@ -8,113 +12,149 @@ from ...intmath import hypot
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ...filters.gaussian import Gaussian
-    from ...net.mesh import Neighbour
+    from ...net.neighbours import Neighbour
     from ...roles.node import Node
-    from .track import Track
+    from ...sensor import Sensor
+    from .asking import Inquiry
+    from .trust import Reputations
 
-LOW_BATTERY = const(6553)
-_MOST_ASKED = const(8)
+_MOST_ASKED = const(8)  # that a question can name
+_BLIND = const(1 << 20)  # the deviation of what a sensor does not measure
+_RADIAN_BITS = const(14)
+_DIRECTION_BITS = const(7)  # of a cosine
+_SHARPNESS_BITS = const(8)  # of the unit over a deviation
+_TO_INFORMATION_BITS = const(10)  # from full trust times a squared sharpness to 1024
+_UNIT_SIGMA_BITS = const(5)  # the root of 1024
+_MAX_SIGMA = const(1024)  # 32 units, whose square fits the sums
+_VARIANCE_SCALE = const(1 << 22)  # 1024 * 1024, in quarters
+_QUARTERS = const(4)
+_SHARPEST_PARTS = const(8)  # sensors sharper than an eighth of the spread count alike, to keep sums small
+_PRIOR_SHARPNESS = const(45)  # the root of 2 * 1024, since a spread is of two axes
+_MAX_PRIOR = const(16)  # information: the prediction counts for little, so that each period has readings
+_SLACK_BITS = const(4)  # the tuning's `slack` is in 16ths
+_LEAST_GAIN_BITS = const(4)  # an answer must remove a 16th of the variance
+_WORTH_BITS = const(6)  # kept through the division by cost
+_ANSWER_COST = const(16)  # as `link_cost`: of being named and heard, however near
 
 
 def _variance(xx: int, yx: int, yy: int) -> int:
-    """Of x plus y, given the information, where information 1024 on one axis has variance 1024."""
-    return (1 << 22) // max(1, (xx * yy - yx * yx) // (xx + yy + 3 >> 2))
+    """Of x plus that of y: the trace of the information's inverse."""
+    quarter_trace = (xx + yy + _QUARTERS - 1) // _QUARTERS
+    return _VARIANCE_SCALE // max(1, (xx * yy - yx * yx) // quarter_trace)
 
 
-def choose(node: "Node", me: "Neighbour", track: "Track", least_heard: int) -> "list[Neighbour]":
-    """The nodes yet to answer that cut the variance most for each joule, until more would add little."""
+class _Candidate:
+    """A node's view of a target that is (dx, dy) from it."""
+
+    def __init__(
+        self, neighbour: "Neighbour", sensor: "Sensor", dx: int, dy: int, distance: int, spread: int
+    ) -> None:
+        self.neighbour = neighbour
+        self.distance = distance
+        self.cos = (dx << _DIRECTION_BITS) // distance
+        self.sin = (dy << _DIRECTION_BITS) // distance
+        typical = min(hypot(distance, spread >> 1), 2 * sensor.reach)
+        # Its deviations along and across the line of sight.
+        self.along = sensor.sigma(typical) if sensor.form else _BLIND
+        self.across = (
+            1 + ((typical * sensor.bearing_sigma) >> _RADIAN_BITS) if sensor.bearing_sigma else _BLIND
+        )
+
+    def weigh(self, unit: int, trust: int) -> None:
+        """Find the information to be expected of it."""
+        full = 1 << _SHARPNESS_BITS
+        along = (trust * min(full, unit * full // self.along) ** 2) >> _TO_INFORMATION_BITS
+        across = (trust * min(full, unit * full // self.across) ** 2) >> _TO_INFORMATION_BITS
+        cos = self.cos
+        sin = self.sin
+        self.xx = (along * cos * cos + across * sin * sin) >> (2 * _DIRECTION_BITS)
+        self.yx = ((along - across) * cos * sin) >> (2 * _DIRECTION_BITS)
+        self.yy = along + across - self.xx
+
+
+def _total(prior: int, candidates: "list[_Candidate]") -> "tuple[int, int, int]":
+    xx = yy = prior
+    yx = 0
+    for candidate in candidates:
+        xx += candidate.xx
+        yx += candidate.yx
+        yy += candidate.yy
+    return xx, yx, yy
+
+
+def choose(
+    node: "Node", me: "Neighbour", inquiry: "Inquiry", reputations: "Reputations", wanted: int
+) -> "list[Neighbour]":
+    """Those to ask next, for at least `wanted` hits in all. The first, the deputy, is nearest the target."""
     tuning = node.settings.tuning
-    belief = track.belief
-    x = belief.mean[0] >> FINE_BITS
-    y = belief.mean[1] >> FINE_BITS
-    spread = (belief.spread() >> FINE_BITS) + 1
-    heard = [reading.sender for reading in track.readings if reading.used]
-    views = []
-    sharpest = 1 << 20
-    for who in [me] + node.neighbours:
-        if who.id != SINK and (who in heard or who not in track.answered):
-            sensor = node.sensors[who.sensor]
-            distance = hypot(x - who.x, y - who.y) + 1
-            if distance < sensor.reach + spread or who in heard:
-                far = min(hypot(distance, spread >> 1), 2 * sensor.reach)
-                radial = sensor.sigma(far) if sensor.form else 1 << 20
-                across = 1 + (far * sensor.bearing_sigma >> 14) if sensor.bearing_sigma else 1 << 20
-                sharpest = min(sharpest, radial, across)
-                views.append(
-                    (who, (x - who.x << 7) // distance, (y - who.y << 7) // distance, radial, across)
-                )
+    spread = (inquiry.track.belief.spread() >> FINE_BITS) + 1
+    hit = [reading.sender for reading in inquiry.readings if reading.is_hit]
+    candidates = _candidates(node, me, inquiry, hit, spread)
 
-    # Sensors far sharper than the prediction count alike, which keeps the sums small.
-    unit = max(sharpest, spread >> 3)
-    xx = yy = all_xx = all_yy = max(1, min(16, (45 * unit // spread) ** 2 if unit < spread else 16))
-    yx = all_yx = 0
-    options = []
-    for who, cos, sin, radial, across in views:
-        radial = who.trust * min(256, (unit << 8) // radial) ** 2 >> 10
-        across = who.trust * min(256, (unit << 8) // across) ** 2 >> 10
-        a = radial * cos * cos + across * sin * sin >> 14
-        b = (radial - across) * cos * sin >> 14
-        c = radial + across - a
-        all_xx += a
-        all_yx += b
-        all_yy += c
-        if who in heard:
-            xx += a
-            yx += b
-            yy += c
-        else:
-            options.append((who, a, b, c))
+    unit = _BLIND
+    for candidate in candidates:
+        unit = min(unit, candidate.along, candidate.across)
+    unit = max(unit, spread // _SHARPEST_PARTS)
+    for candidate in candidates:
+        candidate.weigh(unit, reputations.of(candidate.neighbour).trust)
+    prior = max(1, min((_PRIOR_SHARPNESS * min(unit, spread) // spread) ** 2, _MAX_PRIOR))
 
-    enough = min(1024, (max(spread >> 3, tuning["accuracy"]) << 5) // unit)
-    goal = (_variance(all_xx, all_yx, all_yy) * tuning["slack"] >> 4) + enough * enough
-    variance = _variance(xx, yx, yy)
-    chosen = []  # type: list[Neighbour]
+    # The goal is a little above what asking everyone would give, plus an error that does not matter.
+    harmless = max(spread // _SHARPEST_PARTS, tuning["accuracy"])
+    harmless = min((harmless << _UNIT_SIGMA_BITS) // unit, _MAX_SIGMA)
+    goal = ((_variance(*_total(prior, candidates)) * tuning["slack"]) >> _SLACK_BITS) + harmless * harmless
+
+    known = _total(prior, [candidate for candidate in candidates if candidate.neighbour in hit])
+    options = [candidate for candidate in candidates if candidate.neighbour not in hit]
+    chosen = _pick(options, known, goal, wanted - len(hit))
+    for candidate in candidates:
+        if candidate in chosen and candidate.distance < chosen[0].distance:
+            chosen.remove(candidate)
+            chosen.insert(0, candidate)
+    return [candidate.neighbour for candidate in chosen]
+
+
+def _candidates(
+    node: "Node", me: "Neighbour", inquiry: "Inquiry", hit: "list[Neighbour]", spread: int
+) -> "list[_Candidate]":
+    """Those that have given a hit, and those yet to answer that may have the target within reach."""
+    x, y, _, _ = inquiry.track.belief.mean
+    candidates = []
+    for neighbour in [me] + node.neighbours:
+        if neighbour.id != SINK and (neighbour in hit or neighbour not in inquiry.answered):
+            sensor = node.sensors[neighbour.sensor]
+            dx = (x >> FINE_BITS) - neighbour.x
+            dy = (y >> FINE_BITS) - neighbour.y
+            distance = hypot(dx, dy) + 1
+            if distance < sensor.reach + spread or neighbour in hit:
+                candidates.append(_Candidate(neighbour, sensor, dx, dy, distance, spread))
+    return candidates
+
+
+def _pick(
+    options: "list[_Candidate]", known: "tuple[int, int, int]", goal: int, wanted: int
+) -> "list[_Candidate]":
+    """The best value each time: `wanted` of them, and then until the goal is met or more would add little."""
+    xx, yx, yy = known
+    chosen = []  # type: list[_Candidate]
     while options and len(chosen) < _MOST_ASKED:
-        if variance <= goal and len(heard) + len(chosen) >= least_heard:
+        variance = _variance(xx, yx, yy)
+        has_enough = len(chosen) >= wanted
+        if has_enough and variance <= goal:
             break
         best = options[0]
         most = -1
         for option in options:
-            who, a, b, c = option
-            worth = (variance - _variance(xx + a, yx + b, yy + c) << 6) // (who.link_cost + 16)
+            gain = variance - _variance(xx + option.xx, yx + option.yx, yy + option.yy)
+            worth = (gain << _WORTH_BITS) // (option.neighbour.link_cost + _ANSWER_COST)
             if worth > most:
                 best = option
                 most = worth
-        gain = variance - _variance(xx + best[1], yx + best[2], yy + best[3])
-        if gain < variance >> 4 and len(heard) + len(chosen) >= least_heard:
+        xx += best.xx
+        yx += best.yx
+        yy += best.yy
+        if has_enough and variance - _variance(xx, yx, yy) < (variance >> _LEAST_GAIN_BITS):
             break
         options.remove(best)
-        chosen.append(best[0])
-        xx += best[1]
-        yx += best[2]
-        yy += best[3]
-        variance = _variance(xx, yx, yy)
-    # The first is the deputy, who must be near the target to take it up.
-    for view in views:
-        who = view[0]
-        if who in chosen and hypot(x - who.x, y - who.y) < hypot(x - chosen[0].x, y - chosen[0].y):
-            chosen.remove(who)
-            chosen.insert(0, who)
+        chosen.append(best)
     return chosen
-
-
-def choose_heir(node: "Node", belief: "Gaussian") -> "Neighbour | None":
-    """The node nearest to where the target is heading, if it is much nearer than this one."""
-    mean = belief.mean
-    spread = belief.spread()
-    x = mean[0] + 2 * mean[2] >> FINE_BITS
-    y = mean[1] + 2 * mean[3] >> FINE_BITS
-    least = (
-        hypot(x - node.settings.x, y - node.settings.y) - (spread >> FINE_BITS) - node.settings.nearby // 7
-    )
-    if node.board.battery() < LOW_BATTERY:
-        least = node.sensor.reach
-    heir = None
-    for neighbour in node.neighbours:
-        if neighbour.id != SINK and neighbour.trust > 7 and spread < 32768:
-            distance = hypot(x - neighbour.x, y - neighbour.y)
-            if distance < least:
-                heir = neighbour
-                least = distance
-    return heir

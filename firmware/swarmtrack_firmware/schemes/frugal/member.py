@@ -1,39 +1,45 @@
-"""`frugal`: one leader for each target carries its whole history, and asks only the nodes worth their energy.
-
-This file is every node's part: keep the readings, answer when asked, and start a track for a target that no
-leader accounts for. Nodes far from the target wait longest to do that, since they may be out of its earshot.
-"""
+"""Every node's part in `frugal`: keep the readings, and answer when asked."""
 
 from swarmtrack_protocol.kinds import EVERYONE
-from swarmtrack_protocol.link.health import TRACKS_FULL
+from swarmtrack_protocol.messages.frugal import ACCEPT, ANSWER, ASK, HANDOVER, FrugalCodec, accept
 from swarmtrack_protocol.native import const
 
 from ...scheme import Scheme
-from ...sensor import RANGE
-from .leader import LEAD_TIMER, Leader
-from .messages import ACCEPT, ANSWER, ASK, HANDOVER, Messages
+from ...timers import FIRST_SCHEME_TIMER
+from .initiation import Initiator
+from .leader import Leader
 from .sightings import Sightings
-from .track import Track
+from .trust import Reputations
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ...roles.node import Node
-    from .messages import Question
+    from swarmtrack_protocol.messages.frugal import Question
 
-_CLAIM_TIMER = const(8)
-_ANSWER_TIMER = const(9)
+    from ...roles.node import Node
+
+# Timers, counted from FIRST_SCHEME_TIMER.
+_INITIATE = const(0)
+_ANSWER = const(1)
+_LEAD = const(2)
+
 # Among more tags than this, questions overlap so often that an answer must say whom and what it is for.
 _FEW_TAGS = const(10)
-_UNLED_TRIES = const(3)  # by this claim, a neighbour with room would have taken the target
+_SPREAD_PARTS = const(3)  # leaders begin within a third of the period, which leaves time for more rounds
+_SCATTER = const(157)  # 256 over the golden ratio, made odd: its multiples set neighbouring ids far apart
+_SCATTER_MASK = const(255)
 
 
 class Frugal(Scheme):
     def __init__(self, node: "Node") -> None:
         self.node = node
         settings = node.settings
-        self.messages = Messages(settings)
-        # Leaders ask within this long of the guard time; new tracks start once they are done.
-        self.spread_ms = min(settings.period_ms // 3, settings.spread_ms)
+        self.codec = FrugalCodec(
+            settings.position_bits, settings.max_speed, settings.tuning["name_bits"], settings.id_bits
+        )
+        self.reputations = Reputations(node)
+        # Leaders ask within this long of the guard time, each at its own `turn`, in 256ths of it.
+        self.spread_ms = min(settings.period_ms // _SPREAD_PARTS, settings.spread_ms)
+        self.turn = (node.id * _SCATTER) & _SCATTER_MASK
         self.on_joined()
 
     @property
@@ -41,90 +47,74 @@ class Frugal(Scheme):
         return "leader" if self.leader.tracks else ""
 
     def on_joined(self) -> None:
-        if self.messages.name_bits:
-            from .association import Association
+        if self.codec.name_bits:
+            from .association import Association  # only sites whose anonymous tracks have names load it
 
             self.sightings = Association(self.node)  # type: Sightings
         else:
             self.sightings = Sightings(self.node)
-        self.leader = Leader(self)
+        self.leader = Leader(self, FIRST_SCHEME_TIMER + _LEAD)
+        self.initiator = Initiator(self, FIRST_SCHEME_TIMER + _INITIATE)
         self._tags_asked = []  # type: list[int]  # this period, in earshot; one more than _FEW_TAGS at most
         self._counted_period = self._busy_period = 0
-        self.period = 0  # in which it next considers a claim
-        self.answer = None  # type: tuple[bytes, int, int] | None  # waits for its slot: payload, reach, to
+        self._waiting = None  # type: tuple[bytes, int, int] | None  # for its slot: arguments of `link.send`
 
     def on_reading(self, tag: int, level: int, bearing: int) -> None:
         period = self.sightings.add(tag, level, bearing)
-        if self.period < self.node.clock.period:
-            self._await_claim(period)
-
-    def _await_claim(self, period: int) -> None:
-        node = self.node
-        self.period = period
-        claim_ms = node.settings.guard_ms + (288 + (node.id * 157 & 127)) * self.spread_ms // 256
-        node.board.set_timer(_CLAIM_TIMER, node.clock.until(period, claim_ms))
+        if self.initiator.period < self.node.clock.period:
+            self.initiator.schedule(period)
 
     def on_timer(self, timer: int) -> None:
-        if timer == _CLAIM_TIMER:
-            self.claim()
-        elif timer == LEAD_TIMER:
+        if timer == self.initiator.timer:
+            self.initiator.step()
+        elif timer == self.leader.timer:
             self.leader.step()
-        elif self.answer:
-            self.node.link.send(ANSWER, *self.answer)
-            self.answer = None
-
-    def claim(self) -> None:
-        """Add to the urge of each sighting that no leader has asked for, and lead those that have enough."""
-        node = self.node
-        period = self.period
-        stride = node.settings.tuning["stride"]
-        self.period = 0
-        for sighting in self.sightings.table:
-            if sighting.newest[0] > period:
-                self._await_claim(period + 1)
-            reading = sighting.of(period)
-            if not reading or sighting.period == period:
-                continue
-            if sighting.repeats > 3:
-                sighting.urge += 6  # probably stuck
-            elif sighting.deputy is not None:
-                sighting.urge = max(sighting.urge, 0) + 127 // stride + 1
-            else:
-                sighting.urge += self.urge(reading[2]) // (stride if sighting.period else 1)
-            # Leaders ask only every `stride` periods, so only then is their silence telling.
-            if sighting.urge >= 256 and not period % stride:
-                sighting.tries = min(sighting.tries + 1, 6)
-                sighting.urge = 256 - (128 << sighting.tries)
-                sighting.deputy = None
-                name = sighting.tag
-                if not name and self.messages.name_bits:
-                    name = -1 - node.random.below((1 << self.messages.name_bits) - 1)
-                if not self.leader.claim(name, reading[2], reading[3]) and sighting.tries >= _UNLED_TRIES:
-                    node.turn_away(TRACKS_FULL)
-
-    def urge(self, distance: int) -> int:
-        """A period's urge, which falls with the number of nodes that are likely nearer to the target."""
-        node = self.node
-        nearer = 0
-        if node.sensor.form == RANGE:
-            nearer = min(8, (distance << 2) // node.settings.nearby) ** 2
-            for neighbour in node.neighbours:
-                nearer += neighbour.distance < distance
-        return max(6, 512 // (node.settings.node_count + 4), 32768 // (232 + nearer * nearer * nearer))
+        else:
+            self._send_waiting()
 
     def on_message(self, kind: int, sender: int, to: int, payload: bytes) -> None:
+        leader = self.leader
         if kind == ASK:
             self._on_ask(sender, payload)
         elif kind == ANSWER:
-            self.leader.on_answer(sender, payload, to != EVERYONE)
+            if leader.asker.on_answer(sender, payload, to != EVERYONE):
+                leader.step()
         elif kind == HANDOVER:
-            track = Track(0, self.node.clock.period)
-            is_heir = self.messages.get_handover(payload, track)
-            self.sightings.appoint(track.name, None)
-            if is_heir:
-                self.leader.on_handover(sender, track)
-        elif kind == ACCEPT and payload[0] == self.node.id & 255:
-            self.leader.on_accept(sender)
+            leader.handovers.on_handover(sender, payload)
+        elif kind == ACCEPT and payload[0] == accept(self.node.id)[0]:
+            leader.handovers.on_accept(sender)
+
+    def _on_ask(self, leader: int, payload: bytes) -> None:
+        node = self.node
+        reach_code, questions = self.codec.get_ask(payload)
+        named = self._is_busy(questions)
+        slots = []  # the ids of all who answer, in order
+        answers = []
+        for index, question in enumerate(questions):
+            asked = question.asked
+            sighting, answer = self.sightings.answer(question, leader)
+            if question.is_first:
+                self.sightings.appoint(question.name, sighting if asked[0] == node.id else None)
+            # The target's leader speaks up unasked, so that a second one stands down.
+            if answer.taken and sighting and sighting.owner == node.id:
+                asked.append(node.id)
+            for member in asked:
+                if member not in slots:
+                    slots.append(member)
+            if node.id in asked:
+                answers.append((question.name if named else index, answer))
+        if answers:
+            self._send_waiting()
+            known = node.neighbour(leader)
+            reach = known.distance if known else node.link.reach(reach_code)
+            payload = self.codec.put_answers(leader, node.sensor, answers, named)
+            self._waiting = (payload, reach, leader if named else EVERYONE)
+            node.board.set_timer(FIRST_SCHEME_TIMER + _ANSWER, slots.index(node.id) * node.settings.slot_ms)
+
+    def _send_waiting(self) -> None:
+        if self._waiting:
+            self.node.link.send(ANSWER, *self._waiting)
+            self._waiting = None
 
     def _is_busy(self, questions: "list[Question]") -> bool:
         """Whether more than a few tags are about: sensed here, or lately asked for in earshot."""
@@ -133,39 +123,11 @@ class Frugal(Scheme):
             self._counted_period = period
             self._tags_asked = []
         for question in questions:
-            if question[0] > 0 and question[0] not in self._tags_asked:
-                self._tags_asked = self._tags_asked[-_FEW_TAGS:] + [question[0]]
+            if question.name > 0 and question.name not in self._tags_asked:
+                self._tags_asked = self._tags_asked[-_FEW_TAGS:] + [question.name]
         if max(len(self._tags_asked), self.sightings.tag_count()) > _FEW_TAGS:
             self._busy_period = period
         return period - self._busy_period <= self.node.settings.tuning["stride"]
-
-    def _on_ask(self, leader: int, payload: bytes) -> None:
-        node = self.node
-        sightings = self.sightings
-        reach_code, questions = self.messages.get_ask(payload)
-        members = []  # in the order of their slots
-        readings = []
-        named = self._is_busy(questions)
-        for index, (name, place, remote, is_first, asked) in enumerate(questions):
-            sighting = sightings.take(name, leader, remote, place)
-            reading = sightings.reading(sighting)
-            if is_first:
-                sightings.appoint(name, sighting if asked[0] == node.id else None)
-            # The target's leader speaks up unasked, so that a second one stands down.
-            if reading[4] & 1 and sighting and sighting.leader & 16383 == node.id and name >= 0:
-                asked.append(node.id)
-            for member in asked:
-                if member not in members:
-                    members.append(member)
-            if node.id in asked:
-                readings.append((name if named else index, reading))
-        if readings:
-            self.on_timer(_ANSWER_TIMER)  # an earlier answer goes now
-            known = node.neighbour(leader)
-            reach = known.distance if known else node.link.reach(reach_code)
-            answer = self.messages.put_answer(leader, node.sensor, readings, named)
-            self.answer = (answer, reach, leader if named else EVERYONE)
-            node.board.set_timer(_ANSWER_TIMER, members.index(node.id) * node.settings.slot_ms)
 
 
 create = Frugal

@@ -1,22 +1,51 @@
-"""One target's belief, and the judgement of whether it is real, still there, and worth a report."""
+"""A track's life: its belief, and the judgement of whether its target is real and still there.
 
-from swarmtrack_protocol.bits import width
+    TENTATIVE --borne out--> CONFIRMED --four more periods with a hit--> MATURE
+        |                      |    ^------------starved in a crowd--------'|
+        '-------------------> ENDED <---------------------------------------'
+          not borne out, a duplicate of another leader's, starved, or lost
+
+Invariants:
+- The state changes only in `judge`, once for each period's inquiry, or when a handover sets the score.
+- Until a track has ENDED, which is final, its score fixes its state: see `set_score`.
+- A TENTATIVE track is never reported or handed over, and no track returns to that state.
+- `belief` is for the start of `period`. `inquiry` is None once that period's estimate has been made.
+
+A *hit* is a reading within the filter's gate. A name is a tag if positive, and a drawn number if negative.
+It is 0 where anonymous targets cannot be told apart.
+"""
+
 from swarmtrack_protocol.native import const
 
 from ...filters.gaussian import FINE_BITS, Gaussian
-from ...intmath import hypot, isqrt
-from ...sensor import LOG_RANGE
+from ...intmath import hypot
+from .noise import Noise
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ...filters.guided import Reading  # noqa: F401
-    from ...net.mesh import Neighbour
+    from ...net.neighbours import Neighbour
     from ...settings import Settings
+    from .asking import Inquiry
     from .sightings import Sighting  # noqa: F401
 
-CONFIRMED = const(6)
-MATURE = const(10)
-_HEARTBEAT_PERIODS = const(4)
+ENDED = const(0)
+TENTATIVE = const(1)
+CONFIRMED = const(2)
+MATURE = const(3)
+
+_CONFIRMED_SCORE = const(6)  # three witnesses
+_MATURE_SCORE = const(10)  # then a point for each period with a hit
+_WITNESS_SCORE = const(2)  # for a hit and against a silence; a period with neither loses as much
+_MAX_MISFIT_PERIODS = const(3)
+_MAX_HANDICAP = const(3)  # of a leader whose target is over two thirds of its reach away
+_THIRDS = const(3)
+_MATURE_DUPLICATION = const(3)  # that a mature anonymous track outlives, as when two targets cross
+
+# In a crowd, a track must hit at the sensors' detection rate less this many 256ths.
+_CROWD_ALLOWANCE = const(105)
+_CERTAIN = const(256)
+_SHORTFALL_PER_POINT = const(128)  # 256ths of a hit that cost a point of score
+_SHORTFALL_ROUNDING = const(100)  # mostly upwards
 
 
 class Track:
@@ -24,118 +53,100 @@ class Track:
         self.name = name
         self.period = period
         self.belief = Gaussian()
-        self.score = 0  # evidence that the target is real, up to CONFIRMED; then its age, up to MATURE
-        self.doubt = 0  # periods running in which the readings did not fit
-        self.idle = 0  # periods running in which none did
-        self.strain = 0  # evidence for another place, sought while errors of signal strength repeat
-        self.echoes = 0  # periods running in which its readings were another leader's too
-        self.noise = 64  # mean square of the residuals, in 64ths of the expected
-        self.repeat = 0  # mean product of a node's successive residuals, alike
-        self.careful = 0  # periods for which its reports ask for acknowledgements, since answers went missing
-        self.deputy = None  # type: Neighbour | None
+        self.noise = Noise()
+        self.inquiry = None  # type: Inquiry | None
+        self.set_score(0)
+        self.misfit_periods = 0  # running, in which the readings disagreed with the belief
+        self.coasted = 0  # periods running without a hit
+        self.duplication = 0  # rises while its readings are another leader's too
+        self.cusum = 0  # the filter's evidence for another place; 0 while none is sought
+        self.deputy = None  # type: Neighbour | None  # takes the track up if the leader falls silent
         self.sighting = None  # type: Sighting | None  # the leader's own
-        self.told = [0] * 5  # the mean last reported, and its period
-        self.begin()
+        self.acked_periods = 0  # for which reports ask for acknowledgements, since answers went missing
+        self.reported = (0, 0, 0, 0)  # type: tuple[int, ...]  # the mean that the gateway has
+        self.reported_period = 0
 
-    def begin(self) -> None:
-        self.readings = []  # type: list[Reading]
-        self.answered = []  # type: list[Neighbour]
-        self.asked = []  # type: list[Neighbour]
-        self.rounds = self.taken = self.crowded = self.remote = 0
+    def set_score(self, score: int) -> None:
+        self.score = min(score, _MATURE_SCORE)
+        self.state = (
+            MATURE if score >= _MATURE_SCORE else CONFIRMED if score >= _CONFIRMED_SCORE else TENTATIVE
+        )
 
-    def place(self) -> "list[int]":
-        """The mean in whole units, and the bits in the deviation of one coordinate."""
-        bits = max(6, min(13, width(self.belief.spread() * 3 >> 6)))
-        return [value >> FINE_BITS for value in self.belief.mean] + [bits]
+    def is_steady(self) -> bool:
+        return self.state == MATURE and not self.misfit_periods
 
-    def cost(self) -> int:
-        """An anonymous track's `remote`: a young or contested one must fit better to get a reading."""
-        return min(3, self.echoes + (self.score < MATURE))
+    def judge(self, inquiry: "Inquiry", me: "Neighbour", settings: "Settings") -> None:
+        """Move to the state that this period's evidence calls for."""
+        self._count(inquiry, me)
+        if self._is_duplicate(inquiry):
+            self.state = ENDED
+        elif self.state == TENTATIVE:
+            self.set_score(min(_CONFIRMED_SCORE, self.score + self._confirmation(inquiry)))
+            if self.score <= 0:
+                self.state = ENDED
+        else:
+            detection = settings.sensors[me.sensor]["detection"]
+            self.set_score(self.score + self._upkeep(inquiry, detection))
+            if self.state == TENTATIVE or self._is_lost(inquiry, detection, me, settings):
+                self.state = ENDED
 
-    def blur(self) -> int:
-        """16ths by which to scale the sensors' deviations, where their noise is clearly not as stated."""
-        fresh = self.noise - max(0, self.repeat)
-        return isqrt(4 * max(fresh - 24, min(64, self.noise + 32)))
-
-    def widen(self, form: int) -> int:
-        """16ths by which to scale the reported deviations: errors that repeat do not average out.
-
-        They stay out of the filter's gain, since its own lag repeats too and would feed on itself.
-        """
-        excess = min(800, 2816 * max(0, self.repeat - 9) // max(64, self.noise))
-        return isqrt(256 + (excess >> (form == LOG_RANGE)))  # the filter allows for half of signal strength's
-
-    def update(self) -> None:
-        """Learn the sensors' true noise from the residuals, and whom to distrust."""
-        blur = self.blur()
-        for reading in self.readings:
-            if reading.distance >= 0 and not reading.used:
-                reading.sender.trust >>= 2
-            if reading.sensor.form == LOG_RANGE and self.repeat > 3:
-                self.strain = self.strain or 1
-            if reading.fit > 64:
-                residual = max(-80, min(80, reading.residual * blur // isqrt(reading.fit)))
-                self.noise += (residual * residual >> 2) - self.noise + 32 >> 6
-                self.repeat += (residual * reading.sender.residual >> 2) - self.repeat + 32 >> 6
-                reading.sender.residual = residual
-
-    def judge(self, me: "Neighbour", settings: "Settings") -> bool:
-        """Count the period's evidence; False if the track should end."""
-        hits = others = heard = silent = 0
+    def _count(self, inquiry: "Inquiry", me: "Neighbour") -> None:
+        x, y, _, _ = self.belief.mean
         spread = self.belief.spread()
-        for reading in self.readings:
-            hits += reading.used
-            others += reading.used and reading.sender is not me
-            heard += reading.distance >= 0
-            distance = hypot(reading.x - self.belief.mean[0], reading.y - self.belief.mean[1]) + spread
-            silent += reading.distance < 0 and distance >> FINE_BITS < reading.sensor.reach
-        self.doubt = min(3, self.doubt + 1) if 3 * hits < 2 * heard or silent > heard + 1 > 1 else 0
-        self.idle = 0 if hits else self.idle + 1
-        # A tag's second leader stands down at once. Anonymous targets may share readings by chance.
-        named = self.name < 0
-        self.echoes = max(
-            0, self.echoes + (1 + (self.taken > heard) if 3 * self.taken > heard * named else -1)
-        )
-        if self.echoes > named * ((self.score >= CONFIRMED) + 2 * (self.score == MATURE)):
-            return False
-        if self.score < CONFIRMED:
-            # One sensor alone is believed only of a tag, or where no other could have seen the target.
-            alone = self.name > 0 or not self.rounds
-            gain = 0 if self.doubt else 2 * (others + hits * alone - silent)
-            # A place that leaves a reading unexplained may be the wrong one, so it takes a second period.
-            self.score = min(CONFIRMED, self.score + min(gain or -2, CONFIRMED - 2 * (hits < heard)))
-            return self.score > 0
-        detection = settings.sensors[me.sensor]["detection"]
-        gain = 1 if hits and not self.echoes else 0
-        if named and detection and (self.crowded or self.taken):
-            # A track too many in a crowd lives on what the others leave, so many nodes have nothing for it.
-            missed = silent + self.taken + heard - hits
-            gain = -max(0, missed * (detection - 105) - hits * (361 - detection) + 100 >> 7) or gain
-        self.score = min(MATURE, self.score + gain)
-        # Where silence is evidence, it soon ends a track; so does straying out of the leader's earshot.
-        if detection and (
-            self.score < CONFIRMED
-            or self.idle * (silent + 1) > 2 + 2 * heard
-            or (self.remote == 3 and not hits)
-            or (self.doubt == 3 and silent > hits)
-        ):
-            return False
-        return not self.idle or (
-            self.idle < settings.tuning["patience"] and spread < me.distance << FINE_BITS
-        )
+        for reading in inquiry.readings:
+            inquiry.hits += reading.is_hit
+            inquiry.own_hits += reading.is_hit and reading.sender is me
+            if reading.distance >= 0:
+                inquiry.heard += 1
+            elif (hypot(reading.x - x, reading.y - y) + spread) >> FINE_BITS < reading.sensor.reach:
+                inquiry.silent += 1
+        many_outliers = _THIRDS * inquiry.hits < 2 * inquiry.heard
+        mostly_silent = inquiry.heard and inquiry.silent > inquiry.heard + 1
+        misfits = many_outliers or mostly_silent
+        self.misfit_periods = min(self.misfit_periods + 1, _MAX_MISFIT_PERIODS) if misfits else 0
+        self.coasted = 0 if inquiry.hits else self.coasted + 1
 
-    def is_news(self, settings: "Settings") -> bool:
-        """Whether the gateway's prediction has strayed, or has gone unconfirmed for too long."""
-        if self.echoes > (self.score == MATURE):
-            return False
-        told = self.told
-        mean = self.belief.mean
-        age = self.period - told[4]
-        strayed = hypot(mean[0] - told[0] - told[2] * min(age, 8), mean[1] - told[1] - told[3] * min(age, 8))
-        tolerance = max(self.belief.spread() // 3, settings.tuning["accuracy"] << FINE_BITS)
-        if age + settings.tuning["stride"] <= _HEARTBEAT_PERIODS and strayed < tolerance:
-            return False
-        for index in range(4):
-            told[index] = mean[index]
-        told[4] = self.period
-        return True
+    def _is_duplicate(self, inquiry: "Inquiry") -> bool:
+        """A tag's second leader stands down at once. Anonymous targets may share readings by chance."""
+        by_chance = inquiry.heard // _THIRDS if self.name < 0 else 0
+        if inquiry.taken > by_chance:
+            self.duplication += 2 if inquiry.taken > inquiry.heard else 1
+        elif self.duplication:
+            self.duplication -= 1
+        if self.name >= 0 or self.state == TENTATIVE:
+            return self.duplication > 0
+        return self.duplication > (_MATURE_DUPLICATION if self.state == MATURE else 1)
+
+    def _confirmation(self, inquiry: "Inquiry") -> int:
+        """What a tentative track's score gains."""
+        witnesses = inquiry.hits - inquiry.own_hits - inquiry.silent
+        # One sensor alone is believed only of a tag, or where no other could have seen the target.
+        if self.name > 0 or not inquiry.rounds:
+            witnesses += inquiry.hits
+        if self.misfit_periods or not witnesses:
+            return -_WITNESS_SCORE
+        # A place that leaves a reading unexplained may be the wrong one, so it takes a second period.
+        most = _CONFIRMED_SCORE - _WITNESS_SCORE if inquiry.hits < inquiry.heard else _CONFIRMED_SCORE
+        return min(_WITNESS_SCORE * witnesses, most)
+
+    def _upkeep(self, inquiry: "Inquiry", detection: int) -> int:
+        """What a confirmed or mature track's score gains."""
+        if self.name < 0 and detection and (inquiry.crowded or inquiry.taken):
+            # A track too many in a crowd lives on what the others leave, so many nodes have nothing for it.
+            chances = inquiry.heard + inquiry.silent + inquiry.taken
+            shortfall = chances * (detection - _CROWD_ALLOWANCE) - inquiry.hits * _CERTAIN
+            penalty = (shortfall + _SHORTFALL_ROUNDING) // _SHORTFALL_PER_POINT
+            if penalty > 0:
+                return -penalty
+        return 1 if inquiry.hits and not self.duplication else 0
+
+    def _is_lost(self, inquiry: "Inquiry", detection: int, me: "Neighbour", settings: "Settings") -> bool:
+        if detection:  # silence is evidence, and soon ends a track
+            unseen = self.coasted * (inquiry.silent + 1) > 2 * (inquiry.heard + 1)
+            out_of_earshot = inquiry.handicap == _MAX_HANDICAP and not inquiry.hits
+            contradicted = self.misfit_periods == _MAX_MISFIT_PERIODS and inquiry.silent > inquiry.hits
+            if unseen or out_of_earshot or contradicted:
+                return True
+        return self.coasted > 0 and (
+            self.coasted >= settings.tuning["patience"] or self.belief.spread() >= (me.distance << FINE_BITS)
+        )

@@ -1,4 +1,4 @@
-"""The square-root Gaussian against a float Kalman filter, and the guided filter against 100,000 particles."""
+"""The square-root Gaussian against a float Kalman filter, and the iterated one against 100,000 particles."""
 
 import math
 
@@ -9,12 +9,11 @@ from swarmtrack.provision.node_settings import node_settings
 from swarmtrack.site import load_layout, load_site
 from swarmtrack.wire.units import angle
 from swarmtrack_firmware.filters.gaussian import Gaussian
-from swarmtrack_firmware.filters.guided import GuidedFilter, Reading
+from swarmtrack_firmware.filters.iterated_kalman import IteratedKalman, Reading
 from swarmtrack_firmware.models.range import Model
-from swarmtrack_firmware.net.mesh import Neighbour
-from swarmtrack_firmware.schemes.frugal.messages import Messages
-from swarmtrack_firmware.schemes.frugal.track import Track
+from swarmtrack_firmware.net.neighbours import Neighbour
 from swarmtrack_firmware.settings import Settings
+from swarmtrack_protocol.messages.frugal import FrugalCodec, Handover
 
 METRE = 512  # position units on the site of `walk`
 CENTRE = np.array([40_000, 40_000])
@@ -62,13 +61,18 @@ def test_the_gaussian_follows_a_kalman_filter(push, sigma):
 def test_a_handover_keeps_the_belief_in_few_bytes():
     belief, _, _ = settled(np.random.default_rng(0), 40_000, 100)
     site = load_site("walk", scheme="frugal")
-    messages = Messages(Settings(node_settings(site, load_layout(site))[1]))
-    given, taken = Track(7, 100), Track(0, 101)
-    given.belief, given.score, heir = belief, 9, taken.belief
-    payload = messages.put_handover(1, given)
-    assert not messages.get_handover(messages.put_handover(2, given), taken)
-    assert messages.get_handover(payload, taken)
-    assert (taken.name, taken.period, taken.score) == (7, 100, 9)
+    settings = Settings(node_settings(site, load_layout(site))[1])
+    codec = FrugalCodec(
+        settings.position_bits, settings.max_speed, settings.tuning["name_bits"], settings.id_bits
+    )
+    fields = {"heir": 2, "name": 7, "period": 100, "score": 9, "coasted": 3, "acked_periods": 5}
+    fields |= {"variance": 64, "autocovariance": 8}
+    given, heir = Handover(), Gaussian()
+    vars(given).update(fields, mean=belief.mean, columns=belief.columns)
+    payload = codec.put_handover(given, belief.spread(), belief.spread(2))
+    taken = codec.get_handover(payload, 101)
+    heir.assign(taken.mean, taken.columns)
+    assert {name: getattr(taken, name) for name in fields} == fields
     assert len(payload) < 29
     assert deviations_off(heir, belief.mean, covariance(belief)) < 0.05
     assert np.linalg.eigvals(np.linalg.solve(covariance(belief), covariance(heir))).real == pytest.approx(
@@ -76,11 +80,11 @@ def test_a_handover_keeps_the_belief_in_few_bytes():
     )
 
 
-def update(kind, places_m, target_m, prior_m, doubt=0, silent_m=(), wrong=0):
+def update(kind, places_m, target_m, prior_m, misfit_periods=0, silent_m=(), wrong=0):
     """The belief after exact readings from nodes at these offsets from the prior's mean, and the readings."""
     site = load_site("walk", {"sensor.kind": kind, "sensor.range_sigma_m": 0.3}, "frugal")
     settings = Settings(node_settings(site, load_layout(site))[1])
-    guided, belief, sensor = GuidedFilter(settings), Gaussian(), Model(settings.sensors[0])
+    kalman, belief, sensor = IteratedKalman(settings), Gaussian(), Model(settings.sensors[0])
     belief.reset(*CENTRE.tolist(), round(prior_m * METRE), METRE // 4)
     readings = []
     for index, place_m in enumerate([*places_m, *silent_m]):
@@ -88,9 +92,9 @@ def update(kind, places_m, target_m, prior_m, doubt=0, silent_m=(), wrong=0):
         distance = round((math.hypot(dx, dy) + 7 * (index < wrong)) * METRE) if index < len(places_m) else -1
         who = Neighbour(index, *(CENTRE + METRE * np.array(place_m)).astype(int).tolist(), 0, 0, 0)
         reading = Reading(who, sensor, distance, angle(math.degrees(math.atan2(dy, dx))))
-        reading.used = distance >= 0 and guided.expects(belief, reading)
+        reading.is_hit = distance >= 0 and kalman.gate(belief, reading)
         readings.append(reading)
-    guided.update(belief, readings, doubt, False, 0)
+    kalman.update(belief, readings, misfit_periods, False, 0)
     return belief, readings
 
 
@@ -121,18 +125,20 @@ RING_M = [(6, 0), (2, 6), (-5, 3), (-4, -5), (3, -6)]
 
 def test_one_wrong_reading_is_left_out():
     belief, readings = update("range", RING_M, (0.2, 0.1), 0.4, wrong=1)
-    assert [reading.used for reading in readings] == [0, 1, 1, 1, 1]
+    assert [reading.is_hit for reading in readings] == [0, 1, 1, 1, 1]
     assert place_m(belief) == pytest.approx([0.2, 0.1], abs=0.1)
 
 
 def test_readings_that_agree_on_another_place_are_followed_as_a_turn():
     belief, readings = update("range-bearing", RING_M, (2, -2), 0.3)
-    assert all(reading.used for reading in readings)
+    assert all(reading.is_hit for reading in readings)
     assert place_m(belief) == pytest.approx([2, -2], abs=0.1)
     assert belief.mean[2] > 16 * METRE
 
 
 @pytest.mark.parametrize("side", [1, -1])
 def test_silence_rules_out_the_mirror_image(side):
-    belief, _ = update("range", [(-3, 0), (3, 0)], (0, 5 * side), 5, doubt=2, silent_m=[(0, -14 * side)])
+    belief, _ = update(
+        "range", [(-3, 0), (3, 0)], (0, 5 * side), 5, misfit_periods=2, silent_m=[(0, -14 * side)]
+    )
     assert place_m(belief) == pytest.approx([0, 5 * side], abs=0.3)

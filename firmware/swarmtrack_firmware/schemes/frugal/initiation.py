@@ -1,0 +1,120 @@
+"""Track initiation: a node starts a track for a target that no leader accounts for.
+
+Each sighting has a backoff, which runs down in every period that brings a reading and no question. It runs
+slowest far from the target, where a node may merely be out of the leader's earshot.
+"""
+
+from swarmtrack_protocol.link.health import TRACKS_FULL
+from swarmtrack_protocol.native import const
+
+from ...intmath import cosine, sine
+from ...sensor import RANGE
+from .track import Track
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from .member import Frugal
+    from .sightings import Observation, Sighting
+
+# A backoff, and the rates at which it runs down in a period.
+_FIRST_BACKOFF = const(256)  # that of a new `Sighting`
+_RETRY_BACKOFF = const(128)  # doubled at each try
+_SLOWEST_RATE = const(6)  # 43 periods: even a sensor that seems stuck may be watching a target at rest
+_DEPUTY_RATE = const(128)  # two periods
+_SMALL_SITE_RATE = const(512)  # shared among a site's nodes: where they are few, all are in earshot
+_SMALL_SITE_NODES = const(4)  # added to their count, so that none starts at once
+_RANK_RATE = const(32768)  # over _RANK_BASE plus the cube of the nodes nearer: two periods for the nearest
+_RANK_BASE = const(232)
+_QUARTERS = const(4)  # a typical node has 16 others within `nearby`, so n * n within n quarters of it
+_MOST_QUARTERS = const(8)
+
+_MOST_TRIES = const(6)  # that double the backoff
+_UNLED_TRIES = const(3)  # by this try, a neighbour with room would have taken the target
+_STUCK_REPEATS = const(4)  # readings running that equal the one before
+
+# In 256ths of `spread_ms`: tracks start once every leader has asked, and not all at once.
+_WHOLE_SPREAD = const(256)
+_AFTER_LEADERS = const(288)
+_TURN_MASK = const(127)
+
+_TRIG_BITS = const(14)
+_PRIOR_SIGMAS = const(3)  # a first belief is this much wider than its one reading, which is then used again
+_NEW_MISFIT_PERIODS = const(2)  # makes the filter search for the place at once
+
+
+class Initiator:
+    def __init__(self, scheme: "Frugal", timer: int) -> None:
+        self.scheme = scheme
+        self.node = scheme.node
+        self.timer = timer
+        self.period = 0  # of its next step
+
+    def schedule(self, period: int) -> None:
+        node = self.node
+        self.period = period
+        turn = _AFTER_LEADERS + (self.scheme.turn & _TURN_MASK)
+        phase_ms = node.settings.guard_ms + turn * self.scheme.spread_ms // _WHOLE_SPREAD
+        node.board.set_timer(self.timer, node.clock.until(period, phase_ms))
+
+    def step(self) -> None:
+        """Run down the backoff of each sighting that no leader has asked for, and lead those that run out."""
+        period = self.period
+        stride = self.node.settings.tuning["stride"]
+        self.period = 0
+        for sighting in self.scheme.sightings.table:
+            if sighting.newest.period > period:
+                self.schedule(period + 1)
+            seen = sighting.of(period)
+            if not seen or sighting.asked_period == period:
+                continue
+            if sighting.newest.repeats >= _STUCK_REPEATS:
+                sighting.backoff -= _SLOWEST_RATE
+            elif sighting.deputy is not None:
+                sighting.backoff = (
+                    min(sighting.backoff, _FIRST_BACKOFF) - (_DEPUTY_RATE + stride - 1) // stride
+                )
+            else:
+                sighting.backoff -= self._rate(seen.distance) // (stride if sighting.asked_period else 1)
+            # Leaders ask only every `stride` periods, so only then is their silence telling.
+            if sighting.backoff <= 0 and not period % stride:
+                self._start_track(sighting, seen)
+
+    def _rate(self, distance: int) -> int:
+        """It falls with the number of nodes that are likely nearer to the target."""
+        node = self.node
+        nearer = 0
+        if node.sensor.form == RANGE:
+            nearer = min(_MOST_QUARTERS, _QUARTERS * distance // node.settings.nearby) ** 2
+            for neighbour in node.neighbours:
+                nearer += neighbour.distance < distance
+        by_site = _SMALL_SITE_RATE // (node.settings.node_count + _SMALL_SITE_NODES)
+        return max(_SLOWEST_RATE, by_site, _RANK_RATE // (_RANK_BASE + nearer * nearer * nearer))
+
+    def _start_track(self, sighting: "Sighting", seen: "Observation") -> None:
+        node = self.node
+        sensor = node.sensor
+        sighting.tries = min(sighting.tries + 1, _MOST_TRIES)
+        sighting.backoff = _RETRY_BACKOFF << sighting.tries
+        sighting.deputy = None
+
+        name = sighting.tag
+        name_bits = self.scheme.codec.name_bits
+        if not name and name_bits:
+            name = -1 - node.random.below((1 << name_bits) - 1)
+
+        x = node.settings.x
+        y = node.settings.y
+        distance = seen.distance
+        sigma = sensor.sigma(distance)
+        if sensor.bearing_sigma:
+            x += (distance * cosine(seen.bearing)) >> _TRIG_BITS
+            y += (distance * sine(seen.bearing)) >> _TRIG_BITS
+            sigma = _PRIOR_SIGMAS * sigma + ((distance * sensor.bearing_sigma) >> (_TRIG_BITS - 1))
+        else:
+            sigma = min(sigma + distance, sensor.reach)
+        track = Track(name, node.clock.period)
+        track.belief.reset(x, y, sigma, node.settings.max_speed >> 1)
+        track.misfit_periods = _NEW_MISFIT_PERIODS
+
+        if not self.scheme.leader.start(track) and sighting.tries >= _UNLED_TRIES:
+            node.turn_away(TRACKS_FULL)

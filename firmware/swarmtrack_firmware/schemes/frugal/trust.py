@@ -1,0 +1,44 @@
+"""What a node has learnt, as a leader, of each node that it may ask."""
+
+from swarmtrack_protocol.native import const
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from ...net.neighbours import Neighbour
+    from ...roles.node import Node
+
+FULL_TRUST = const(16)
+
+
+class Reputation:
+    """Trust is how likely a node is to give a useful reading when asked.
+
+    A reading sets it, a missing answer takes a quarter, hearing nothing half, and an outlier three quarters.
+    """
+
+    trust = FULL_TRUST
+    residual = 0  # of its last reading, in 16ths of a deviation
+
+
+class Reputations:
+    def __init__(self, node: "Node") -> None:
+        self.node = node
+        self.table = {}  # type: dict[Neighbour, Reputation]
+
+    def of(self, neighbour: "Neighbour") -> Reputation:
+        if neighbour not in self.table:
+            self.table[neighbour] = Reputation()
+        return self.table[neighbour]
+
+    def recover(self) -> None:
+        """Trust returns with time, so that no node is left unasked for good."""
+        for neighbour in self.node.neighbours:
+            reputation = self.table.get(neighbour)
+            if reputation and reputation.trust < FULL_TRUST:
+                reputation.trust += 1
+
+    def prune(self, me: "Neighbour") -> None:
+        """Forget those who are no longer neighbours."""
+        for neighbour in list(self.table):
+            if neighbour is not me and neighbour not in self.node.neighbours:
+                del self.table[neighbour]

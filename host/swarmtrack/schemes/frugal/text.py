@@ -1,0 +1,54 @@
+"""The one-hop messages of `frugal` in words."""
+
+from swarmtrack_protocol.messages.frugal import ACCEPT, ANSWER, ASK, HANDOVER, Answer, FrugalCodec, Question
+
+from ...site.model import Site
+from ...wire.format import WireFormat
+from ...wire.units import angle_deg
+from ..spec import Message
+
+FINE_STEPS = 16  # of a track's mean, to a position unit
+
+
+def track_text(name: int) -> str:
+    return f"tag {name}" if name > 0 else f"track {-name}" if name else "the target"
+
+
+def describe(message: Message, site: Site, wire: WireFormat, addressed: bool = False) -> str:
+    """`addressed`: whether it was sent to one node, which changes an answer's layout."""
+    codec = FrugalCodec(wire.position_bits, wire.max_speed, wire.name_bits, wire.id_bits)
+    if message.kind == ASK:
+        _, questions = codec.get_ask(message.payload)
+        return "; ".join(_question(question, message.sender, wire) for question in questions)
+    if message.kind == ANSWER:
+        return "; ".join(
+            f"{track_text(subject)}: " * addressed + _answer(answer, message, wire)
+            for subject, answer in codec.get_answers(message.payload, message.sensor, addressed)
+        )
+    if message.kind == HANDOVER:
+        handover = codec.get_handover(message.payload, 0)
+        x, y, _, _ = (value // FINE_STEPS for value in handover.mean)
+        return f"{track_text(handover.name)} at {_point(x, y, wire)} to node {handover.heir}"
+    return "takes the track over" if message.kind == ACCEPT else ""
+
+
+def _point(x: int, y: int, wire: WireFormat) -> str:
+    return "({:.1f}, {:.1f})".format(*wire.point_m(x, y))
+
+
+def _question(question: Question, leader: int, wire: WireFormat) -> str:
+    asked, place = question.asked, question.place
+    verb = "announces" if asked == [leader] else f"asks {', '.join(map(str, asked))} about"
+    where = f" near {_point(place.x, place.y, wire)}" if place else ""
+    return f"{verb} {track_text(question.name)}{where}"
+
+
+def _answer(answer: Answer, message: Message, wire: WireFormat) -> str:
+    if answer.distance < 0:
+        return "heard nothing"
+    parts = [
+        f"{answer.distance * wire.unit_m:.1f} m" * bool(message.sensor.form),
+        f"at {angle_deg(answer.bearing):.1f}°" * bool(message.sensor.bearing_sigma),
+        "(another leader's too)" * answer.taken,
+    ]
+    return " ".join(filter(None, parts))
