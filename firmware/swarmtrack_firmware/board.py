@@ -1,7 +1,7 @@
 """The one interface between node logic and the world. Ports and the emulator implement it.
 
-A board calls `Node.start` once, then `on_timer`, `on_packet`, `on_reading` and, on the sink, `on_serial`:
-one at a time, and never from inside one of its own methods. Only type checkers import this file.
+A board calls its role's `start` once, then `on_timer`, `on_packet`, a node's `on_reading` and the sink's
+`on_serial`: one at a time, and never from inside one of its own methods. Only type checkers import this.
 """
 
 from typing import Protocol
@@ -14,7 +14,7 @@ class Board(Protocol):
         """The board's own clock, wrapping at 2**30. It stands still, at the event's time, during a call."""
 
     def set_timer(self, timer: int, delay_ms: int) -> None:
-        """Call `on_timer(timer)` once after the delay, in place of its earlier setting. Ids are 0-23."""
+        """Call `on_timer(timer)` once after the delay, in place of its earlier setting. See `timers`."""
 
     def cancel_timer(self, timer: int) -> None:
         """Stop a timer, whether it runs or not."""

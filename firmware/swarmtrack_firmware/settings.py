@@ -53,7 +53,7 @@ class Settings:
         reach_costs = []  # type: list[int]  # energy of a hop at each reach code, overhearing included
         health_ms = 0
         greeting_ms = 0  # the first health report goes within this time of joining
-        windows = []  # type: list[int]  # see `duty`; empty outside battery mode
+        windows = []  # type: list[int]  # see `net.sleep`; empty outside battery mode
 
     def __init__(self, values: "dict[str, Any]") -> None:
         for name in values:

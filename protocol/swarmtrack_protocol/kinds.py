@@ -1,4 +1,4 @@
-"""Radio message kinds, and the limits and layouts that nodes and gateway share."""
+"""Radio message kinds, and the limits that nodes and gateway share."""
 
 from .native import const
 
@@ -18,7 +18,4 @@ MAX_PAYLOAD_BYTES = const(239)
 # The network period at track time 0. Periods count from before it, so that none is negative.
 ORIGIN_PERIOD = const(65536)
 
-# node, parent, hops, battery (255 is full), settings version, low bits of the boot count, packets dropped
-HEALTH_FIELDS = (14, 14, 7, 8, 8, 5, 8)
-# One changed setting: its index among the sorted names of `Settings.tuning`, and its value.
-CHANGE_FIELDS = (10, 30)
+CHANGE_FIELDS = (10, 30)  # see `link.changes`

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from swarmtrack_protocol import bits, kinds
+from swarmtrack_protocol.link.health import HEALTH_FIELDS
 from tests.browser import browser
 from tests.host.gateway.rig import CYCLE_PERIODS, Bench, Cable, record, stalled_viewer, start, stop, wait_for
 
@@ -65,7 +66,7 @@ def health(layout, node):
     from_sink_m = np.hypot(*(layout.xy_m - layout.xy_m[0]).T)
     apart_m = np.hypot(*(layout.xy_m - layout.xy_m[node]).T)
     parent = int(np.where(from_sink_m < from_sink_m[node], apart_m, np.inf).argmin())
-    return kinds.HEALTH, bits.pack(kinds.HEALTH_FIELDS, (node, parent, 5, random.randint(90, 255), 0, 0, 0))
+    return kinds.HEALTH, bits.pack(HEALTH_FIELDS, (node, parent, 5, random.randint(90, 255), 0, 0, 0))
 
 
 def measure(chromium, folder, count):

@@ -49,7 +49,7 @@ def test_cawt_makes_small_linked_clusters(seed):
     names = np.array([own.cluster for own in clusters.values()])
     gateways = np.array([own.is_gateway for own in clusters.values()])
     assert connected_components((names[:, None] == names) | hears & np.outer(gateways, gateways))[0] == 1
-    assert [bool(node.tree.surcharge) for node in nodes] == (~(heads | gateways)).tolist()
+    assert [bool(node.routes.surcharge) for node in nodes] == (~(heads | gateways)).tolist()
 
 
 def test_ctci_hands_one_sub_cluster_along_and_reports_its_cloud():
@@ -159,6 +159,6 @@ def test_nonsense_from_a_keyholder_stops_no_node(scheme):
         to = hearer.id if random.integers(2) else EVERYONE
         kind, payload = int(random.integers(FIRST_SCHEME_KIND, 16)), random.bytes(random.integers(40))
         sender.link.send(kind, payload, sender.settings.range, to)
-    assert sum(node.malformed for node in nodes) > 0
+    assert sum(node.link.malformed for node in nodes) > 0
     last = emulation.finish()
     assert np.linalg.norm(last.track[-1, 2:4] - last.truth.xy_m[-1]) < 6

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
+from swarmtrack.boards.bundle import bundle
 from swarmtrack.run import Emulation, emulate
 from swarmtrack.run.emulation import plain_node
 from swarmtrack_protocol import kinds
@@ -28,7 +29,7 @@ def test_routes_cost_little_more_than_dijkstras():
     costs = np.array(sink.settings.reach_costs)[np.vectorize(sink.link.reach_code)(distances)]
 
     def route_cost(node):
-        parent = node.tree.parent
+        parent = node.id and node.routes.route.parent
         return costs[node.id, parent.id] + route_cost(all_nodes[parent.id]) if parent else 0
 
     assert sum(map(route_cost, others)) < 1.05 * dijkstra(costs, indices=0).sum()
@@ -49,7 +50,7 @@ def test_settings_reach_every_node_and_one_that_was_off():
     emulation.advance(5)
     sink = nodes(emulation)[0]
     sink.clock.update()
-    assert sink.tree.publish({sorted(sink.settings.tuning).index("accuracy"): 123})
+    assert sink.publisher.publish({sorted(sink.settings.tuning).index("accuracy"): 123})
     emulation.advance(45)
     assert {node.settings.tuning["accuracy"] for node in nodes(emulation)[1:]} == {123}
 
@@ -66,10 +67,10 @@ def test_tracking_resumes_within_30_s_of_power_returning(victim):
 def test_a_route_is_found_round_dead_relays():
     emulation = Emulation(small("walk", 30, start_m=[5, 5], push_m_s2=0, velocity_m_s=[0, 0]), 1)
     emulation.advance(10.9)
-    hop = next(node for node in nodes(emulation) if node.scheme.role == "leader").tree.parent
+    hop = next(node for node in nodes(emulation)[1:] if node.scheme.role == "leader").routes.route.parent
     while hop.id:
         board = emulation.network.boards[hop.id]
-        hop = board.node.tree.parent
+        hop = board.node.routes.route.parent
         board.power_off()
     assert emulation.finish().summary["coverage"] > 0.85
 
@@ -86,7 +87,7 @@ def test_no_replayed_packet_changes_a_run(crashes):
 
     def replay(entry):
         board, packet = entry
-        if board.node and board.node.clock.known and board.node.tree.parent:
+        if board.index and board.node and board.node.clock.known and board.node.routes.route.parent:
             board.node.on_packet(packet)
 
     def tap(node, board):
@@ -124,7 +125,7 @@ def test_a_replayed_challenge_draws_only_a_beacon():
     emulation.advance(5)
 
     def state():
-        return [(node.clock.epoch, node.clock.set_period, node.tree.wave) for node in nodes(emulation)]
+        return [(node.clock.epoch, node.clock.set_period, node.join.wave) for node in nodes(emulation)]
 
     before = state()
     for packet in challenges[:200]:
@@ -153,4 +154,18 @@ def test_a_sleeping_network_tracks_a_new_target_within_10_s(enter_s):
 def test_a_rebooted_node_rejoins_a_sleeping_network():
     emulation = idle(120, BATTERY | {"faults.crashes": [{"node": 5, "at_s": 10, "for_s": 5}]})
     emulation.advance(100)
-    assert nodes(emulation)[5].tree.parent
+    assert nodes(emulation)[5].routes.route.parent
+
+
+@pytest.mark.parametrize(
+    ("role", "unused"),
+    [
+        ("node", {"founder", "publisher"}),
+        ("sink", {"search", "routes", "reports", "health", "changes"}),
+        ("tag", {"founder", "publisher", "beacons", "routes", "reports", "duplicates", "health", "changes"}),
+    ],
+)
+def test_a_role_carries_only_the_parts_that_it_uses(role, unused):
+    files = bundle([f"swarmtrack_firmware.roles.{role}"]).values()
+    parts = {path.stem for path in files if path.parent.name == "net"}
+    assert "join" in parts and not parts & unused

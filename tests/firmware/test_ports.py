@@ -95,7 +95,7 @@ def test_no_hour_holds_more_airtime_than_the_band_allows(tmp_path, radio, change
 @pytest.mark.parametrize("radio", ["espnow", "pycom"])
 def test_a_crash_is_kept_once_and_the_board_resets(tmp_path, radio):
     folder = build(tmp_path, radio)
-    (folder / "swarmtrack_firmware" / "net" / "tree.mpy").unlink()
+    (folder / "swarmtrack_firmware" / "net" / "reports.mpy").unlink()
     status, printed = run(radio, folder, "main.py")
     record = folder / "crash.txt"
     assert status == 3 and printed.endswith("[reset]\n") and "ImportError" in record.read_text()

@@ -77,7 +77,7 @@ def test_a_tag_is_read_just_before_each_period_and_is_no_part_of_the_network(wor
     assert all(-0.05 < time_s - round(time_s) <= 0.005 for time_s, *_ in heard)
     assert np.diff([reading[0] for reading in heard]).min() > 0.9
     assert world.sent_kinds == {kinds.CHALLENGE, kinds.READINGS}
-    assert not any(board.node.neighbour(TAG) for board in world.network.boards)
+    assert not any(board.node.join.neighbours.find(TAG) for board in world.network.boards)
 
 
 def test_a_replayed_call_gives_no_reading(world):

@@ -125,7 +125,9 @@ class Watch:
         now_s = self.emulation.now_s
         nodes = [board.node for board in self.emulation.network.boards[1:] if board.node]
         travelled = loops_of(self._next_hops)
-        standing = loops_of({node.id: node.tree.parent.id for node in nodes if node.tree.parent})
+        standing = loops_of(
+            {node.id: node.routes.route.parent.id for node in nodes if node.routes.route.parent}
+        )
         self._loops = {loop: self._loops.get(loop, now_s) for loop in travelled | standing}
         for loop in travelled:
             if now_s - (since_s := self._loops[loop]) > LOOP_PERIODS * self.emulation.site.period_s:

@@ -1,1 +1,6 @@
-"""The network under every scheme: sealed packets, time, routes and reports."""
+"""The parts of the network, which the three roles compose. Each opens with what it keeps true.
+
+All roles: `clock`, `link`, `neighbours`, `join` and, in battery mode, `sleep`.
+Node and tag: `search`. Node and sink: `beacons`, `duplicates`.
+Node only: `routes`, `reports`, `health`, `changes`. Sink only: `founder`, `publisher`.
+"""

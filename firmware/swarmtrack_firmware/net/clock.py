@@ -1,4 +1,7 @@
-"""Network time: the sink's epoch, period and phase, kept on the board's own drifting clock."""
+"""Network time: the sink's epoch, period and phase, kept on the board's own drifting clock.
+
+`period` and `phase_ms` are those of the event being handled, and mean something only while `known`.
+"""
 
 from swarmtrack_protocol.native import const
 from swarmtrack_protocol.periods import reading_period
@@ -7,26 +10,25 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from ..board import Board
 
-_TICKS_MASK = const(0x3FFFFFFF)
-_SKEW_MEMORY = const(4096)  # seconds, so that the estimate follows the temperature
-_SKEW_DOUBT = const(100)  # seconds; damps an estimate that rests on a short span
+_TICKS_MASK = const(0x3FFFFFFF)  # the board's clock wraps
+_SECOND_SHIFT = const(10)  # spans count 1024 ms as a second, so skew is in parts of 2**20
+_MAX_SKEW = const(100)  # crystals are no worse
+_SKEW_MEMORY_S = const(4096)  # so that the estimate follows the temperature
+_SKEW_DOUBT_S = const(100)  # damps an estimate that rests on a short span
 
 
 class Clock:
-    """`period` and `phase_ms` are those of the event being handled, and mean something only while `known`."""
-
     def __init__(self, board: "Board", period_ms: int, guard_ms: int) -> None:
         self.board = board
-        self._guard_ms = guard_ms
         self.period_ms = period_ms
+        self.guard_ms = guard_ms
         self.epoch = 0
-        self.set(0, 0)
         self.known = False
+        self.set(0, 0)
 
     def set(self, period: int, phase_ms: int) -> None:
-        """Take the time afresh."""
-        self.known = True
-        self._span = self._gained_ms = self._skew = 0
+        """Count on from this time, forgetting the skew."""
+        self._span_s = self._gained_ms = self._skew = 0
         self._anchor_ms = self.board.now_ms()
         self.set_period = period
         self._set_ms = phase_ms
@@ -34,28 +36,27 @@ class Clock:
 
     def correct(self, period: int, phase_ms: int) -> None:
         """Take the time, and learn from the error how fast the board's clock runs."""
-        elapsed_ms = self.board.now_ms() - self._anchor_ms & _TICKS_MASK
-        span = self._span + (elapsed_ms >> 10)
+        elapsed_ms = (self.board.now_ms() - self._anchor_ms) & _TICKS_MASK
+        span_s = self._span_s + (elapsed_ms >> _SECOND_SHIFT)
         gained_ms = (period - self.set_period) * self.period_ms + phase_ms - self._set_ms - elapsed_ms
         gained_ms += self._gained_ms
-        if span > _SKEW_MEMORY:
-            span >>= 1
+        if span_s > _SKEW_MEMORY_S:
+            span_s >>= 1
             gained_ms >>= 1
         self.set(period, phase_ms)
-        self._span = span
+        self._span_s = span_s
         self._gained_ms = gained_ms
-        # Parts in 2**20, within what crystals do.
-        self._skew = max(-100, min(100, (gained_ms << 10) // (span + _SKEW_DOUBT)))
+        self._skew = max(-_MAX_SKEW, min(_MAX_SKEW, (gained_ms << _SECOND_SHIFT) // (span_s + _SKEW_DOUBT_S)))
 
     def update(self) -> None:
-        elapsed_ms = self.board.now_ms() - self._anchor_ms & _TICKS_MASK
-        elapsed_ms += self._set_ms + ((elapsed_ms >> 10) * self._skew >> 10)
+        elapsed_ms = (self.board.now_ms() - self._anchor_ms) & _TICKS_MASK
+        elapsed_ms += self._set_ms + (((elapsed_ms >> _SECOND_SHIFT) * self._skew) >> _SECOND_SHIFT)
         self.period = self.set_period + elapsed_ms // self.period_ms
         self.phase_ms = elapsed_ms % self.period_ms
 
     def reading_period(self) -> int:
         """The period that owns a reading taken now."""
-        return reading_period(self.period, self.phase_ms, self._guard_ms)
+        return reading_period(self.period, self.phase_ms, self.guard_ms)
 
     def until(self, period: int, phase_ms: int) -> int:
         """Milliseconds from now to that time; 0 if it has passed."""

@@ -1,8 +1,9 @@
-"""Sealing and opening packets.
+"""One hop: sealing and sending packets, and opening those that concern this board.
 
 No nonce repeats: within an epoch a node's (period, sequence) only grows, and it keeps silent after booting
 until every period that it may have used is over. No packet opens twice: it is good only in its own period and
-the two beside it, and for those the last sequence of each sender is remembered.
+the two beside it, and for those the last sequence of each sender is remembered. Challenges and beacons are
+the exception: they come with their own stamp, and are passed on once authentic, though they may be replays.
 """
 
 import struct
@@ -15,35 +16,43 @@ from ..intmath import isqrt
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ..roles.node import Node
+    from collections.abc import Callable
 
-_STAMP_BYTES = const(8)
-_MAX_SENDERS = const(96)  # a period
-_NONCE_END = b"\0"  # CCM takes 13 bytes
+    from ..board import Board
+    from ..settings import Settings
+    from .clock import Clock
+
+    OnMessage = Callable[[int, int, bytes, bytes], None]  # kind, addressee, packet, payload
+
+_MAX_SENDERS = const(96)  # remembered of one period, which bounds the heap
+_REACH_CODES = const(32)
+_REACH_MARGIN = const(2)  # position units, since places are rounded
 
 
 class Link:
-    def __init__(self, node: "Node") -> None:
-        self.board = node.board
-        self.duty = node.duty
-        self.clock = node.clock
-        self.settings = node.settings
-        self.step = node.settings.range // 1024 + 1  # the reach of code 0
-        self.fingerprint = struct.pack(">I", node.settings.site)
-        self.dropped = 0
+    def __init__(self, board: "Board", settings: "Settings", clock: "Clock", on_message: "OnMessage") -> None:
+        self.board = board
+        self.settings = settings
+        self.clock = clock
+        self.on_message = on_message
+        self.on_send = None  # type: Callable[[int, int], None] | None  # told each kind and route check
+        self.awaited = None  # type: int | None  # the node whose reports to others are opened too
+        self.dropped = self.malformed = 0
+        self._least_reach = settings.range // (_REACH_CODES * _REACH_CODES) + 1
+        self._fingerprint = struct.pack(">I", settings.site)
         self.begin_epoch()
 
     def begin_epoch(self) -> None:
         self.period = self.sequence = 0  # of the next packet
-        # By the low bits of a period, the last sequence seen of each sender.
-        self.table = [{}, {}, {}, {}]  # type: list[dict[int, int]]
+        # By the low bits of a period: the last sequence of each sender, and under EVERYONE the period itself.
+        self._seen = [{}, {}, {}, {}]  # type: list[dict[int, int]]
 
     def reach_code(self, reach: int) -> int:
-        """The least of the 32 codes that covers a reach."""
-        return min(31, isqrt(reach // self.step))
+        """The least code that covers a reach."""
+        return min(_REACH_CODES - 1, isqrt(reach // self._least_reach))
 
     def reach(self, code: int) -> int:
-        return (code + 1) * (code + 1) * self.step
+        return (code + 1) * (code + 1) * self._least_reach
 
     def airtime_us(self, size: int) -> int:
         return self.settings.packet_us + self.settings.byte_us * size
@@ -54,53 +63,74 @@ class Link:
         if clock.period > self.period:
             self.period = clock.period
             self.sequence = 0
-        if self.sequence > 127:
+        if self.sequence > header.MAX_SEQUENCE:
             self.dropped += 1
             return
-        self.transmit(kind, struct.pack(">II", clock.epoch, self.period), payload, reach, to, check)
+        self.transmit(
+            kind, struct.pack(header.STAMP_FORMAT, clock.epoch, self.period), payload, reach, to, check
+        )
         self.sequence += 1
 
     def transmit(self, kind: int, stamp: bytes, payload: bytes, reach: int, to: int, check: int) -> None:
         """Send under a stamp that the caller keeps unique."""
-        reach = min(reach + 2, self.settings.range)  # places are rounded
+        reach = min(reach + _REACH_MARGIN, self.settings.range)
         code = 0 if to == EVERYONE else self.reach_code(reach)
-        clear = header.build(kind, stamp[7], self.sequence & 127, self.settings.node, to, code, check)
-        nonce = stamp + clear[:4] + _NONCE_END
+        sequence = self.sequence & header.MAX_SEQUENCE
+        clear = header.build(kind, stamp[-1], sequence, self.settings.node, to, code, check)
         if kind <= BEACON:
             clear += stamp
-        if self.duty:
-            self.duty.on_send(kind, check)
-        self.board.send(clear + self.board.seal(nonce, clear + self.fingerprint, payload), reach)
+        if self.on_send:
+            self.on_send(kind, check)
+        sealed = self.board.seal(header.nonce(stamp, clear), clear + self._fingerprint, payload)
+        self.board.send(clear + sealed, reach)
 
-    def open_stamped(self, packet: bytes) -> "tuple[bytes, bytes | None]":
-        """A challenge's or a beacon's stamp and, if authentic, its payload. It may be a replay."""
-        start = header.size(packet)
-        end = start + _STAMP_BYTES
-        stamp = packet[start:end]
-        if len(packet) < end + header.TAG_BYTES:
-            return stamp, None
-        nonce = stamp + packet[:4] + _NONCE_END
-        return stamp, self.board.unseal(nonce, packet[:end] + self.fingerprint, packet[end:])
+    def on_packet(self, packet: bytes) -> None:
+        to = header.addressee(packet)
+        is_for_others = to != EVERYONE and to != self.settings.node
+        if is_for_others and (
+            self.awaited is None
+            or to < 0
+            or header.sender(packet) != self.awaited
+            or not header.route_check(packet)
+        ):
+            return
+        self.clock.update()
+        kind = header.kind(packet)
+        payload = self._open_stamped(packet) if kind <= BEACON else self.open(packet)
+        if payload is not None:
+            try:
+                self.on_message(kind, to, packet, payload)
+            except IndexError:
+                self.malformed += 1
+
+    def _open_stamped(self, packet: bytes) -> "bytes | None":
+        start = header.size(packet) + header.STAMP_BYTES
+        if len(packet) < start + header.TAG_BYTES:
+            return None
+        nonce = header.nonce(header.stamp(packet), packet)
+        return self.board.unseal(nonce, packet[:start] + self._fingerprint, packet[start:])
 
     def open(self, packet: bytes) -> "bytes | None":
         """The payload of an authentic packet that is heard for the first time."""
         clock = self.clock
-        period = clock.period + (packet[0] - clock.period + 2 & 3) - 2
+        if not clock.known:
+            return None
+        period = header.period(packet, clock.period)
         start = header.size(packet)
-        nonce = struct.pack(">II", clock.epoch, period) + packet[:4] + _NONCE_END
-        payload = self.board.unseal(nonce, packet[:start] + self.fingerprint, packet[start:])
+        nonce = header.nonce(struct.pack(header.STAMP_FORMAT, clock.epoch, period), packet)
+        payload = self.board.unseal(nonce, packet[:start] + self._fingerprint, packet[start:])
         return payload if payload is not None and self.is_fresh(packet, period) else None
 
     def is_fresh(self, packet: bytes, period: int) -> bool:
         """Whether an authentic packet of this epoch is new; from here on it is not."""
         if not -1 <= period - self.clock.period <= 1:
             return False
-        seen = self.table[period & 3]
+        seen = self._seen[period & 3]
         if seen.get(EVERYONE) != period:
             seen.clear()
             seen[EVERYONE] = period
         sender = header.sender(packet)
-        sequence = packet[1] & 127
+        sequence = header.sequence(packet)
         if sender in seen:
             if sequence <= seen[sender]:
                 return False

@@ -1,9 +1,24 @@
-"""The nodes that this one has heard beacon."""
+"""The nodes that this board has heard beacon, and its own route by way of them.
 
+The table is sorted by distance and holds the nearest, and always the parent. A `Neighbour` lives until it
+falls out of the table, or the board joins afresh.
+"""
+
+from swarmtrack_protocol.link.beacon import MAX_HOPS, NO_ROUTE
 from swarmtrack_protocol.native import const
 
-NO_ROUTE = const(0x3FFFF)
+from ..intmath import hypot
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from swarmtrack_protocol.link.beacon import Beacon
+
+    from ..settings import Settings
+    from .link import Link
+
 FULL_TRUST = const(16)
+DEAD_MISSES = const(8)  # after so many a neighbour counts as dead; on a lossy link fewer are common
+_MAX_NEIGHBOURS = const(20)  # more than a scheme asks or a route needs
 
 
 class Neighbour:
@@ -21,3 +36,65 @@ class Neighbour:
         self.misses = 0  # recent packets that it left unanswered
         self.trust = FULL_TRUST  # how likely it is to have a reading when asked
         self.residual = 0  # of its last reading, in 16ths of a deviation
+
+
+class Route:
+    """This board's way to the sink, as its beacons tell it. `routes` chooses it; the sink's costs nothing."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self.parent = None  # type: Neighbour | None
+        self.cost = NO_ROUTE
+        self.hops = 0
+        self.least_hops = MAX_HOPS  # of any route since the last wave or search
+
+
+class Neighbours:
+    def __init__(self, settings: "Settings", link: "Link") -> None:
+        self.settings = settings
+        self.link = link
+        self.table = []  # type: list[Neighbour]
+        self.route = Route()
+
+    def clear(self) -> None:
+        del self.table[:]
+        self.route.clear()
+
+    def find(self, node: int) -> "Neighbour | None":
+        for neighbour in self.table:
+            if neighbour.id == node:
+                return neighbour
+        return None
+
+    def distance(self, beacon: "Beacon") -> int:
+        return hypot(beacon.x - self.settings.x, beacon.y - self.settings.y)
+
+    def hear(self, beacon: "Beacon") -> Neighbour:
+        """Enter a beacon's sender. Call `trim` once it has had its chance to become the parent."""
+        neighbour = self.find(beacon.sender)
+        if not neighbour:
+            distance = self.distance(beacon)
+            link_cost = self.settings.reach_costs[self.link.reach_code(distance)]
+            neighbour = Neighbour(beacon.sender, beacon.x, beacon.y, beacon.sensor, distance, link_cost)
+            index = len(self.table)
+            while index and self.table[index - 1].distance > distance:
+                index -= 1
+            self.table.insert(index, neighbour)
+        neighbour.cost = NO_ROUTE if beacon.parent == self.settings.node else beacon.cost
+        neighbour.hops = beacon.hops
+        neighbour.misses >>= 1
+        return neighbour
+
+    def trim(self) -> None:
+        if len(self.table) > _MAX_NEIGHBOURS:
+            self.table.pop(-2 if self.table[-1] is self.route.parent else -1)
+
+    def has_lost_better(self) -> bool:
+        """Whether a neighbour taken for dead had a route a third cheaper. Asked, it beacons if it lives."""
+        for neighbour in self.table:
+            cost = neighbour.cost + neighbour.link_cost
+            if neighbour.misses >= DEAD_MISSES and 3 * cost < 2 * self.route.cost:
+                return True
+        return False

@@ -6,149 +6,183 @@ so that the route can shift as the target moves. Windows also carry a trickle of
 has lost the time finds it.
 """
 
-from swarmtrack_protocol.kinds import HEALTH, SINK, WAKE
+from swarmtrack_protocol.kinds import HEALTH, WAKE
 from swarmtrack_protocol.native import const
 
-from .mesh import BEACON_TIMER, SEEK_TIMER
-from .tree import RETRY_TIMER
+from ..timers import BEACON_TIMER, RECEIVER_OFF_TIMER, RETRY_TIMER, SEEK_TIMER, TALK_TIMER, WINDOW_TIMER
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ..roles.node import Node
-    from .mesh import Neighbour  # noqa: F401
+    from collections.abc import Callable
 
-_WINDOW_TIMER = const(4)
-_TALK_TIMER = const(5)
-_OFF_TIMER = const(6)
-_JOINING_PERIODS = const(100)  # for this long after joining a node stays on, and nothing waits
-_SEARCH_WINDOWS = const(120)  # without the time for this long, it listens only one window's interval in eight
+    from ..board import Board
+    from ..intmath import Random
+    from ..settings import Settings
+    from .clock import Clock
+    from .link import Link
+    from .neighbours import Neighbour, Neighbours  # noqa: F401
+    from .reports import Reports
+
+_JOINING_PERIODS = const(100)  # a node stays on so long after joining, while routes settle
+_UNHELD_PERIODS = const(
+    90
+)  # and nothing waits for a window; less, since its neighbours may have joined first
+_SENSING_PERIODS = const(2)  # it stays on after a reading, for the round that uses it
+_ANSWER_SLOTS = const(6)  # and after sending, for an answer
+_SEARCH_WINDOWS = const(120)  # without the time it listens throughout so many windows' intervals,
+_SEARCH_ONE_IN = const(8)  # and then only in one of so many
+_SAME_HOP_TRIES = const(2)  # of a report between windows; then its next hop is taken to sleep
+_CARRIER_TRIES = const(5)  # up to so many go to a neighbour that is known to be awake
 
 
-class Duty:
-    def __init__(self, node: "Node") -> None:
-        self.node = node
+class Sleep:
+    def __init__(
+        self,
+        board: "Board",
+        settings: "Settings",
+        random: "Random",
+        clock: "Clock",
+        link: "Link",
+        neighbours: "Neighbours",
+        run_timer: "Callable[[int], None]",
+        reports: "Reports | None" = None,
+        is_always_on: bool = False,
+    ) -> None:
+        """`run_timer` handles a timer that has waited. With `is_always_on`, only sending is held back."""
+        self.board = board
+        self.settings = settings
+        self.random = random
+        self.clock = clock
+        self.link = link
+        self.neighbours = neighbours
+        self.run_timer = run_timer
+        self.reports = reports
+        self.is_always_on = is_always_on
         # Periods between windows; how long before that period's start to listen; how long to talk.
-        self._periods, self._early_ms, self._talk_ms = node.settings.windows
-        self._waiting = self._searched = 0  # a bit for each timer that waits for the window
-        self._joined = self._carried = self._woken = self._off_period = self._off_ms = 0
-        self._carrier = None  # type: Neighbour | None
+        self._periods, self._early_ms, self._talk_ms = settings.windows
+        self._waiting = set()  # type: set[int]  # timers, for the next window
+        self._searched_windows = 0
+        # When it last joined, carried a target's report and sent a WAKE, and when the receiver goes off.
+        self._joined_period = self._carried_period = self._woke_period = self._off_period = self._off_ms = 0
+        self._carrier = None  # type: Neighbour | None  # the cheapest sender of the latest WAKEs
         self._carrier_period = 0
-        node.board.set_timer(_WINDOW_TIMER, 0)
+        link.on_send = self.on_send
+        board.set_timer(WINDOW_TIMER, 0)
 
     def on_joined(self) -> None:
-        self._joined = self.node.clock.period
-        self._searched = self._off_period = self._off_ms = 0
-        self.stay(_JOINING_PERIODS, 0)
+        self._joined_period = self.clock.period
+        self._searched_windows = self._off_period = self._off_ms = 0
+        self._stay_on(_JOINING_PERIODS, 0)
         self._await_window()
 
-    def stay(self, periods: int, delay_ms: int) -> None:
-        """Keep the receiver on at least this much longer."""
-        node = self.node
-        clock = node.clock
-        wanted_ms = periods * node.settings.period_ms + delay_ms
-        late = clock.period - self._off_period > 2
-        if (
-            clock.known
-            and node.id != SINK
-            and (late or wanted_ms > clock.until(self._off_period, self._off_ms))
-        ):
-            self._off_period = clock.period + periods
-            self._off_ms = clock.phase_ms + delay_ms
-            node.board.listen(True)
-            node.board.set_timer(_OFF_TIMER, wanted_ms)
+    def on_reading(self) -> None:
+        self._stay_on(_SENSING_PERIODS, 0)
 
-    def on_send(self, kind: int, routed: int) -> None:
-        node = self.node
-        if routed and kind != HEALTH:
-            self._carried = node.clock.period
-            self.stay(self._periods, self._talk_ms)
-            if self._in_window() and self._woken != self._carried:
-                node.board.set_timer(_TALK_TIMER, 2 * node.settings.slot_ms)
-        self.stay(0, 6 * node.settings.slot_ms)
-
-    def _in_window(self) -> bool:
-        clock = self.node.clock
-        return not clock.period % self._periods and clock.phase_ms <= self._talk_ms
+    def on_send(self, kind: int, route_check: int) -> None:
+        if route_check and kind != HEALTH:
+            self._carried_period = self.clock.period
+            self._stay_on(self._periods, self._talk_ms)
+            if self._is_in_window() and self._woke_period != self._carried_period:
+                self.board.set_timer(TALK_TIMER, 2 * self.settings.slot_ms)
+        self._stay_on(0, _ANSWER_SLOTS * self.settings.slot_ms)
 
     def on_wake(self, sender: int) -> None:
-        self.stay(self._periods, self._talk_ms)
-        period = self.node.clock.period
-        carrier = self.node.neighbour(sender)
+        self._stay_on(self._periods, self._talk_ms)
+        period = self.clock.period
+        carrier = self.neighbours.find(sender)
         if carrier and (
             not self._carrier or period > self._carrier_period or carrier.cost < self._carrier.cost
         ):
             self._carrier = carrier
             self._carrier_period = period
 
-    def _retry_blind(self) -> None:
-        """The next hop may just be asleep, so it is not blamed. A neighbour that carries reports is awake."""
-        tree = self.node.tree
-        carrier = self._carrier if self.node.clock.period <= self._carrier_period + self._periods else None
-        if tree.tries < 2:
-            tree.send_next(0)
-        elif tree.tries < 5 and carrier and carrier.cost < tree.cost:
-            tree.send_next(0, carrier)
+    def on_timer(self, timer: int) -> None:
+        """Any timer of the board: handle one of this mode, hold one back for the next window, or run it."""
+        clock = self.clock
+        if timer == WINDOW_TIMER:
+            self._open_window()
+        elif timer == RECEIVER_OFF_TIMER:
+            if clock.known:
+                self.board.listen(False)
+        elif timer == TALK_TIMER:
+            if clock.known:
+                self._talk()
+        elif timer not in (BEACON_TIMER, SEEK_TIMER, RETRY_TIMER) or not self._may_others_sleep():
+            self.run_timer(timer)
+        elif timer != RETRY_TIMER:
+            self._waiting.add(timer)
+        elif self.reports and clock.period >= self._woke_period + self._periods:
+            self._retry_blind(self.reports)
         else:
-            self._waiting |= 1 << RETRY_TIMER
-            tree.tries = 0
-            if self.node.clock.period <= self._carried + self._periods:
-                self.node.board.set_timer(RETRY_TIMER, self.node.settings.period_ms >> 1)
+            self.run_timer(timer)  # its own WAKE has kept the next hop on
 
-    def _await_window(self) -> None:
-        clock = self.node.clock
-        period = clock.period + 2
-        self.node.board.set_timer(
-            _WINDOW_TIMER, clock.until(period + -period % self._periods, -self._early_ms)
+    def _stay_on(self, periods: int, delay_ms: int) -> None:
+        """Keep the receiver on at least this much longer."""
+        clock = self.clock
+        if self.is_always_on or not clock.known:
+            return
+        wanted_ms = periods * self.settings.period_ms + delay_ms
+        is_long_off = clock.period - self._off_period > 2  # so long, perhaps, that `until` would pass 31 bits
+        if is_long_off or wanted_ms > clock.until(self._off_period, self._off_ms):
+            self._off_period = clock.period + periods
+            self._off_ms = clock.phase_ms + delay_ms
+            self.board.listen(True)
+            self.board.set_timer(RECEIVER_OFF_TIMER, wanted_ms)
+
+    def _is_in_window(self) -> bool:
+        return not self.clock.period % self._periods and self.clock.phase_ms <= self._talk_ms
+
+    def _may_others_sleep(self) -> bool:
+        clock = self.clock
+        return (
+            clock.known and clock.period >= self._joined_period + _UNHELD_PERIODS and not self._is_in_window()
         )
 
-    def takes(self, timer: int) -> bool:
-        """Handle a timer of this mode, or hold one back for the next window. False if it is to run now."""
-        node = self.node
-        clock = node.clock
-        if timer == _WINDOW_TIMER:
-            self._open()
-        elif not clock.known:
-            return timer in (_TALK_TIMER, _OFF_TIMER)
-        elif timer == _OFF_TIMER:
-            node.board.listen(False)
-        elif timer == _TALK_TIMER:
-            self._talk()
-        elif timer > RETRY_TIMER or clock.period < self._joined + _JOINING_PERIODS - 10 or self._in_window():
-            return False
-        elif timer != RETRY_TIMER:
-            self._waiting |= 1 << timer
-        elif clock.period < self._woken + self._periods:
-            return False
-        else:
-            self._retry_blind()
-        return True
+    def _is_recent(self, period: int) -> bool:
+        """Whether it lies at most one window's interval back."""
+        return self.clock.period <= period + self._periods
 
-    def _open(self) -> None:
-        node = self.node
-        if not node.clock.known:
-            self._searched += 1
-            node.board.listen(self._searched < _SEARCH_WINDOWS or not self._searched & 7)
-            node.board.set_timer(_WINDOW_TIMER, (self._periods + 1) * node.settings.period_ms)
+    def _retry_blind(self, reports: "Reports") -> None:
+        """The next hop may just be asleep, so it is not blamed. A neighbour that carries reports is awake."""
+        carrier = self._carrier if self._is_recent(self._carrier_period) else None
+        if reports.tries < _SAME_HOP_TRIES:
+            reports.send_next()
+        elif reports.tries < _CARRIER_TRIES and carrier and carrier.cost < self.neighbours.route.cost:
+            reports.send_next(0, carrier)
+        else:
+            self._waiting.add(RETRY_TIMER)
+            reports.tries = 0
+            if self._is_recent(self._carried_period):
+                self.board.set_timer(RETRY_TIMER, self.settings.period_ms >> 1)
+
+    def _await_window(self) -> None:
+        period = self.clock.period + 2  # past the window that may be opening now
+        period += -period % self._periods
+        self.board.set_timer(WINDOW_TIMER, self.clock.until(period, -self._early_ms))
+
+    def _open_window(self) -> None:
+        if not self.clock.known:
+            searched = self._searched_windows = self._searched_windows + 1
+            self.board.listen(searched < _SEARCH_WINDOWS or not searched % _SEARCH_ONE_IN)
+            self.board.set_timer(WINDOW_TIMER, (self._periods + 1) * self.settings.period_ms)
             return
-        self.stay(0, self._early_ms + self._talk_ms + (node.settings.guard_ms >> 2))
+        self._stay_on(0, self._early_ms + self._talk_ms + (self.settings.guard_ms >> 2))
         self._await_window()
-        lucky = not node.random.below(2 * len(node.neighbours) + 1)
-        if lucky or self._waiting or node.clock.period < self._carried + self._periods:
-            self._waiting |= lucky << BEACON_TIMER
-            # Reports go first, to get as many hops as the window allows.
-            spread_ms = self._talk_ms >> (2 if self._waiting >> RETRY_TIMER else 0)
-            node.board.set_timer(_TALK_TIMER, self._early_ms + 1 + node.random.below(spread_ms))
+        # The trickle: in each neighbourhood, about one beacon in two windows.
+        if not self.random.below(2 * len(self.neighbours.table) + 1):
+            self._waiting.add(BEACON_TIMER)
+        if self._waiting or self.clock.period < self._carried_period + self._periods:
+            # Reports go in the first quarter, to get as many hops as the window allows.
+            spread_ms = self._talk_ms >> 2 if RETRY_TIMER in self._waiting else self._talk_ms
+            self.board.set_timer(TALK_TIMER, self._early_ms + 1 + self.random.below(spread_ms))
 
     def _talk(self) -> None:
-        node = self.node
-        waiting = self._waiting
-        self._waiting = 0
-        if node.clock.period <= self._carried + self._periods:
-            self._woken = node.clock.period
-            node.link.send(WAKE, b"", node.settings.nearby)
-        if waiting >> RETRY_TIMER and node.tree.queue:
-            node.tree.send_next(0)
-        if waiting >> SEEK_TIMER & 1:
-            node.tree.seek()
-        if waiting >> BEACON_TIMER & 1:
-            node.tree.beacon()
+        waiting, self._waiting = self._waiting, set()
+        if self._is_recent(self._carried_period):
+            self._woke_period = self.clock.period
+            self.link.send(WAKE, b"", self.settings.nearby)
+        if RETRY_TIMER in waiting and self.reports and self.reports.queue:
+            self.reports.send_next()
+        for timer in (SEEK_TIMER, BEACON_TIMER):
+            if timer in waiting:
+                self.run_timer(timer)

@@ -9,15 +9,13 @@ from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
 
 from swarmtrack_protocol.native import const
 
+from ..timers import CONSOLE_TIMER, DRIVER_TIMER, SILENCE_TIMER
 from .ccm import Ccm
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from typing import Any
 
-_DRIVER_TIMER = const(24)
-_CONSOLE_TIMER = const(25)
-_SILENCE_TIMER = const(26)
 _SILENCE_MS = const(60000)
 _MAX_DELAY_MS = const(0x1FFFFFF0)  # `ticks_add` takes no more
 _MAX_QUEUED = const(8)
@@ -63,7 +61,7 @@ class Port:
 
     def write_serial(self, data: bytes) -> None:
         self.console.write(data)
-        self.set_timer(_CONSOLE_TIMER, 0)
+        self.set_timer(CONSOLE_TIMER, 0)
 
     def signal(self) -> int:
         return (self.radio.rssi_dbm + 256) * 16 if self.config["signal"] else 0
@@ -88,9 +86,9 @@ class Port:
 
     def start(self) -> None:
         self.time = ticks_ms()
-        self.set_timer(_SILENCE_TIMER, _SILENCE_MS)
+        self.set_timer(SILENCE_TIMER, _SILENCE_MS)
         if self.driver:
-            self.set_timer(_DRIVER_TIMER, 0)
+            self.set_timer(DRIVER_TIMER, 0)
         self.node.start()
 
     def close(self) -> None:
@@ -116,24 +114,24 @@ class Port:
         if packet and self._listening:
             self._heard = True
             self._silences = 0
-            self.set_timer(_SILENCE_TIMER, _SILENCE_MS)
+            self.set_timer(SILENCE_TIMER, _SILENCE_MS)
             # The time of arrival is the better one for the network's clock, but time must not run back.
             if ticks_diff(self.radio.heard_ms, self.time) > 0:
                 self.time = self.radio.heard_ms
             self.node.on_packet(packet)
 
     def on_timer(self, timer: int) -> None:
-        if timer == _DRIVER_TIMER:
+        if timer == DRIVER_TIMER:
             self.set_timer(timer, self.driver.poll_ms)
             clock = self.node.clock
             clock.update()
             self.driver.poll(clock.phase_ms)
-        elif timer == _CONSOLE_TIMER:
+        elif timer == CONSOLE_TIMER:
             self.set_timer(timer, self.console.drain())
             data = self.console.read()
             if data:
                 self.node.on_serial(data)
-        elif timer == _SILENCE_TIMER:
+        elif timer == SILENCE_TIMER:
             self.set_timer(timer, _SILENCE_MS)
             self._silences += 1
             # Only a board that has heard others before resets, so that a lone one does not do so for ever.

@@ -1,41 +1,42 @@
-"""A node: hands each event from its board to the part that it concerns."""
+"""A sensing node: the network's parts and a scheme, each handed the events that concern it."""
 
-import struct
-
-from swarmtrack_protocol.bits import unpack
-from swarmtrack_protocol.kinds import (
-    ACK,
-    BEACON,
-    CHANGE_FIELDS,
-    EVERYONE,
-    HEALTH,
-    READINGS,
-    SINK,
-    WAKE,
-)
+from swarmtrack_protocol.kinds import ACK, BEACON, CHALLENGE, EVERYONE, HEALTH, READINGS, WAKE
 from swarmtrack_protocol.link import header
+from swarmtrack_protocol.link.beacon import MAX_HOPS, Beacon
 from swarmtrack_protocol.link.health import encode_health
 from swarmtrack_protocol.native import const
 
 from ..intmath import Random
+from ..net.beacons import Beacons
+from ..net.changes import Changes
 from ..net.clock import Clock
+from ..net.health import Health
+from ..net.join import ANSWER, CURRENT, NEW_WAVE, Join
 from ..net.link import Link
-from ..net.mesh import BEACON_TIMER, SEEK_TIMER
-from ..net.tree import RETRY_TIMER, Tree
-from ..scheme import FIRST_SCHEME_TIMER, Scheme
+from ..net.neighbours import Neighbours
+from ..net.reports import Reports
+from ..net.routes import Routes
+from ..net.search import Search
 from ..settings import load
+from ..timers import (
+    BEACON_TIMER,
+    FIRST_SCHEME_TIMER,
+    HEALTH_TIMER,
+    LAST_SCHEME_TIMER,
+    RETRY_TIMER,
+    SEEK_TIMER,
+)
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from typing import Any  # noqa: F401
-
     from ..board import Board
-    from ..net.mesh import Neighbour
+    from ..net.sleep import Sleep  # noqa: F401
+    from ..scheme import Scheme  # noqa: F401
     from ..sensor import Sensor  # noqa: F401
     from ..settings import Settings
 
-_HEALTH_TIMER = const(3)
-_OVERFLOW_REPORT_MS = const(60000)  # between reports while a table overflows: prompt, yet little air
+_ANGLE_MASK = const(0xFFFF)
+_BATTERY_SHIFT = const(8)  # a health report has the charge's high byte
 
 
 class Node:
@@ -43,59 +44,44 @@ class Node:
         self.board = board
         self.settings = settings
         self.id = settings.node
-        self.random = Random(board.entropy())
-        self.clock = Clock(board, settings.period_ms, settings.guard_ms)
-        self.duty = load("swarmtrack_firmware.net.sleep", "Duty")(self) if settings.windows else None
-        self.link = Link(self)
-        self.neighbours = []  # type: list[Neighbour]  # the nearest first
-        self.malformed = self.boot = 0
-        self._greeted = False
-        self._overflows = 0  # since the last health report
-        self._is_overflowing = False  # so the next health report is due soon
-        self._flashed = []  # type: list[tuple[str, int]]  # the tuning before any change
-        if self.id == SINK:
-            self.tree = load("swarmtrack_firmware.net.root", "Root")(self)  # type: Any
-            self.scheme = Scheme(self)
-            return
-        self.tree = Tree(self)
+        random = self.random = Random(board.entropy())
+        clock = self.clock = Clock(board, settings.period_ms, settings.guard_ms)
+        link = self.link = Link(board, settings, clock, self.on_message)
+        neighbours = Neighbours(settings, link)
+        self.join = Join(board, settings, random, clock, link, neighbours)
+        self.search = Search(board, settings, random, clock, neighbours, self.join)
+        self.beacons = Beacons(board, settings, random, clock, link, neighbours, self.join)
+        self.routes = Routes(neighbours, self.beacons, self.search)
+        self.tree = Reports(board, settings, random, clock, link, self.routes)
+        self.changes = Changes(settings.tuning)
+        self.health = Health(board, settings, random, self._report_health)
+        self.sleep = None  # type: Sleep | None
+        if settings.windows:
+            self.sleep = load("swarmtrack_firmware.net.sleep", "Sleep")(
+                board, settings, random, clock, link, neighbours, self.run_timer, self.tree
+            )
+        self.on_packet = link.on_packet
+        self.neighbours = neighbours.table  # the nearest first
+        self.neighbour = neighbours.find
+        self.turn_away = self.health.turn_away
         self.sensors = [load(entry["model"], "Model")(entry) for entry in settings.sensors]  # type: list[Sensor]
         self.sensor = self.sensors[settings.sensor]
         self.mount = load("swarmtrack_firmware.models.mount", "Mount")(self) if settings.mount else None
-        self.begin()
+        self._create_scheme()
 
-    def begin(self) -> None:
-        """Start the scheme that the settings call for."""
-        if self.settings.tuning.get("stream"):
-            self.scheme = load("swarmtrack_firmware.schemes.central.stream", "create")(self)
-        else:
-            self.scheme = load(self.settings.scheme, "create")(self)
+    def _create_scheme(self) -> None:
+        is_streaming = self.settings.tuning.get("stream")
+        module = "swarmtrack_firmware.schemes.central.stream" if is_streaming else self.settings.scheme
+        self.scheme = load(module, "create")(self)  # type: Scheme
 
     def start(self) -> None:
-        stored = self.board.load("boot")
-        # The count makes challenges unique, so a wiped board starts it at random.
-        self.boot = struct.unpack(">I", stored)[0] + 1 if stored else self.board.entropy() >> 1
-        self.board.store("boot", struct.pack(">I", self.boot))
-        self.tree.start()
+        self.join.start()
 
     def on_joined(self) -> None:
-        self._greet()
+        if self.sleep:
+            self.sleep.on_joined()
+        self.health.greet()
         self.scheme.on_joined()
-
-    def _greet(self) -> None:
-        self._greeted = False
-        self.board.set_timer(_HEALTH_TIMER, self.random.below(self.settings.greeting_ms))
-
-    def neighbour(self, node: int) -> "Neighbour | None":
-        for neighbour in self.neighbours:
-            if neighbour.id == node:
-                return neighbour
-        return None
-
-    def deliver(self, kind: int, payload: bytes) -> None:
-        """A report has reached the sink."""
-
-    def on_serial(self, data: bytes) -> None:
-        """Bytes from the gateway, on the sink."""
 
     def on_reading(self, tag: int, level: int, bearing: int) -> None:
         if not self.clock.known:
@@ -104,112 +90,83 @@ class Node:
             level = self.mount.ground_level(level, bearing)
         if level >= 0:
             self.clock.update()
-            if self.duty:
-                self.duty.stay(2, 0)
-            self.scheme.on_reading(tag, level, bearing + self.settings.heading & 65535)
+            if self.sleep:
+                self.sleep.on_reading()
+            self.scheme.on_reading(tag, level, (bearing + self.settings.heading) & _ANGLE_MASK)
 
     def on_timer(self, timer: int) -> None:
         self.clock.update()
-        if self.duty and self.duty.takes(timer):
-            return
+        if self.sleep:
+            self.sleep.on_timer(timer)
+        else:
+            self.run_timer(timer)
+
+    def run_timer(self, timer: int) -> None:
         if timer >= FIRST_SCHEME_TIMER:
             if self.clock.known:
                 self.scheme.on_timer(timer)
         elif timer == RETRY_TIMER:
-            self.tree.retry()
+            self.tree.on_timer()
         elif timer == BEACON_TIMER:
-            self.tree.beacon()
+            self.beacons.on_timer()
         elif timer == SEEK_TIMER:
-            self.tree.seek()
-        elif timer == _HEALTH_TIMER and self.clock.known:
-            self.report()
+            self.search.on_timer()
+        elif timer == HEALTH_TIMER and self.clock.known:
+            self.health.on_timer()
 
-    def on_packet(self, packet: bytes) -> None:
-        if len(packet) < 8 or packet[0] >> 6 != header.VERSION:
-            return
-        to = header.addressee(packet)
-        tree = self.tree
-        if to != self.id and to != EVERYONE and (not tree.queue or header.sender(packet) != tree.awaited):
-            return
-        self.clock.update()
-        try:
-            self.receive(packet, to)
-        except IndexError:
-            self.malformed += 1
-
-    def receive(self, packet: bytes, to: int) -> None:
-        kind = header.kind(packet)
-        overheard = to not in (self.id, EVERYONE)
-        routed = header.route_check(packet)
-        if overheard and not routed:
-            return
-        if kind <= BEACON:
-            self.tree.on_packet(packet)
-            return
-        payload = self.link.open(packet) if self.clock.known else None
-        if payload is None:
-            return
-        sender = header.sender(packet)
-        if overheard or kind == ACK:
-            if sender == self.tree.awaited:
-                self.tree.on_answer(kind, payload)
-        elif routed:
-            self.tree.on_report(packet, payload)
+    def on_message(self, kind: int, to: int, packet: bytes, payload: bytes) -> None:
+        if kind == BEACON:
+            self._on_beacon(Beacon(packet, payload))
+        elif kind == CHALLENGE:
+            self.beacons.on_challenge(to, packet, payload)
+        elif kind == ACK or to not in (self.id, EVERYONE):
+            self.tree.on_answer(kind, header.sender(packet), payload)
+        elif header.route_check(packet):
+            self.tree.on_report(kind, packet, payload)
         elif kind == WAKE:
-            if self.duty:
-                self.duty.on_wake(sender)
+            if self.sleep:
+                self.sleep.on_wake(header.sender(packet))
         elif kind == READINGS:  # unrouted, it is a tag's call
-            if self.id != SINK and self.board.signal():
-                self.on_reading(sender, self.board.signal(), 0)
+            if self.board.signal():
+                self.on_reading(header.sender(packet), self.board.signal(), 0)
         else:
-            self.scheme.on_message(kind, sender, to, payload)
+            self.scheme.on_message(kind, header.sender(packet), to, payload)
 
-    def settings_version(self) -> int:
-        changes = self.tree.changes  # type: bytes
-        return changes[0] if changes else 0
+    def _on_beacon(self, beacon: Beacon) -> None:
+        news = self.search.hear(beacon)
+        if news < CURRENT:
+            return
+        self.beacons.hear(beacon)
+        if news >= NEW_WAVE:
+            self.routes.route.least_hops = MAX_HOPS
+            self.beacons.send_soon()
+            if beacon.changes != self.beacons.changes:
+                self._apply_changes(beacon.changes)
+        self.routes.hear(beacon)
+        if news == ANSWER:
+            self.beacons.wide_count = 0
+            self.on_joined()
 
-    def apply_changes(self) -> None:
-        """Bring `tuning` in line with the changes heard, and confirm them by a health report."""
+    def _apply_changes(self, changes: bytes) -> None:
+        """Take the changed settings, pass them on, and confirm them by a health report."""
         tuning = self.settings.tuning
         streamed = tuning.get("stream")
-        self._flashed = self._flashed or sorted(tuning.items())
-        tuning.update(self._flashed)
-        changes = self.tree.changes
-        for start in range(1, len(changes), 5):
-            index, value = unpack(CHANGE_FIELDS, changes[start : start + 5])
-            tuning[self._flashed[index][0]] = value
+        self.beacons.changes = changes
+        self.changes.apply(changes)
         if tuning.get("stream") != streamed:
-            for timer in range(FIRST_SCHEME_TIMER, 24):
+            for timer in range(FIRST_SCHEME_TIMER, LAST_SCHEME_TIMER + 1):
                 self.board.cancel_timer(timer)
-            self.begin()
+            self._create_scheme()
             self.scheme.on_joined()
-        self._greet()
+        self.health.greet()
 
-    def turn_away(self, overflow: int) -> None:
-        """A table has no room for a target: tell the gateway soon. `overflow` is one of `health`'s."""
-        self._overflows |= overflow
-        if not self._is_overflowing:
-            self._is_overflowing = True
-            # Neighbours overflow together, so their reports are spread out.
-            self.board.set_timer(_HEALTH_TIMER, self.random.below(self.settings.period_ms))
-
-    def report(self) -> None:
-        """Tell the gateway of this node's health."""
-        tree = self.tree
-        parent = tree.parent.id if tree.parent else EVERYONE
-        battery = self.board.battery() >> 8
+    def _report_health(self, overflows: int) -> None:
+        route = self.routes.route
+        parent = route.parent.id if route.parent else EVERYONE
+        battery = self.board.battery() >> _BATTERY_SHIFT
         dropped = self.link.dropped + self.board.dropped
-        version = self.settings_version()
-        tree.report(
+        version = self.changes.version
+        self.tree.report(
             HEALTH,
-            encode_health(self.id, parent, tree.hops, battery, version, self.boot, dropped, self._overflows),
+            encode_health(self.id, parent, route.hops, battery, version, self.join.boot, dropped, overflows),
         )
-        self._is_overflowing = self._overflows != 0
-        self._overflows = 0
-        health_ms = self.settings.health_ms
-        if self._is_overflowing:
-            self.board.set_timer(_HEALTH_TIMER, min(health_ms, _OVERFLOW_REPORT_MS))
-            return
-        # After its greeting a node takes a phase at random, so that nodes that joined together spread out.
-        self.board.set_timer(_HEALTH_TIMER, health_ms if self._greeted else self.random.below(health_ms))
-        self._greeted = True

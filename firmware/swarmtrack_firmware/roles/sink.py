@@ -1,14 +1,26 @@
-"""The sink: the root of the tree, which stamps what reaches it and writes it to the gateway."""
+"""The sink: the network's root, which stamps the reports that reach it and writes them to the gateway."""
 
 from binascii import unhexlify
 
-from swarmtrack_protocol.bits import unpack
-from swarmtrack_protocol.kinds import CHANGE_FIELDS
+from swarmtrack_protocol.kinds import ACK, BEACON, CHALLENGE
+from swarmtrack_protocol.link import header
+from swarmtrack_protocol.link.beacon import Beacon, encode_ack
+from swarmtrack_protocol.link.changes import decode_records
 from swarmtrack_protocol.native import const
 from swarmtrack_protocol.serial import cbor, frames, framing
 
+from ..intmath import Random
+from ..net.beacons import Beacons
+from ..net.clock import Clock
+from ..net.duplicates import Duplicates
+from ..net.founder import Founder
+from ..net.join import ANSWER, CURRENT, Join
+from ..net.link import Link
+from ..net.neighbours import Neighbours
+from ..net.publisher import Publisher
+from ..settings import load
+from ..timers import BEACON_TIMER, HELLO_TIMER, RESEND_TIMER, SEEK_TIMER, TICK_TIMER
 from .backlog import Backlog, is_before, sequence_after
-from .node import Node
 from .spool import Spool
 
 TYPE_CHECKING = const(0)
@@ -16,23 +28,33 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..board import Board
+    from ..net.sleep import Sleep  # noqa: F401
     from ..settings import Settings
 
-_TICK_TIMER = const(8)
-_HELLO_TIMER = const(9)
-_RESEND_TIMER = const(10)
-_HELLO_MS = const(500)
+_HELLO_MS = const(500)  # several times before a network is founded
 _RESEND_BYTES_PER_MS = const(10)  # just under 115200 baud; the radio is served between the pieces
 
 
-def _changes(records: bytes) -> "dict[int, int]":
-    pairs = [unpack(CHANGE_FIELDS, records[at : at + 5]) for at in range(0, len(records), 5)]
-    return {pair[0]: pair[1] for pair in pairs}
-
-
-class Sink(Node):
+class Sink:
     def __init__(self, board: "Board", settings: "Settings") -> None:
-        super().__init__(board, settings)
+        self.board = board
+        self.settings = settings
+        self.id = settings.node
+        random = Random(board.entropy())
+        clock = self.clock = Clock(board, settings.period_ms, settings.guard_ms)
+        link = self.link = Link(board, settings, clock, self.on_message)
+        neighbours = self.neighbours = Neighbours(settings, link)
+        self.join = Join(board, settings, random, clock, link, neighbours)
+        self.beacons = Beacons(board, settings, random, clock, link, neighbours, self.join)
+        self.founder = Founder(board, settings, clock, neighbours.route, self.join, self.beacons)
+        self.publisher = Publisher(board, settings, self.beacons, self.founder)
+        self.duplicates = Duplicates()
+        self.sleep = None  # type: Sleep | None
+        if settings.windows:
+            self.sleep = load("swarmtrack_firmware.net.sleep", "Sleep")(
+                board, settings, random, clock, link, neighbours, self.run_timer, is_always_on=True
+            )
+        self.on_packet = link.on_packet
         self.backlog = Backlog()
         self.spool = Spool(board)
         self._unsent = None  # type: int | None  # the next frame to resend; new ones wait behind it
@@ -43,30 +65,65 @@ class Sink(Node):
         self._ticked_period = -1
 
     def start(self) -> None:
-        super().start()
+        self.founder.start()
+        self.publisher.start()
         self.spool.start()
         self._describe()
         self._say_hello()
 
     def on_joined(self) -> None:
-        self.board.cancel_timer(_HELLO_TIMER)
-        self.clock.update()
+        if self.sleep:
+            self.sleep.on_joined()
+        self.board.cancel_timer(HELLO_TIMER)
         self._ticked_period = self.clock.period
         self._tick()
 
+    def on_timer(self, timer: int) -> None:
+        self.clock.update()
+        if self.sleep:
+            self.sleep.on_timer(timer)
+        else:
+            self.run_timer(timer)
+
+    def run_timer(self, timer: int) -> None:
+        if timer == TICK_TIMER:
+            self._tick()
+        elif timer == HELLO_TIMER:
+            self._say_hello()
+        elif timer == RESEND_TIMER:
+            self._resend(False)
+        elif timer == BEACON_TIMER:
+            self.beacons.on_timer()
+        elif timer == SEEK_TIMER and self.founder.on_timer():
+            self.on_joined()
+
+    def on_message(self, kind: int, to: int, packet: bytes, payload: bytes) -> None:
+        if kind == BEACON:
+            self._on_beacon(Beacon(packet, payload))
+        elif kind == CHALLENGE:
+            self.beacons.on_challenge(to, packet, payload)
+        elif header.route_check(packet):
+            self._on_report(kind, packet, payload)
+
+    def _on_beacon(self, beacon: Beacon) -> None:
+        news = self.founder.hear(beacon)
+        if news >= CURRENT:
+            self.beacons.hear(beacon)
+            self.neighbours.hear(beacon)
+            self.neighbours.trim()
+        if news == ANSWER:
+            self.on_joined()
+
+    def _on_report(self, kind: int, packet: bytes, payload: bytes) -> None:
+        if header.route_check(packet) != header.UNACKNOWLEDGED:
+            self.beacons.on_report(packet)
+            reach = self.link.reach(header.reach_code(packet))
+            self.link.send(ACK, encode_ack(payload), reach, header.sender(packet))
+        if self.duplicates.is_fresh(payload, self.clock.period):
+            self.deliver(kind, payload)
+
     def deliver(self, kind: int, payload: bytes) -> None:
         self._write_numbered(frames.REPORT, kind, payload)
-
-    def on_timer(self, timer: int) -> None:
-        if timer == _TICK_TIMER:
-            self.clock.update()
-            self._tick()
-        elif timer == _HELLO_TIMER:
-            self._say_hello()
-        elif timer == _RESEND_TIMER:
-            self._resend(False)
-        else:
-            super().on_timer(timer)
 
     def on_serial(self, data: bytes) -> None:
         for line in self._splitter.feed(data):
@@ -76,7 +133,7 @@ class Sink(Node):
                     try:
                         self._obey(cbor.decode(item))
                     except (IndexError, ValueError):
-                        self.malformed += 1
+                        self.link.malformed += 1
 
     def _obey(self, fields: "list[Any]") -> None:
         version, command, site, first, second = fields
@@ -85,8 +142,8 @@ class Sink(Node):
         if not isinstance(first, int) or isinstance(second, int) == (command == frames.SET):
             raise ValueError("wrong type of field")
         if command == frames.CLOCK and second < self.settings.period_ms:
-            self.tree.origin_hint(first, second)
-            self.board.cancel_timer(_HELLO_TIMER)
+            self.founder.propose_time(first, second)
+            self.board.cancel_timer(HELLO_TIMER)
         elif command == frames.CONFIRM and first == self._boot_id:
             self.backlog.confirm(second)
             self.spool.confirm(second)
@@ -96,33 +153,24 @@ class Sink(Node):
         elif command == frames.DESCRIBE:
             self._describe()
         elif command == frames.SET:
-            accepted = self._spread(_changes(second))
-            answer = [first, int(accepted), self.settings_version()]
+            self.clock.update()
+            accepted = self.publisher.publish(decode_records(second))
+            answer = [first, int(accepted), self.publisher.version]
             self.board.write_serial(self._frame(frames.SETTINGS, answer))
-
-    def _spread(self, wanted: "dict[int, int]") -> bool:
-        """Publish the values that differ from the flashed ones, or that did before."""
-        flashed = sorted(self.settings.tuning.items())
-        if max(wanted) >= len(flashed):
-            return False
-        before = _changes(self.tree.changes[1:])
-        changes = {at: wanted[at] for at in wanted if wanted[at] != flashed[at][1] or at in before}
-        self.clock.update()
-        return bool(not changes or self.tree.publish(changes))
 
     def _describe(self) -> None:
         self.board.write_serial(self._frame(frames.DESCRIPTION, [unhexlify(self.settings.description)]))
 
     def _say_hello(self) -> None:
         self.board.write_serial(self._frame(frames.HELLO, []))
-        self.board.set_timer(_HELLO_TIMER, _HELLO_MS)
+        self.board.set_timer(HELLO_TIMER, _HELLO_MS)
 
     def _tick(self) -> None:
         clock = self.clock
         if clock.period != self._ticked_period:
             self._ticked_period = clock.period
-            self._write_numbered(frames.TICK, self.settings_version(), self.link.dropped & frames.MAX_COUNT)
-        self.board.set_timer(_TICK_TIMER, self.settings.period_ms - clock.phase_ms)
+            self._write_numbered(frames.TICK, self.publisher.version, self.link.dropped & frames.MAX_COUNT)
+        self.board.set_timer(TICK_TIMER, self.settings.period_ms - clock.phase_ms)
         self.spool.erase_one()
 
     def _frame(self, frame_type: int, fields: "list[Any]") -> bytes:
@@ -156,4 +204,4 @@ class Sink(Node):
         end = sequence_after(first, data)
         if end != self._sequence:
             self._unsent = end
-            self.board.set_timer(_RESEND_TIMER, len(data) // _RESEND_BYTES_PER_MS + 1)
+            self.board.set_timer(RESEND_TIMER, len(data) // _RESEND_BYTES_PER_MS + 1)

@@ -1,65 +1,92 @@
-"""The tag role: a board that the target carries, and that nodes place by the strength of its packets.
+"""A tag: a board that the target carries, and that nodes place by the strength of its packets.
 
 It learns the network's time as a node does, so its call is sealed and cannot be replayed. It never beacons,
-so no node takes it for a neighbour or routes through it.
+so no node takes it for a neighbour or routes through it. Having no route, it goes on asking for beacons, and
+so finds the network again after any absence.
 """
 
-from swarmtrack_protocol.kinds import READINGS
+from swarmtrack_protocol.kinds import BEACON, READINGS, WAKE
+from swarmtrack_protocol.link import header
+from swarmtrack_protocol.link.beacon import Beacon
 from swarmtrack_protocol.native import const
 
-from ..net.tree import Tree
-from ..scheme import FIRST_SCHEME_TIMER, Scheme
-from .node import Node
+from ..intmath import Random
+from ..net.clock import Clock
+from ..net.join import ANSWER, CURRENT, Join
+from ..net.link import Link
+from ..net.neighbours import Neighbours
+from ..net.search import Search
+from ..settings import load
+from ..timers import CALL_TIMER, SEEK_TIMER
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from ..board import Board
+    from ..net.sleep import Sleep  # noqa: F401
     from ..settings import Settings
 
-
-class _Visitor(Tree):
-    """With no route it goes on asking for beacons, and so finds the network again after any absence."""
-
-    def choose_parent(self) -> None:
-        pass
-
-    def beacon_soon(self, reach: int = 0) -> None:
-        pass
-
-    def transmit(self, reach: int, to: int, challenge: bytes) -> None:
-        pass
-
-    def _seek_again(self) -> None:
-        self._seeks = min(self._seeks, 4 if self.node.clock.known else 2)
-        super()._seek_again()
+# A tag comes and goes, so its waits between searches double less often than a node's.
+_MAX_TRIES_WITHOUT_TIME = const(2)
+_MAX_TRIES_WITH_TIME = const(4)
 
 
-class _Caller(Scheme):
-    """Calls just before each period starts, when a reading is worth most."""
+class Tag:
+    def __init__(self, board: "Board", settings: "Settings") -> None:
+        self.board = board
+        self.settings = settings
+        self.id = settings.node
+        random = self.random = Random(board.entropy())
+        clock = self.clock = Clock(board, settings.period_ms, settings.guard_ms)
+        link = self.link = Link(board, settings, clock, self.on_message)
+        neighbours = self.neighbours = Neighbours(settings, link)
+        self.join = Join(board, settings, random, clock, link, neighbours)
+        max_tries = (_MAX_TRIES_WITHOUT_TIME, _MAX_TRIES_WITH_TIME)
+        self.search = Search(board, settings, random, clock, neighbours, self.join, max_tries)
+        self.sleep = None  # type: Sleep | None
+        if settings.windows:
+            self.sleep = load("swarmtrack_firmware.net.sleep", "Sleep")(
+                board, settings, random, clock, link, neighbours, self.run_timer
+            )
+        self.on_packet = link.on_packet
 
-    def on_joined(self) -> None:
-        node = self.node
-        settings = node.settings
-        clock = node.clock
-        period = clock.period + (2 if clock.phase_ms > settings.period_ms >> 2 else 1)
-        early_ms = min(settings.slot_ms, settings.period_ms >> 1) + node.random.below(settings.guard_ms)
-        node.board.set_timer(FIRST_SCHEME_TIMER, clock.until(period, -early_ms))
+    def start(self) -> None:
+        self.join.start()
 
     def on_timer(self, timer: int) -> None:
-        self.node.link.send(READINGS, b"", self.node.settings.range)
-        self.on_joined()
+        self.clock.update()
+        if self.sleep:
+            self.sleep.on_timer(timer)
+        else:
+            self.run_timer(timer)
 
+    def run_timer(self, timer: int) -> None:
+        if timer == SEEK_TIMER:
+            self.search.on_timer()
+        elif timer == CALL_TIMER and self.clock.known:
+            self.link.send(READINGS, b"", self.settings.range)
+            self._plan_call()
 
-class Tag(Node):
-    def __init__(self, board: "Board", settings: "Settings") -> None:
-        super().__init__(board, settings)
-        self.tree = _Visitor(self)
+    def on_message(self, kind: int, to: int, packet: bytes, payload: bytes) -> None:
+        if kind == BEACON:
+            self._on_beacon(Beacon(packet, payload))
+        elif kind == WAKE and self.sleep:
+            self.sleep.on_wake(header.sender(packet))
 
-    def begin(self) -> None:
-        self.scheme = _Caller(self)
+    def _on_beacon(self, beacon: Beacon) -> None:
+        news = self.search.hear(beacon)
+        if news >= CURRENT:
+            self.neighbours.hear(beacon)
+            self.neighbours.trim()
+        if news == ANSWER:
+            if self.sleep:
+                self.sleep.on_joined()
+            self._plan_call()
 
-    def on_joined(self) -> None:
-        self.scheme.on_joined()
-
-    def apply_changes(self) -> None:
-        """No setting concerns a tag."""
+    def _plan_call(self) -> None:
+        """Call just before a period starts, when a reading is worth most."""
+        settings = self.settings
+        clock = self.clock
+        # Past a period's first quarter, the call for the next start may have gone already.
+        period = clock.period + (2 if clock.phase_ms > (settings.period_ms >> 2) else 1)
+        early_ms = min(settings.slot_ms, settings.period_ms >> 1) + self.random.below(settings.guard_ms)
+        self.board.set_timer(CALL_TIMER, clock.until(period, -early_ms))

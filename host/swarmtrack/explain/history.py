@@ -8,16 +8,13 @@ from typing import Any
 from swarmtrack_emulator.board import VirtualBoard
 from swarmtrack_emulator.cipher import TAG_BYTES
 from swarmtrack_firmware.roles.node import Node
-from swarmtrack_protocol.kinds import EVERYONE
 
 from ..errors import InputError
-from ..run.emulation import Emulation, plain_node
+from ..run.emulation import Emulation, Role, plain_node
 from ..run.network_faults import role_of
 from ..site import load_site
 
 IN_FLIGHT_S = 10.0  # longer than any packet's airtime
-
-Route = tuple[int, int, int, int]  # cost, hops, parent and wave
 
 
 @dataclass
@@ -26,7 +23,6 @@ class Packet:
     node: int  # the sender's id
     data: bytes
     payload: bytes  # before it was sealed
-    route: Route  # of the sender then, which is what a beacon tells
     reach_m: float
     heard_by: list[int] = field(default_factory=list)
 
@@ -47,7 +43,7 @@ class History:
                 raise InputError(f"{folder} has no {name}; name a folder that `swarmtrack emulate` wrote")
         self.entries: list[Packet | Note] = []
         self.span_s = (from_s, until_s)
-        self._sealed: dict[bytes, tuple[bytes, Route]] = {}  # by the packet's tag, until it is sent
+        self._sealed: dict[bytes, bytes] = {}  # payloads by the packet's tag, until it is sent
         self._on_air: dict[bytes, Packet] = {}
         self._roles: dict[int, str] = {}
         self.emulation = emulation = Emulation(load_site(folder / "scenario.toml"), make_node=self._watch)
@@ -68,16 +64,14 @@ class History:
         if self.span_s[0] <= entry.time_s <= self.span_s[1]:
             self.entries.append(entry)
 
-    def _watch(self, board: VirtualBoard, values: dict[str, Any], node_class: type[Node]) -> Any:
+    def _watch(self, board: VirtualBoard, values: dict[str, Any], node_class: Role) -> Any:
         cipher, loop = self.emulation.network.cipher, board.loop
         node: Any = plain_node(board, values, node_class)
         on_packet, on_joined = node.on_packet, node.on_joined
 
         def seal(nonce: bytes, header: bytes, payload: bytes) -> bytes:
             sealed = cipher.seal(nonce, header, payload)
-            tree = node.tree
-            route = (tree.cost, tree.hops, tree.parent.id if tree.parent else EVERYONE, tree.wave)
-            self._sealed[sealed[-TAG_BYTES:]] = (bytes(payload), route)
+            self._sealed[sealed[-TAG_BYTES:]] = bytes(payload)
             return sealed
 
         def hear(data: bytes) -> None:
@@ -100,17 +94,15 @@ class History:
             return handle
 
         board.seal, node.on_joined = seal, join
-        node.on_packet, node.on_timer, node.on_reading = map(
-            noting_role, (hear, node.on_timer, node.on_reading)
-        )
+        node.on_packet, node.on_timer = noting_role(hear), noting_role(node.on_timer)
+        if isinstance(node, Node):
+            node.on_reading = noting_role(node.on_reading)  # type: ignore[method-assign]
         self._roles[board.id] = ""
         self._add(Note(loop.now_s, board.id, "boots"))
         return node
 
     def _sent(self, time_s: float, sender: VirtualBoard, data: bytes, reach_m: float, _: int) -> None:
-        packet = Packet(
-            time_s, sender.id, data, *self._sealed.pop(data[-TAG_BYTES:], (b"", (0, 0, 0, 0))), reach_m
-        )
+        packet = Packet(time_s, sender.id, data, self._sealed.pop(data[-TAG_BYTES:], b""), reach_m)
         if self.span_s[0] <= time_s <= self.span_s[1]:
             self._on_air[data] = packet
             self._add(packet)

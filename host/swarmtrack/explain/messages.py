@@ -1,15 +1,14 @@
 """A packet in words."""
 
 import math
-import struct
 from collections.abc import Callable
 
-from swarmtrack_firmware.net.mesh import NO_ROUTE
 from swarmtrack_firmware.settings import load
 from swarmtrack_protocol import kinds
 from swarmtrack_protocol.bits import Reader
 from swarmtrack_protocol.estimate_decoder import EstimateDecoder
 from swarmtrack_protocol.link import header
+from swarmtrack_protocol.link.beacon import NO_ROUTE, Beacon, decode_challenge
 from swarmtrack_protocol.link.health import decode_health
 from swarmtrack_protocol.messages.readings import decode_readings
 
@@ -56,14 +55,14 @@ class Messages:
         return text or packet.payload.hex(" ")
 
     def _challenge(self, packet: Packet) -> str:
-        _, count = struct.unpack_from(">II", packet.data, header.size(packet.data))
+        _, count, _ = decode_challenge(packet.data, packet.payload)
         return f"asks for the time and a route, try {count}"
 
     def _beacon(self, packet: Packet) -> str:
-        answers = header.addressee(packet.data) != kinds.EVERYONE
-        cost, hops, parent, wave = packet.route
-        route = "no route" if cost == NO_ROUTE else f"cost {cost}, {_route(parent, hops)}"
-        return f"{'answers the challenge, ' * answers}wave {wave}, {route}"
+        beacon = Beacon(packet.data, packet.payload)
+        answer = "answers the challenge, " if beacon.challenge else ""
+        route = f"cost {beacon.cost}, {_route(beacon.parent, beacon.hops)}"
+        return f"{answer}wave {beacon.wave}, {'no route' if beacon.cost == NO_ROUTE else route}"
 
     def _health(self, packet: Packet) -> str:
         node, parent, hops, battery, version, _, dropped, overflows = decode_health(packet.payload)

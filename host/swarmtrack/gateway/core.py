@@ -11,7 +11,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from swarmtrack_protocol import bits, kinds
+from swarmtrack_protocol import kinds
+from swarmtrack_protocol.link.changes import encode_records
 from swarmtrack_protocol.link.health import decode_health
 from swarmtrack_protocol.messages import readings
 from swarmtrack_protocol.serial import frames
@@ -159,8 +160,7 @@ class Gateway:
         """
         if self.stream.version != FIRST_VERSION and self.stream.site != self.formats.own.fingerprint:
             return b""
-        records = b"".join(bits.pack(kinds.CHANGE_FIELDS, change) for change in changes.items())
-        return self.stream.command(frames.SET, request, records)
+        return self.stream.command(frames.SET, request, encode_records(changes))
 
     def replay(self, stored: list[Frame], time_s: float) -> Update:
         """Read again the last frames of a stretch, if any, with which an earlier gateway reached `time_s`."""

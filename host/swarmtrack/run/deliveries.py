@@ -43,7 +43,7 @@ class Deliveries:
 
     def watch(self, node: Any) -> None:
         tree = getattr(node, "tree", None)
-        if tree is None or not hasattr(tree, "report"):
+        if tree is None:
             return
         report = tree.report
 

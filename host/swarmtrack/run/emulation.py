@@ -31,12 +31,14 @@ from .world import board_readings, make_world
 
 PROGRESS_STEPS = 200
 
+Role = Callable[[VirtualBoard, Settings], Any]  # a class of the firmware's `roles`
 # Given a board, its node's settings and the class that would run on it; called at each boot.
-MakeNode = Callable[[VirtualBoard, dict[str, Any], type[Node]], Firmware]
+MakeNode = Callable[[VirtualBoard, dict[str, Any], Role], Firmware]
 
 
-def plain_node(board: VirtualBoard, values: dict[str, Any], node_class: type[Node]) -> Firmware:
-    return node_class(board, Settings(values))
+def plain_node(board: VirtualBoard, values: dict[str, Any], node_class: Role) -> Firmware:
+    node: Firmware = node_class(board, Settings(values))
+    return node
 
 
 class Emulation:

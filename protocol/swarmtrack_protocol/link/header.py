@@ -18,38 +18,73 @@ from ..native import const
 
 VERSION = const(2)
 TAG_BYTES = const(4)
+STAMP_BYTES = const(8)
+STAMP_FORMAT = ">II"
+MAX_SEQUENCE = const(127)
+UNACKNOWLEDGED = const(127)  # the route check of a report that wants no acknowledgement
+
+_BROADCAST_BYTES = const(4)
+_ADDRESSED_BYTES = const(7)
+_ADDRESSED = const(0x80)
+_LEAST_PACKET_BYTES = const(8)  # a broadcast's header and a tag
 
 
 def build(kind: int, period: int, sequence: int, sender: int, to: int, reach_code: int, check: int) -> bytes:
-    first = VERSION << 6 | kind << 2 | period & 3
+    first = (VERSION << 6) | (kind << 2) | (period & 3)
     if to == EVERYONE:
-        return bytes((first, sequence, sender >> 8, sender & 255))
-    sender |= reach_code >> 3 << 14
+        return bytes((first, sequence, sender >> 8, sender & 0xFF))
+    sender |= (reach_code >> 3) << 14
     to |= (reach_code & 6) << 13
-    return bytes(
-        (first, 128 | sequence, sender >> 8, sender & 255, to >> 8, to & 255, (reach_code & 1) << 7 | check)
-    )
+    last = ((reach_code & 1) << 7) | check
+    return bytes((first, _ADDRESSED | sequence, sender >> 8, sender & 0xFF, to >> 8, to & 0xFF, last))
 
 
-def size(packet: bytes) -> int:
-    return 7 if packet[1] & 128 else 4
+def nonce(stamp: bytes, packet: bytes) -> bytes:
+    return stamp + packet[:_BROADCAST_BYTES] + b"\0"
 
 
-def kind(packet: bytes) -> int:
-    return packet[0] >> 2 & 15
-
-
-def sender(packet: bytes) -> int:
-    return (packet[2] & 63) << 8 | packet[3]
+def check_of(cost: int) -> int:
+    """The route check of a report to a node whose route is believed to cost this much."""
+    return cost % (UNACKNOWLEDGED - 1) + 1
 
 
 def addressee(packet: bytes) -> int:
-    return (packet[4] & 63) << 8 | packet[5] if packet[1] & 128 else EVERYONE
+    """-1 where the bytes are no packet of this version. Nothing else may be read of those."""
+    if len(packet) < _LEAST_PACKET_BYTES or (packet[0] >> 6) != VERSION:
+        return -1
+    return ((packet[4] & 0x3F) << 8) | packet[5] if packet[1] & _ADDRESSED else EVERYONE
+
+
+def size(packet: bytes) -> int:
+    return _ADDRESSED_BYTES if packet[1] & _ADDRESSED else _BROADCAST_BYTES
+
+
+def kind(packet: bytes) -> int:
+    return (packet[0] >> 2) & 0x0F
+
+
+def period(packet: bytes, near: int) -> int:
+    """The sender's period, taken to lie from two before `near` to one after it."""
+    return near + ((packet[0] - near + 2) & 3) - 2
+
+
+def sequence(packet: bytes) -> int:
+    return packet[1] & MAX_SEQUENCE
+
+
+def sender(packet: bytes) -> int:
+    return ((packet[2] & 0x3F) << 8) | packet[3]
 
 
 def reach_code(packet: bytes) -> int:
-    return packet[2] >> 6 << 3 | packet[4] >> 6 << 1 | packet[6] >> 7
+    return ((packet[2] >> 6) << 3) | ((packet[4] >> 6) << 1) | (packet[6] >> 7)
 
 
 def route_check(packet: bytes) -> int:
-    return packet[6] & 127 if packet[1] & 128 else 0
+    return packet[6] & 0x7F if packet[1] & _ADDRESSED else 0
+
+
+def stamp(packet: bytes) -> bytes:
+    """Of a challenge or a beacon."""
+    start = size(packet)
+    return packet[start : start + STAMP_BYTES]

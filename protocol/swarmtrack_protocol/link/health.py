@@ -5,8 +5,10 @@ its count of dropped packets.
 """
 
 from ..bits import pack, unpack
-from ..kinds import HEALTH_FIELDS
 from ..native import const
+
+# node, parent, hops, battery (255 is full), settings version, low bits of the boot count, packets dropped
+HEALTH_FIELDS = (14, 14, 7, 8, 8, 5, 8)
 
 # Overflows, one bit each.
 SIGHTINGS_FULL = const(1)  # the node senses more targets than it can keep readings of

@@ -76,6 +76,6 @@ def fuzz(recorded: Recorded, count: int, seed: int) -> Counter:
         bench.take()
         bench.sink.on_serial(command)
         assert cbor2.loads(framing.unframe(bench.take().splitlines()[-1][1:]))[1::3] == [frames.SETTINGS, 77]
-        assert bench.sink.settings_version() == 0
+        assert bench.sink.publisher.version == 0
         totals["to the sink"] += 10
     return totals

@@ -91,7 +91,7 @@ def test_every_byte_value_reaches_the_sink_through_a_console(recorded, cook):
         assert not set(command) & {3, 6}
         link.bench.sink.on_serial(cook(command))
         assert link.feed(link.bench.take()).settings[1:3] == [value << 8, 1]
-        assert link.bench.sink.tree.changes[-1:] in (bytes([value]), b"")
+        assert link.bench.sink.beacons.changes[-1:] in (bytes([value]), b"")
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -185,7 +185,7 @@ def test_the_sink_ignores_a_gateway_of_another_site(recorded):
     bench.take()
     other = Gateway(load_site(recorded.site_file, {"period_s": 2}), recorded.layout)
     bench.sink.on_serial(other.set_frame({0: 12345}))
-    assert (bench.take(), bench.sink.settings_version()) == (b"", 0)
+    assert (bench.take(), bench.sink.publisher.version) == (b"", 0)
 
 
 def test_damaged_frames_change_nothing(recorded):

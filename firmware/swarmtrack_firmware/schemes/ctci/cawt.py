@@ -138,8 +138,4 @@ class Cawt:
     def _set_surcharge(self) -> None:
         node = self._node
         short_hop = node.settings.reach_costs[node.link.reach_code(node.settings.nearby >> 1)]
-        surcharge = 0 if self.role() else short_hop
-        if surcharge != node.tree.surcharge:
-            node.tree.surcharge = surcharge
-            node.tree.beacon_soon()
-            node.tree.choose_parent()
+        node.routes.set_surcharge(0 if self.role() else short_hop)

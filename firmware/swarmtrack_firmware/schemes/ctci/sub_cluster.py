@@ -275,7 +275,7 @@ class SubCluster(Clustered):
         try:
             moments, shape = self.fuse(self._answers + [own])
         except IndexError:
-            node.malformed += 1
+            node.link.malformed += 1
             moments, shape = self.fuse([own])
         self.course.absorb(period, moments)
         node.tree.report(

@@ -1,0 +1,143 @@
+"""Taking the network's time from beacons, safely. `search` drives this, and on the sink `founder`.
+
+A board takes a new time only from the answer to its own latest challenge, which no replay can imitate, and
+corrects it only by the first fresh beacon of each wave. No challenge is ever used twice.
+
+    SILENT      --listen()--------------> SEARCHING
+    SEARCHING   --note_informant()------> INFORMED    so does JOINED, on hearing of a better network
+    INFORMED    --challenge_informant()-> the state before
+    all but SILENT --an answer, enter()-> JOINED
+    JOINED      --listen()--------------> SEARCHING   when the time is too old to trust
+"""
+
+import struct
+
+from swarmtrack_protocol.bits import signed
+from swarmtrack_protocol.kinds import CHALLENGE, EVERYONE
+from swarmtrack_protocol.link.beacon import WAVE_BITS, encode_challenge
+from swarmtrack_protocol.native import const
+
+from ..timers import SEEK_TIMER
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from swarmtrack_protocol.link.beacon import Beacon
+
+    from ..board import Board
+    from ..intmath import Random
+    from ..settings import Settings
+    from .clock import Clock
+    from .link import Link
+    from .neighbours import Neighbours
+
+# States.
+SILENT = const(0)  # just booted: it neither sends nor heeds anything
+SEARCHING = const(1)  # it lacks the time
+INFORMED = const(2)  # it has heard a beacon of another time, and is about to challenge its sender
+JOINED = const(3)
+
+# What a beacon turns out to be.
+IGNORED = const(0)
+FOREIGN = const(1)  # of another time, or a replay
+CURRENT = const(2)
+NEW_WAVE = const(3)  # current too, and the first of its wave
+ANSWER = const(4)  # the board has joined by it, and it counts as a new wave
+
+WAVE_PERIODS = const(900)  # between the waves of a settled network; clocks keep within their guard so long
+_SILENT_PERIODS = const(3)  # until every period that the last boot may have sent in is over: see `link`
+_NEARBY_TRIES = const(2)  # then a challenge goes as far as the radio does
+_DOZING_SLOTS = const(4)  # a node in battery mode listens only briefly after its beacon
+_US_PER_MS = const(1000)
+
+
+class Join:
+    def __init__(
+        self,
+        board: "Board",
+        settings: "Settings",
+        random: "Random",
+        clock: "Clock",
+        link: "Link",
+        neighbours: "Neighbours",
+    ) -> None:
+        self.board = board
+        self.settings = settings
+        self.random = random
+        self.clock = clock
+        self.link = link
+        self.neighbours = neighbours
+        self.state = SILENT
+        self.boot = self.wave = self._count = 0
+        self.challenge = b""  # the stamp of the one that awaits its answer
+        self._informant = self._informant_distance = 0
+
+    def start(self) -> None:
+        stored = self.board.load("boot")
+        # The count makes challenges unique, so a wiped board starts it at random.
+        self.boot = struct.unpack(">I", stored)[0] + 1 if stored else self.board.entropy() >> 1
+        self.board.store("boot", struct.pack(">I", self.boot))
+        self.board.set_timer(SEEK_TIMER, _SILENT_PERIODS * self.settings.period_ms)
+
+    def listen(self) -> None:
+        self.state = SEARCHING
+        self.clock.known = False
+
+    def ask_around(self, tries: int) -> None:
+        """Have the nodes around beacon."""
+        self.ask(self.settings.nearby if tries < _NEARBY_TRIES else self.settings.range, EVERYONE)
+
+    def ask(self, reach: int, to: int) -> None:
+        self._count += 1
+        self.challenge, payload = encode_challenge(self.boot, self._count, self.link.reach_code(reach))
+        self.link.transmit(CHALLENGE, self.challenge, payload, reach, to, 0)
+
+    def note_informant(self, beacon: "Beacon") -> None:
+        """Have this beacon's sender challenged soon, unless a nearer one is heard by then."""
+        settings = self.settings
+        distance = self.neighbours.distance(beacon)
+        if self.state != INFORMED:
+            wait_ms = _DOZING_SLOTS * settings.slot_ms if settings.windows else settings.spread_ms >> 1
+            self.board.set_timer(SEEK_TIMER, self.random.below(wait_ms))
+        elif distance >= self._informant_distance:
+            return
+        self.state = INFORMED
+        self._informant = beacon.sender
+        self._informant_distance = distance
+
+    def challenge_informant(self) -> None:
+        self.state = JOINED if self.clock.known else SEARCHING
+        self.ask(self._informant_distance, self._informant)
+
+    def enter(self, epoch: int) -> None:
+        """Be part of this epoch's network, knowing nobody yet."""
+        self.state = JOINED
+        self.challenge = b""
+        self.neighbours.clear()
+        self.clock.known = True
+        if epoch != self.clock.epoch:
+            self.clock.epoch = epoch
+            self.link.begin_epoch()
+
+    def hear(self, beacon: "Beacon") -> int:
+        """Take from a beacon what time it may give, and say what it is."""
+        clock = self.clock
+        if self.state == SILENT or (beacon.challenge and beacon.challenge != self.challenge):
+            return IGNORED
+        if not beacon.challenge:
+            if not (
+                clock.known
+                and beacon.epoch == clock.epoch
+                and self.link.is_fresh(beacon.packet, beacon.period)
+            ):
+                return FOREIGN
+            if signed(beacon.wave - self.wave, WAVE_BITS) <= 0:
+                return CURRENT
+        self.wave = beacon.wave
+        # Dithering keeps the rounding from adding up over many hops.
+        delay_ms = (self.link.airtime_us(len(beacon.packet)) + self.random.below(_US_PER_MS)) // _US_PER_MS
+        if beacon.challenge:
+            self.enter(beacon.epoch)
+            clock.set(beacon.period, beacon.phase_ms + delay_ms)
+            return ANSWER
+        clock.correct(beacon.period, beacon.phase_ms + delay_ms)
+        return NEW_WAVE

@@ -1,0 +1,70 @@
+"""The BEACON, the CHALLENGE that asks for one, and the ACK of a report.
+
+A beacon is four 32-bit words, since many nodes read each. In bits: x 24, sensor 3; y 24, wave 6; cost 18,
+hops 7; parent 14, phase 16. The changed settings follow: see `changes`. An addressed beacon answers a
+challenge, and starts with that challenge's stamp.
+
+A challenge's stamp is its sender's count of boots and of challenges, and its payload the reach code at which
+to answer. An acknowledgement is the low byte of the sum of the report's bytes.
+"""
+
+import struct
+
+from ..kinds import EVERYONE
+from ..native import const
+from . import header
+
+NO_ROUTE = const(0x3FFFF)  # in place of a cost
+MAX_HOPS = const(127)
+WAVE_BITS = const(6)
+
+_WORDS_BYTES = const(16)
+_SENSOR_BITS = const(3)
+_HOPS_BITS = const(7)
+_PHASE_BITS = const(16)
+
+
+def encode_beacon(
+    x: int, y: int, sensor: int, wave: int, cost: int, hops: int, parent: int, phase_ms: int
+) -> bytes:
+    return struct.pack(
+        ">IIII",
+        (x << _SENSOR_BITS) | sensor,
+        (y << WAVE_BITS) | wave,
+        (cost << _HOPS_BITS) | hops,
+        (parent << _PHASE_BITS) | phase_ms,
+    )
+
+
+class Beacon:
+    """A beacon, read from its packet and unsealed payload. A short one raises IndexError."""
+
+    def __init__(self, packet: bytes, payload: bytes) -> None:
+        start = 0 if header.addressee(packet) == EVERYONE else header.STAMP_BYTES
+        if len(payload) < start + _WORDS_BYTES:
+            raise IndexError
+        self.packet = packet
+        self.sender = header.sender(packet)
+        self.epoch, self.period = struct.unpack(header.STAMP_FORMAT, header.stamp(packet))
+        self.challenge = payload[:start]  # the stamp of the one that it answers, if any
+        words = struct.unpack_from(">IIII", payload, start)  # type: tuple[int, ...]
+        self.x, self.sensor = divmod(words[0], 1 << _SENSOR_BITS)
+        self.y, self.wave = divmod(words[1], 1 << WAVE_BITS)
+        self.cost, self.hops = divmod(words[2], 1 << _HOPS_BITS)
+        self.parent, self.phase_ms = divmod(words[3], 1 << _PHASE_BITS)
+        self.changes = payload[start + _WORDS_BYTES :]
+
+
+def encode_challenge(boot: int, count: int, reach_code: int) -> "tuple[bytes, bytes]":
+    """Its stamp and its payload."""
+    return struct.pack(header.STAMP_FORMAT, boot, count), bytes((reach_code,))
+
+
+def decode_challenge(packet: bytes, payload: bytes) -> "tuple[int, int, int]":
+    """The arguments of `encode_challenge`."""
+    boot, count = struct.unpack(header.STAMP_FORMAT, header.stamp(packet))
+    return boot, count, payload[0]
+
+
+def encode_ack(report: bytes) -> bytes:
+    return bytes((sum(report) & 0xFF,))
