@@ -16,7 +16,6 @@ BOOT_SPREAD_S = 0.5  # boards that get power together start within this time
 SERIAL_DELAY_S = 0.002  # from the sink's write to the host's answer
 
 BoardReading = tuple[float, int, int, int, int]  # time, board index, and what `on_reading` takes
-Reading = BoardReading
 
 
 @dataclass(frozen=True)

@@ -17,5 +17,3 @@ MAX_PAYLOAD_BYTES = const(239)
 
 # The network period at track time 0. Periods count from before it, so that none is negative.
 ORIGIN_PERIOD = const(65536)
-
-CHANGE_FIELDS = (10, 30)  # see `link.changes`

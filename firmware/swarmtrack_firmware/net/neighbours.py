@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from ..settings import Settings
     from .link import Link
 
-FULL_TRUST = const(16)
 DEAD_MISSES = const(8)  # after so many a neighbour counts as dead; on a lossy link fewer are common
 _MAX_NEIGHBOURS = const(20)  # more than a scheme asks or a route needs
 
@@ -34,8 +33,6 @@ class Neighbour:
         self.cost = NO_ROUTE  # of its own route to the sink
         self.hops = 0
         self.misses = 0  # recent packets that it left unanswered
-        self.trust = FULL_TRUST  # how likely it is to have a reading when asked
-        self.residual = 0  # of its last reading, in 16ths of a deviation
 
 
 class Route:

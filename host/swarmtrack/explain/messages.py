@@ -15,9 +15,9 @@ from swarmtrack_protocol.messages.readings import decode_readings
 from ..gateway.overflows import overflow_texts
 from ..run.air import kind_names
 from ..run.emulation import Emulation
+from ..schemes.frugal.text import track_text
 from ..schemes.spec import Message
 from ..wire.units import angle_deg
-from .frugal import FrugalText, track_text
 from .history import Packet
 from .reading_text import reading_text
 
@@ -39,8 +39,6 @@ class Messages:
             kinds.READINGS: self._readings,
             kinds.ESTIMATE: self._estimate,
         }
-        if emulation.spec.name == "frugal":
-            self._decoders |= FrugalText(emulation).decoders
 
     def content(self, packet: Packet) -> str:
         kind, describe, text = header.kind(packet.data), self.emulation.spec.describe, ""
@@ -48,7 +46,8 @@ class Messages:
             if kind in self._decoders:
                 text = self._decoders[kind](packet)
             elif describe is not None and kind >= kinds.FIRST_SCHEME_KIND:
-                message = Message(kind, packet.payload, packet.node, self._sensors.get(packet.node))
+                to = header.addressee(packet.data)
+                message = Message(kind, packet.payload, packet.node, to, self._sensors.get(packet.node))
                 text = describe(message, self.emulation.site, self.units)
         except (IndexError, ValueError):
             pass  # a plug-in may put its own format under a shared kind

@@ -18,6 +18,7 @@ from swarmtrack_protocol.messages import readings
 from swarmtrack_protocol.serial import frames
 
 from ..schemes import find_scheme
+from ..schemes.spec import NewTracker
 from ..site import Layout, Site
 from ..tracking.rows import Row, Tracker
 from .line.dating import REJOIN_S, Dated, Dating, Movable
@@ -79,7 +80,9 @@ class Update(Dated):
 
 
 class Gateway:
-    def __init__(self, site: Site, layout: Layout) -> None:
+    def __init__(self, site: Site, layout: Layout, new_tracker: NewTracker | None = None) -> None:
+        """It is handed a way to make its tracker, or else takes that of the site's scheme."""
+        self._new_tracker = new_tracker or find_scheme(site).tracker
         self.site = site
         self.layout = layout
         self.period_ms = site.period_ms
@@ -232,7 +235,7 @@ class Gateway:
         update.troubles.append(Trouble(self.time_s, self.period_utc_s, kind, text, node))
 
     def _start_tracker(self) -> None:
-        self.tracker: Tracker = find_scheme(self.site).tracker(self.site, self.layout, self.wire)
+        self.tracker: Tracker = self._new_tracker(self.site, self.layout, self.wire)
         self.ids.given.clear()
 
     def _change_sink(self, frame: Frame, update: Update) -> None:

@@ -2,7 +2,8 @@
 
 import math
 
-from swarmtrack_protocol.kinds import CHANGE_FIELDS, FIRST_SCHEME_KIND
+from swarmtrack_protocol.kinds import FIRST_SCHEME_KIND
+from swarmtrack_protocol.link.changes import VALUE_BITS
 
 from ..errors import InputError
 from ..schemes.spec import SchemeSpec
@@ -13,7 +14,7 @@ from ..wire.format import WireFormat
 MAX_SENSOR_TABLES = 8  # a beacon gives a node's sensor 3 bits
 MAX_SCHEME_KINDS = 16 - FIRST_SCHEME_KIND  # the header gives the kind 4 bits
 MAX_TUNING_KEYS = 64  # `swarmtrack set` sends them all in one serial frame
-MAX_TUNING_VALUE = (1 << CHANGE_FIELDS[1]) - 1
+MAX_TUNING_VALUE = (1 << VALUE_BITS) - 1
 # In the units of `Settings`. Past these a filter's products leave 31 bits.
 MAX_SPEED = 1 << 19
 MAX_PUSH = 1 << 26

@@ -58,7 +58,7 @@ class Emulation:
         self.spec = find_scheme(site)
         self.units = WireFormat.of(site, layout)
         self.world = make_world(site, layout, seed)
-        self.gateway = Gateway(site, layout)
+        self.gateway = Gateway(site, layout, self.spec.tracker)
         self.settings = node_settings(site, layout)
         self._make_node = make_node
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from swarmtrack_emulator.nearby import Indices
-from swarmtrack_emulator.network import Reading
+from swarmtrack_emulator.network import BoardReading
 from swarmtrack_emulator.sensing import Samples, Sensors, merge
 
 from ..errors import InputError
@@ -118,7 +118,9 @@ def cut(world: World, until_s: float) -> World:
     return replace(world, duration_s=until_s, reading_rows=early(world.reading_rows), truth_rows=truth_rows)
 
 
-def board_readings(site: Site, layout: Layout, units: WireFormat, readings: Samples) -> Iterator[Reading]:
+def board_readings(
+    site: Site, layout: Layout, units: WireFormat, readings: Samples
+) -> Iterator[BoardReading]:
     """The readings in a node's units, with bearings from its own heading."""
     scales = [units.sensors[number] for number in layout.sensor.tolist()]
     headings_deg = layout.heading_deg.tolist()

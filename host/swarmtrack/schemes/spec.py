@@ -9,6 +9,8 @@ from ..site.model import Site
 from ..tracking.rows import Tracker
 from ..wire.format import WireFormat
 
+NewTracker = Callable[[Site, Layout, WireFormat], Tracker]
+
 
 class Message(NamedTuple):
     """One of a scheme's own messages, as it was before it was sealed."""
@@ -16,6 +18,7 @@ class Message(NamedTuple):
     kind: int
     payload: bytes
     sender: int
+    to: int
     sensor: Any  # the sender's, as the firmware models it
 
 
@@ -26,7 +29,7 @@ class SchemeSpec:
     sensors: frozenset[str]  # the sensor kinds that it can use
     kinds: tuple[str, ...]  # names of its own message kinds, from FIRST_SCHEME_KIND on
     tuning: Callable[[Site, Layout, WireFormat], dict[str, int]]  # `Settings.tuning`
-    tracker: Callable[[Site, Layout, WireFormat], Tracker]
+    tracker: NewTracker
     # For `explain`: one of its own messages in words. Unset, it shows in hex.
     describe: Callable[[Message, Site, WireFormat], str] | None = None
     follows_one_target: bool = False

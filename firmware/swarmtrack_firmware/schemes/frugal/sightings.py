@@ -4,8 +4,7 @@ Here a target is known by its tag, and all anonymous readings are of one target:
 """
 
 from swarmtrack_protocol.link.health import SIGHTINGS_FULL
-from swarmtrack_protocol.messages.frugal import MAX_TAGS as MAX_TAGS
-from swarmtrack_protocol.messages.frugal import Answer
+from swarmtrack_protocol.messages.frugal import MAX_TAGS, Answer
 from swarmtrack_protocol.native import const
 
 TYPE_CHECKING = const(0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from swarmtrack_protocol.kinds import READINGS
 from swarmtrack_protocol.messages.readings import decode_readings
+from swarmtrack_protocol.periods import reading_period
 
 from ...site.layout import Layout
 from ...site.model import Site
@@ -104,7 +105,7 @@ class CentralTracker:
         by_tag = defaultdict(list)
         for key in sorted(self.pending):
             time_ms, node, tag, level, bearing = key
-            due = -((self.guard_ms - time_ms) // period_ms)
+            due = reading_period(*divmod(time_ms, period_ms), self.guard_ms)
             if period < due <= period + _EARLY_PERIODS:
                 continue
             del self.pending[key]

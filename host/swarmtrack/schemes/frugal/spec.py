@@ -2,7 +2,7 @@
 
 import math
 
-from swarmtrack_firmware.schemes.frugal.sightings import MAX_TAGS
+from swarmtrack_protocol.messages.frugal import MAX_TAGS
 
 from ...radios.profile import radio_profile
 from ...sensors.kinds import KINDS
@@ -11,6 +11,7 @@ from ...site.model import MAX_TRACKS_PER_NODE, Site
 from ...tracking.estimates import EstimateTracker
 from ...wire.format import WireFormat
 from ..spec import SchemeSpec
+from .text import describe
 
 PATIENCE_S = 5  # a track that nothing hears is kept this long, since real sensors fall silent for seconds
 LEAST_PATIENCE_PERIODS = 5
@@ -74,5 +75,6 @@ SPECS = [
         kinds=("ask", "answer", "handover", "accept"),
         tuning=_tuning,
         tracker=EstimateTracker,
+        describe=describe,
     )
 ]

@@ -1,5 +1,6 @@
 """The one-hop messages of `frugal` in words."""
 
+from swarmtrack_protocol.kinds import EVERYONE
 from swarmtrack_protocol.messages.frugal import ACCEPT, ANSWER, ASK, HANDOVER, Answer, FrugalCodec, Question
 
 from ...site.model import Site
@@ -14,13 +15,13 @@ def track_text(name: int) -> str:
     return f"tag {name}" if name > 0 else f"track {-name}" if name else "the target"
 
 
-def describe(message: Message, site: Site, wire: WireFormat, addressed: bool = False) -> str:
-    """`addressed`: whether it was sent to one node, which changes an answer's layout."""
+def describe(message: Message, site: Site, wire: WireFormat) -> str:
     codec = FrugalCodec(wire.position_bits, wire.max_speed, wire.name_bits, wire.id_bits)
     if message.kind == ASK:
         _, questions = codec.get_ask(message.payload)
         return "; ".join(_question(question, message.sender, wire) for question in questions)
     if message.kind == ANSWER:
+        addressed = message.to != EVERYONE
         return "; ".join(
             f"{track_text(subject)}: " * addressed + _answer(answer, message, wire)
             for subject, answer in codec.get_answers(message.payload, message.sensor, addressed)
