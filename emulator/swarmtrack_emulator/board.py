@@ -1,8 +1,11 @@
-"""The virtual board: `swarmtrack_firmware.board.Board`, and the state that the medium keeps for its radio."""
+"""The virtual board: `swarmtrack_firmware.board.Board`, and the state that the medium keeps for its radio.
+
+This one is ideal: it computes, notices a packet and wakes its radio in no time. `TimedBoard` does not.
+"""
 
 from collections.abc import Callable
 from hashlib import blake2s
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from swarmtrack_firmware.ports.duty_limiter import DutyLimiter
 
@@ -29,16 +32,29 @@ class Firmware(Protocol):
     def on_reading(self, tag: int, level: int, bearing: int) -> None: ...
 
 
+class Usage(NamedTuple):
+    """Since the run began."""
+
+    spent_j: float  # on everything, computing included
+    radio_on_s: float
+    computing_s: float
+
+
 def _ignore(_: bytes) -> None:
     pass
 
 
+def _no_signal(_: bytes) -> int:
+    return 0
+
+
 class VirtualBoard(VirtualFiles):
     __slots__ = (
-        "asleep", "awake_s",
+        "awake_s",
         "battery_j",
         "boots",
         "busy_from_s",
+        "computing_s",
         "distances_m",
         "draws",
         "dropped",
@@ -55,9 +71,11 @@ class VirtualBoard(VirtualFiles):
         "node",
         "offset_ms",
         "on_packet",
+        "overflows",
         "queue",
         "quiet_at_s",
         "rate_ms",
+        "read_signal",
         "seal",
         "seed",
         "sink_rank",
@@ -80,6 +98,7 @@ class VirtualBoard(VirtualFiles):
         self.seal: Callable[[bytes, bytes, bytes], bytes] = cipher.seal
         self.unseal: Callable[[bytes, bytes, bytes], bytes | None] = cipher.unseal
         self.write_serial: Callable[[bytes], None] = _ignore
+        self.read_signal: Callable[[bytes], int] = _no_signal  # given the packet being handled
         self.storage: dict[str, bytes] = {}
         self.draws = 0
         self.boots = 0
@@ -91,15 +110,16 @@ class VirtualBoard(VirtualFiles):
         self.offset_ms = 0.0  # ticks at time 0, before wrapping; large enough that none is negative
 
         self.battery_j = float("inf")
-        self.spent_j = 0.0  # on packets and waking; `Medium.spent_j` adds the idle draw
+        self.spent_j = 0.0  # on packets and computing; `Medium.spent_j` adds the idle draw
         self.empty_at_s: float | None = None
         self.awake_s = 0.0  # up to `woke_at_s`
         self.woke_at_s = 0.0
+        self.computing_s = 0.0
 
         self.listening = False
-        self.asleep = True  # neither listening nor kept on by its queue
         self.queue: Queue = []
         self.dropped = 0
+        self.overflows = 0  # arrivals lost to a full buffer, which the firmware cannot know of
         self.limiter: DutyLimiter | None = None  # under a duty cycle
         self.neighbours: list[VirtualBoard] | None = None  # nearest first; found at the first transmission
         self.distances_m: list[float] = []
@@ -120,7 +140,6 @@ class VirtualBoard(VirtualFiles):
         """Only `storage` and `files` outlive this."""
         self.queue = []
         self.listen(False)
-        self.asleep = True
         self.node = None
         self.on_packet = _ignore
         self.timers = [0] * TIMER_COUNT
@@ -128,12 +147,18 @@ class VirtualBoard(VirtualFiles):
     def now_ms(self) -> int:
         return int(self.loop.now_s * self.rate_ms + self.offset_ms) & TICKS_PERIOD_MS - 1
 
+    def _ticks_ms(self) -> int:
+        """Before wrapping."""
+        return int(self.loop.now_s * self.rate_ms + self.offset_ms)
+
+    def _time_of(self, ticks_ms: int) -> float:
+        """A microsecond into the tick, so that rounding cannot show the tick before."""
+        return (ticks_ms + 0.001 - self.offset_ms) / self.rate_ms
+
     def set_timer(self, timer: int, delay_ms: int) -> None:
         loop = self.loop
-        due_ms = int(loop.now_s * self.rate_ms + self.offset_ms) + delay_ms
         self.timers[timer] = token = loop.scheduled + 1 << 5 | timer
-        # A microsecond into the tick, so that rounding cannot show the tick before.
-        loop.call_at((due_ms + 0.001 - self.offset_ms) / self.rate_ms, self._fire, token)
+        loop.call_at(self._time_of(self._ticks_ms() + delay_ms), self._fire, token)
 
     def cancel_timer(self, timer: int) -> None:
         self.timers[timer] = 0
@@ -142,14 +167,26 @@ class VirtualBoard(VirtualFiles):
         if self.timers[token & 31] == token and self.node is not None:
             self.node.on_timer(token & 31)
 
+    def take_reading(self, tag: int, level: int, bearing: int) -> None:
+        if self.node is not None:
+            self.node.on_reading(tag, level, bearing)
+
+    def take_serial(self, data: bytes) -> None:
+        sink: Any = self.node
+        if sink is not None:
+            sink.on_serial(data)
+
     def send(self, packet: bytes, reach: int) -> None:
+        self._enqueue(packet, reach, self.loop.now_s + self.medium.patience_s)
+
+    def _enqueue(self, packet: bytes, reach: int, deadline_s: float) -> None:
         if not 0 < len(packet) <= MAX_PACKET_BYTES:
             raise ValueError(f"node {self.id} sent {len(packet)} bytes; a packet has 1 to {MAX_PACKET_BYTES}")
         queue, medium = self.queue, self.medium
         if len(queue) >= medium.profile.queue_packets:
             self.dropped += 1
             return
-        queue.append((bytes(packet), medium.reach_m(reach), self.loop.now_s + medium.patience_s))
+        queue.append((bytes(packet), medium.reach_m(reach), deadline_s))
         if len(queue) == 1:
             medium.contend(self)
 
@@ -159,19 +196,19 @@ class VirtualBoard(VirtualFiles):
         self.listening = on
         if on:
             self.woke_at_s = self.loop.now_s
-            self.awake_s += self.medium.profile.wake_s * self.asleep
         else:
             self.hearing = None
             self.awake_s += self.loop.now_s - self.woke_at_s
-        self.asleep = not (on or self.queue)
 
     def signal(self) -> int:
-        """Signal strength is simulated as a sensor's reading, so packets carry none."""
-        return 0
+        return self.read_signal(self.medium.arriving)
 
     def radio_on_s(self) -> float:
         """Since the run began, waking and sending included."""
         return self.awake_s + (self.loop.now_s - self.woke_at_s if self.listening else 0.0)
+
+    def usage(self) -> Usage:
+        return Usage(self.medium.spent_j(self), self.radio_on_s(), self.computing_s)
 
     def battery(self) -> int:
         return max(0, int(FULL_BATTERY * (1 - self.medium.spent_j(self) / self.battery_j)))

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from heapq import heappop, heappush
 from typing import Any
 
@@ -11,9 +12,10 @@ Event = tuple[float, int, Callable[[Any], object], Any]
 
 
 class Loop:
-    __slots__ = ("heap", "now_s", "scheduled")
+    __slots__ = ("context", "heap", "now_s", "scheduled")
 
-    def __init__(self, start_s: float = 0.0) -> None:
+    def __init__(self, start_s: float = 0.0, context: AbstractContextManager[None] | None = None) -> None:
+        self.context = context or nullcontext()  # in which events run
         self.now_s = start_s
         self.heap: list[Event] = []
         self.scheduled = 0
@@ -34,9 +36,10 @@ class Loop:
         thresholds = gc.get_threshold()
         gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
         try:
-            while heap and heap[0][0] <= end_s:
-                self.now_s, _, call, argument = heappop(heap)
-                call(argument)
+            with self.context:
+                while heap and heap[0][0] <= end_s:
+                    self.now_s, _, call, argument = heappop(heap)
+                    call(argument)
         finally:
             gc.set_threshold(*thresholds)
         self.now_s = max(self.now_s, end_s)

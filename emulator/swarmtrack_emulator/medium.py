@@ -34,6 +34,7 @@ class Medium:
         self.observers: list[Observer] = []  # given time, sender, packet, reach and how many paid to receive
         self.loses: Callable[[VirtualBoard, VirtualBoard], bool] | None = None  # given sender and receiver
         self.patience_s = float("inf")  # a packet that has waited longer is dropped
+        self.arriving = b""  # the packet that boards are being handed
         self.duty_prices = profile.duty_prices()
         self.started_s = loop.now_s
         self._random = random.random
@@ -119,9 +120,7 @@ class Medium:
         if sender.limiter:
             sender.limiter.pay(size, sender.now_ms())
         if not sender.listening:
-            # A radio stays on until its queue is empty, so only a packet queued after that wakes it.
-            sender.awake_s += airtime_s + profile.wake_s * sender.asleep
-            sender.asleep = False
+            sender.awake_s += airtime_s
         send_j = self._send_j(size, reach_m)
         sender.spent_j += send_j
         self._margin_j -= send_j  # no less than a reception
@@ -132,7 +131,7 @@ class Medium:
     def _deliver(self, transmission: Transmission) -> None:
         sender, queue, receivers = transmission
         if queue is sender.queue:  # else its power failed in mid-packet
-            packet = self._take_packet(sender)
+            packet = self.arriving = self._take_packet(sender)
             if loses := self.loses:
                 receivers = [
                     board for board in receivers if board.hearing is transmission and not loses(sender, board)
@@ -147,8 +146,6 @@ class Medium:
         packet = board.queue.pop(0)[0]
         if board.queue:
             self.contend(board)
-        elif not board.listening:
-            board.asleep = True
         return packet
 
     def _find_neighbours(self, board: VirtualBoard) -> list[VirtualBoard]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any
 
 from .board import TICKS_PERIOD_MS, Firmware, VirtualBoard
 from .cipher import Cipher
@@ -11,6 +10,7 @@ from .loop import Loop
 from .medium import Medium
 from .nearby import Floats
 from .profiles import Profile
+from .timed_board import TimedBoard, Timing
 
 BOOT_SPREAD_S = 0.5  # boards that get power together start within this time
 SERIAL_DELAY_S = 0.002  # from the sink's write to the host's answer
@@ -32,13 +32,14 @@ class Plan:
     start_s: float = 0.0
     patience_s: float = float("inf")  # of a radio that drops late packets
     wrap_within_s: float = TICKS_PERIOD_MS / 1000  # each board's ticks wrap within this time of its booting
+    timing: Timing | None = None  # without it, boards take no time
 
 
 class Network:
     def __init__(self, plan: Plan, create_firmware: Callable[[VirtualBoard], Firmware], seed: int) -> None:
         self.plan = plan
         self.create_firmware = create_firmware
-        self.loop = Loop(plan.start_s)
+        self.loop = Loop(plan.start_s, plan.timing.meter if plan.timing else None)
         self.cipher = Cipher()
         self.medium = Medium(
             self.loop, plan.profile, plan.xy_m, plan.range_m, plan.unit_m, Random(f"{seed} radio")
@@ -51,7 +52,8 @@ class Network:
         self._clocks = Random(f"{seed} clocks")
         self._outages = [0] * len(plan.ids)  # how many causes keep each board off
         for index, node_id in enumerate(plan.ids):
-            board = VirtualBoard(self.medium, index, node_id, self.cipher, seed)
+            parts = (self.medium, index, node_id, self.cipher, seed)
+            board = TimedBoard(*parts, plan.timing) if plan.timing else VirtualBoard(*parts)
             self.boards.append(board)
             if index:
                 board.battery_j = plan.battery_j
@@ -93,9 +95,8 @@ class Network:
         self.loop.call_at(self.loop.now_s + SERIAL_DELAY_S, self._serial_arrives, data)
 
     def _serial_arrives(self, data: bytes) -> None:
-        sink: Any = self.boards[0].node
-        if sink is not None and self.serial_connected:
-            sink.on_serial(data)
+        if self.serial_connected:
+            self.boards[0].take_serial(data)
 
     def push_readings(self, readings: Iterator[BoardReading]) -> None:
         """Hand each reading to its node at its time. They come in order, and replace any still due."""
@@ -107,9 +108,7 @@ class Network:
         (time_s, index, tag, level, bearing), readings = pending
         boards = self.boards
         while readings is self._readings:
-            node = boards[index].node
-            if node is not None:
-                node.on_reading(tag, level, bearing)
+            boards[index].take_reading(tag, level, bearing)
             following = next(readings, None)
             if following is None:
                 return

@@ -1,4 +1,4 @@
-"""What the medium needs to know of a radio. The host describes each radio, in `swarmtrack.radios`."""
+"""What the medium and the boards need to know of a radio. `swarmtrack.radios` describes each."""
 
 from typing import Protocol
 
@@ -12,7 +12,6 @@ class Profile(Protocol):
     send_w: float  # the board's draw while it sends; it never draws more
     listen_w: float  # its draw while the radio is on; 0 where only packets cost energy
     sleep_w: float  # its draw while the radio is off
-    wake_s: float  # spent at `listen_w` each time that the radio is switched on
 
     def airtime_s(self, size_bytes: int) -> float:
         """How long a packet takes the channel."""
@@ -23,5 +22,34 @@ class Profile(Protocol):
     def receive_j(self, size_bytes: int) -> float:
         """What a packet costs each listener, on top of the draw for being on."""
 
+    def blocking_s(self, size_bytes: int) -> float:
+        """How long sending a packet holds the processor."""
+
+    def computing_w(self, is_listening: bool) -> float:
+        """What computing draws, on top of `listen_w` or `sleep_w`."""
+
     def duty_prices(self) -> dict[str, int] | None:
         """What each board's `DutyLimiter` is made with; None for a radio that has none."""
+
+
+class Receiver(Protocol):
+    """Where packets wait for the firmware."""
+
+    @property
+    def tick_ms(self) -> int:
+        """An idle board looks for a packet this often."""
+
+    @property
+    def room(self) -> int:
+        """In the unit of `room_for`."""
+
+    @property
+    def overwrites(self) -> bool:
+        """When it is full, a packet takes the oldest one's place; otherwise the new one is lost."""
+
+    @property
+    def stamps_arrival(self) -> bool:
+        """The port learns when a packet arrived; otherwise it takes the time of reading it."""
+
+    def room_for(self, size_bytes: int) -> int:
+        """What a packet takes of the room."""

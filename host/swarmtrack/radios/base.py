@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .processors import COMPUTING_A, IDLE_A, PROCESSORS
+
 if TYPE_CHECKING:
     from .table import Radio, RadioHardware
 
@@ -14,8 +16,6 @@ Floats = NDArray[np.float64]
 
 ESP32_BOARDS = ("esp32", "esp32s3", "esp32c3")
 SUPPLY_V = 3.3
-ESP32_IDLE_A = 0.025
-ESP32_LIGHT_SLEEP_A = 0.0008
 # A link at the edge of the range costs this many hops more than a short one, for its repeats.
 EDGE_PENALTY_HOPS = 2
 EDGE_PENALTY_EXPONENT = 4  # steep, so that links within half of the range pay almost none of it
@@ -38,6 +38,19 @@ class BoardRadio(NamedTuple):
     library: Library | None = None
 
 
+class Receiver(NamedTuple):
+    """Where packets wait for the firmware; see `swarmtrack_emulator.profiles.Receiver`."""
+
+    tick_ms: int
+    room: int  # in packets; or in bytes, if `frame_bytes` is given
+    frame_bytes: int | None = None  # what a packet takes beside its own bytes
+    overwrites: bool = False
+    stamps_arrival: bool = True
+
+    def room_for(self, size_bytes: int) -> int:
+        return 1 if self.frame_bytes is None else self.frame_bytes + size_bytes
+
+
 class RadioProfile(ABC):
     """The defaults are those of a real radio beside an ESP32.
 
@@ -47,14 +60,15 @@ class RadioProfile(ABC):
 
     name: ClassVar[str]  # as `radio.profile` gives it
     boards: ClassVar[tuple[str, ...]] = ESP32_BOARDS  # the kinds that can carry it
-    is_ideal: ClassVar[bool] = False  # only packets cost energy: listening, waking and sleeping are free
+    is_ideal: ClassVar[bool] = False  # only packets cost energy: all else is free, and takes no time
 
     backoff_s: float
     detection_s: float
     reaction_s = 2e-3  # allowed for a board to act on a packet
     send_w: float
     listen_w: float
-    wake_s: float
+    wake_s: float  # from switching it on until it hears and sends, at `listen_w`
+    receiver = Receiver(tick_ms=5, room=1, overwrites=True)  # a modem that the port polls
     follows_reach = False
     queue_packets = 8  # as in the boards' `Port`
     drops_late = True
@@ -63,7 +77,9 @@ class RadioProfile(ABC):
     def __init__(self, radio: "Radio", hardware: "RadioHardware") -> None:
         self.radio = radio
         self.hardware = hardware
-        self.sleep_w = SUPPLY_V * (ESP32_LIGHT_SLEEP_A if hardware.light_sleep else ESP32_IDLE_A)
+        self.sleep_w = SUPPLY_V * (
+            PROCESSORS[hardware.board].light_sleep_a if hardware.light_sleep else IDLE_A
+        )
 
     @property
     def turnaround_s(self) -> float:
@@ -78,6 +94,12 @@ class RadioProfile(ABC):
 
     def receive_j(self, size_bytes: int) -> float:
         return 0.0
+
+    def blocking_s(self, size_bytes: int) -> float:
+        return 0.0
+
+    def computing_w(self, is_listening: bool) -> float:
+        return SUPPLY_V * COMPUTING_A - (SUPPLY_V * IDLE_A if is_listening else self.sleep_w)
 
     def duty_prices(self) -> dict[str, int] | None:
         return None

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Protocol
 
+from ..errors import InputError
 from . import espnow, first_order, lora
 from .base import RadioProfile
 
@@ -27,7 +28,13 @@ class RadioTables(Protocol):
 
 
 def radio_profile(site: RadioTables) -> RadioProfile:
-    return RADIOS[site.radio.profile](site.radio, site.hardware)
+    radio, board = RADIOS[site.radio.profile], site.hardware.board
+    if not radio.is_ideal and board not in radio.boards:
+        raise InputError(
+            f"hardware.board: {board} boards cannot carry {radio.name}; "
+            f'set radio.profile = "{radio_name_on(board, site)}", or another board'
+        )
+    return radio(site.radio, site.hardware)
 
 
 def radio_name_on(board: str, site: RadioTables) -> str:

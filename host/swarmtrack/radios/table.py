@@ -6,6 +6,7 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from ..inputs.section import Section
 from .lora.modems import ModemPins
+from .processors import PROCESSORS
 from .profile import RADIOS
 
 
@@ -20,6 +21,7 @@ class Radio(Section):
 
 
 class RadioHardware(Section):
+    board: Literal[*PROCESSORS] = "esp32"  # type: ignore[valid-type]  # the kind to emulate
     channel: int = Field(1, ge=1, le=13)  # of ESP-NOW
     region: Literal["EU868", "US915", "AU915", "AS923", "IN865"] | None = None  # of LoRa
     frequency_mhz: PositiveFloat | None = None  # unset, one whose band allows radio.duty_cycle

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from swarmtrack_emulator.loop import Loop
+from swarmtrack_protocol.kinds import EVERYONE
 
 from .spool import Spool
 
@@ -24,6 +25,8 @@ class Deliveries:
         self.latencies_s = Spool(1)
         self.under_way: OrderedDict[bytes, float] = OrderedDict()
         self._given_up = 0
+        self.hop_sends = 0  # of reports, by their makers and by relays
+        self.resent = 0  # those of them that were not the first try on their hop
 
     @property
     def made(self) -> int:
@@ -58,6 +61,22 @@ class Deliveries:
             return report(kind, payload, *more)
 
         tree.report = noted
+        self._watch_hops(tree.link)
+
+    def _watch_hops(self, link: Any) -> None:
+        send = link.send
+        latest: bytes | None = None
+
+        def counted(kind: int, payload: bytes, reach: int, to: int = EVERYONE, check: int = 0) -> None:
+            nonlocal latest
+            if check:  # the mark of a report
+                if self.loop.now_s >= 0:
+                    self.hop_sends += 1
+                    self.resent += payload is latest  # an equal report, made anew, is another object
+                latest = payload
+            send(kind, payload, reach, to, check)
+
+        link.send = counted
 
     def arrived(self, payload: bytes) -> None:
         if (made_s := self.under_way.pop(payload, None)) is not None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
-from swarmtrack_emulator.board import Firmware, VirtualBoard
+from swarmtrack_emulator.board import Firmware, Usage, VirtualBoard
 from swarmtrack_emulator.network import BOOT_SPREAD_S, Network, Plan
 from swarmtrack_firmware.roles.node import Node
 from swarmtrack_firmware.roles.sink import Sink
@@ -21,6 +21,7 @@ from ..site import Layout, Site, load_layout
 from ..wire.format import WireFormat
 from .accelerator import Accelerator
 from .air import AirLog
+from .board_timing import board_timing
 from .deliveries import Deliveries
 from .network_faults import NetworkFaults
 from .result import Run, finish_run
@@ -74,6 +75,7 @@ class Emulation:
             start_s=self.start_s,
             patience_s=(self.settings[0]["guard_ms"] + self.settings[0]["slot_ms"]) / 1000,
             wrap_within_s=site.faults.tick_wrap_s,
+            timing=board_timing(site),
         )
         self.network = network = Network(plan, self._boot, seed)
         self.faults = NetworkFaults(site, layout, seed, network, self.world.duration_s)
@@ -88,7 +90,7 @@ class Emulation:
         self.track = TrackLog()
         self.smoothed = TrackLog()
         self.joined = 0  # nodes, by time 0
-        self.at_time_0: list[tuple[float, float]] = []  # each board's energy and radio-on time so far
+        self.at_time_0: list[Usage] = []  # of each board
         network.loop.call_at(0.0, self._note_time_0)
 
     @property
@@ -158,9 +160,7 @@ class Emulation:
     def _note_time_0(self, _: None) -> None:
         clocks = [getattr(board.node, "clock", None) for board in self.network.boards[1:]]
         self.joined = sum(bool(clock and clock.known) for clock in clocks)
-        self.at_time_0 = [
-            (self.network.medium.spent_j(board), board.radio_on_s()) for board in self.network.boards
-        ]
+        self.at_time_0 = [board.usage() for board in self.network.boards]
 
 
 def emulate(

@@ -63,6 +63,7 @@ def summarise(emulation: "Emulation", score: Score | None, smoothed: Score | Non
         summary["distortion_ratio"] = distortion_ratio
     summary["network"] = _network(emulation, tracking)
     summary["batteries"] = _batteries(emulation)
+    summary["busiest_processor"] = _busiest_processor(emulation)
     return summary
 
 
@@ -96,21 +97,34 @@ def _network(emulation: "Emulation", tracking: AirTotals) -> dict[str, Any]:
         "bytes_by_kind": emulation.air.by_name(tracking.size_bytes),
         "reports": deliveries.made,
         "delivery_ratio": len(deliveries.latencies_s) / deliveries.made if deliveries.made else None,
+        "resent_share": deliveries.resent / deliveries.hop_sends if deliveries.hop_sends else None,
         "latency_s": deliveries.latency_s(),
         "dropped_by_radios": sum(board.dropped for board in emulation.network.boards),
+        "lost_to_full_buffers": sum(board.overflows for board in emulation.network.boards),
         "crashes": len(emulation.faults.crashed),
     }
 
 
+def _busiest_processor(emulation: "Emulation") -> dict[str, Any] | None:
+    """The board that computes for the greatest share of the time from 0 on; it may be the sink."""
+    if emulation.now_s <= 0:
+        return None
+    computing_s, node = max(
+        (board.computing_s - before.computing_s, board.id)
+        for board, before in zip(emulation.network.boards, emulation.at_time_0, strict=True)
+    )
+    return {"node": node, "share": computing_s / emulation.now_s} if computing_s else None
+
+
 def _batteries(emulation: "Emulation") -> dict[str, Any]:
     """Under the site's radio profile, at each node's mean power from time 0 on."""
-    medium, span_s = emulation.network.medium, emulation.now_s
+    span_s = emulation.now_s
     figures: dict[str, Any] = {"profile": emulation.site.radio.profile}
     if span_s <= 0:
         return figures
-    boards = medium.boards[1:]
-    now = np.array([(medium.spent_j(board), board.radio_on_s()) for board in boards])
-    spent_j, on_s = (now - emulation.at_time_0[1:]).T
+    boards = emulation.network.boards[1:]
+    now = np.array([board.usage() for board in boards])
+    spent_j, on_s, computing_s = (now - emulation.at_time_0[1:]).T
     lives_s = {}
     for board, used_j, total_j in zip(boards, spent_j.tolist(), now[:, 0].tolist(), strict=True):
         if board.empty_at_s is not None:
@@ -121,6 +135,7 @@ def _batteries(emulation: "Emulation") -> dict[str, Any]:
         "tracking_j": float(spent_j.sum()),
         "radio_on_share": float(on_s.mean() / span_s),
         "max_radio_on_share": float(on_s.max() / span_s),
+        "computing_share": float(computing_s.mean() / span_s),
         "ran_out": sum(board.empty_at_s is not None for board in boards),
         "first_to_run_out": None,
     }

@@ -48,6 +48,12 @@ def describe(summary: dict[str, Any], folder: Path) -> str:
     }
     if network["reports"]:
         lines["radio"] += f", {network['delivery_ratio']:.1%} of {network['reports']:,} reports delivered"
+    if network["resent_share"]:
+        lines["radio"] += f", {network['resent_share']:.1%} sent again"
+    if busiest := summary["busiest_processor"]:
+        lines["load"] = "the busiest board, node {node}, computes for {share:.1%} of the time".format_map(
+            busiest
+        )
     if outside := summary["nodes"] - network["joined"]:
         lines["network"] = (
             f"{outside:,} of {summary['nodes']:,} nodes had not joined by time 0; "

@@ -1,14 +1,48 @@
-"""How long a packet takes, and how far clocks may differ."""
+"""How long a packet and a board take, and how far clocks may differ."""
 
 import math
+from typing import NamedTuple
 
+from ..radios.processors import SLEEP_DRIFT_PPM
 from ..radios.profile import radio_profile
 from ..site.model import Site
+from .costs import Costs
 
 SHORT_PACKET_BYTES = 24  # a typical question, answer or report, with its header and seal
 GUARD_SLOTS = 3  # a clock that is set from packets may be wrong by a few of them
 LEAST_GUARD_DIVISOR = 32  # of the period: clocks drift between those packets
 MAX_GUARD_DIVISOR = 8  # of the period, so that most of it is left for talking
+
+
+class BoardTimes(NamedTuple):
+    """How long a site's boards take. Computing times are medians, under the site's scheme."""
+
+    packet_ms: float = 0.0  # to open a packet and ignore it
+    relay_ms: float = 0.0  # to take a report and pass it on
+    answer_ms: float = 0.0  # to hear a question and answer it
+    estimate_ms: float = 0.0  # to make an estimate and report it
+    longest_ms: float = 0.0  # the longest handler in the runs that the costs were fitted to
+    tick_ms: float = 0.0  # the most that a packet waits for an idle board to notice it
+    wake_ms: float = 0.0  # to start the radio
+    sleep_drift_ppm: float = 0.0  # the most that a clock errs by while the radio is off; 0 on its crystal
+
+
+def board_times(site: Site) -> BoardTimes:
+    profile, measured = radio_profile(site), site.hardware.times
+    if profile.is_ideal:
+        return BoardTimes()
+    costs = Costs(site)
+    drift_ppm = SLEEP_DRIFT_PPM if measured.sleep_drift_ppm is None else measured.sleep_drift_ppm
+    return BoardTimes(
+        packet_ms=costs.handler_ms("packet"),
+        relay_ms=costs.handler_ms("relay"),
+        answer_ms=costs.handler_ms("answer"),
+        estimate_ms=costs.handler_ms("estimate"),
+        longest_ms=costs.handler_ms("longest"),
+        tick_ms=profile.receiver.tick_ms,
+        wake_ms=1000 * profile.wake_s if measured.wake_ms is None else measured.wake_ms,
+        sleep_drift_ppm=drift_ppm if site.hardware.light_sleep else 0.0,
+    )
 
 
 def slot_ms(site: Site) -> int:

@@ -137,7 +137,7 @@ def test_nodes_that_cannot_join_and_batteries_that_run_out_are_counted(small_sit
 def test_battery_life_under_a_real_radio_is_that_of_its_listening(small_site):
     batteries = emulate(load_site(small_site, ["radio.profile=espnow"])).summary["batteries"]
     assert batteries["radio_on_share"] == pytest.approx(1)
-    assert list(batteries["life_days"].values()) == pytest.approx([20_000 / 0.2805 / 86_400] * 9, rel=0.02)
+    assert list(batteries["life_days"].values()) == pytest.approx([20_000 / 0.363 / 86_400] * 9, rel=0.02)
 
 
 def test_a_steered_target_goes_where_it_is_dragged_and_the_run_replays(small_site, tmp_path):

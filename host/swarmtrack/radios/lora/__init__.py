@@ -4,7 +4,8 @@ import math
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
-from ..base import ESP32_BOARDS, ESP32_IDLE_A, SUPPLY_V, BoardRadio, RadioProfile
+from ..base import ESP32_BOARDS, SUPPLY_V, BoardRadio, RadioProfile, Receiver
+from ..processors import IDLE_A
 from .bands import BANDS, Channel
 from .modems import BANDWIDTH_KHZ, PREAMBLE_SYMBOLS, SYMBOLS_PER_BLOCK, pycom_modem, spi_modem
 
@@ -28,12 +29,14 @@ MAX_PACKET_BYTES = 250
 class LoRa(RadioProfile):
     name = "lora"
     boards = (*ESP32_BOARDS, "pycom")
-    send_w = (0.029 + ESP32_IDLE_A) * SUPPLY_V
-    listen_w = (0.0115 + ESP32_IDLE_A) * SUPPLY_V
+    send_w = (0.029 + IDLE_A) * SUPPLY_V
+    listen_w = (0.0115 + IDLE_A) * SUPPLY_V
     wake_s = 2e-3
 
     def __init__(self, radio: "Radio", hardware: "RadioHardware") -> None:
         super().__init__(radio, hardware)
+        if hardware.board == "pycom":
+            self.receiver = Receiver(self.receiver.tick_ms, room=7, stamps_arrival=False)
         self.channel = Channel(radio, hardware)
         self.duty_cycle = self.channel.duty_cycle
         self.symbol_s = (1 << radio.spreading_factor) / (1000 * BANDWIDTH_KHZ)

@@ -1,0 +1,94 @@
+"""Replays each node's trace several times, and prints what each event takes at best, in pystones."""
+
+import gc
+import json
+import sys
+import time
+from array import array
+
+from cryptolib import aes
+from replayer import create, read
+
+from swarmtrack_firmware.ports.ccm import Ccm
+
+ROUNDS = 5
+EVENTS_PER_COLLECTION = 25  # collections fall between events, and so does the yardstick
+YARDSTICK_PYSTONES = 11.9  # timed in turn with pystone 1.2, on MicroPython 1.29
+
+
+class Yardstick:
+    """A mix of calls, attributes and small integers, by which this machine's speed is known."""
+
+    def __init__(self):
+        self.values = list(range(16))
+
+    def mix(self, index):
+        return self.values[index & 15] * 3 + min(index, 9) >> 1
+
+    def run(self):
+        for index in range(200):
+            self.values[index & 15] = self.mix(index) & 255
+
+
+class Board:
+    """Gives the recorded results at little cost, and runs the real cipher."""
+
+    dropped = 0
+
+    def __init__(self, key):
+        cipher = Ccm(aes, key)
+        self.seal, self.unseal = cipher.seal, cipher.unseal
+        self.time = 0
+        self.results = {}
+
+    def now_ms(self):
+        return self.time
+
+    def set_timer(self, first, second=None):
+        pass
+
+    cancel_timer = send = listen = write_serial = store = set_timer
+
+    def __getattr__(self, name):
+        return lambda *_: self.results[name].pop(0)
+
+
+def elapsed_us(work, arguments=()):
+    start = time.time_ns()
+    work(*arguments)
+    return (time.time_ns() - start) / 1000
+
+
+def replay_us(lines, yardsticks_us):
+    role, settings, key = json.loads(lines[0])
+    board = Board(read(key))
+    for number, line in enumerate(lines[1:]):
+        if number % EVENTS_PER_COLLECTION == 0:
+            gc.collect()
+            yardsticks_us.append(elapsed_us(Yardstick().run))
+        board.time, method, arguments, calls = json.loads(line)
+        board.results = {}
+        for name, _, result in calls:
+            board.results.setdefault(name, []).append(read(result))
+        board.dropped = board.results.get("dropped", [0])[0]
+        if method == "create":
+            node = create(role, settings, board)
+            yield 0
+        else:
+            yield elapsed_us(getattr(node, method), [read(argument) for argument in arguments])
+
+
+def main(path):
+    with open(path) as trace:  # noqa: PTH123
+        lines = trace.read().splitlines()  # by the line, MicroPython would read single bytes
+    yardsticks_us = []
+    rounds_us = [array("f", replay_us(lines, yardsticks_us)) for _ in range(ROUNDS)]
+    # The best of so many rounds lies about at this rank among single tries.
+    pystone_us = sorted(yardsticks_us)[len(yardsticks_us) // (ROUNDS + 1)] / YARDSTICK_PYSTONES
+    for times_us in zip(*rounds_us):  # noqa: B905
+        print(min(times_us) / pystone_us)
+
+
+if __name__ == "__main__":
+    for path in sys.argv[1:]:
+        main(path)
