@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from .board import VirtualBoard
-from .medium import Medium
+from .medium import Medium, Place
 
 PATH_EXPONENT = 3.0
 
@@ -19,8 +19,8 @@ class Wall:
     until_s: float
     line_m: tuple[tuple[float, float], tuple[float, float]]
 
-    def side(self, x_m: float, y_m: float) -> bool:
-        (x0, y0), (x1, y1) = self.line_m
+    def side(self, place_m: Place) -> bool:
+        (x_m, y_m), ((x0, y0), (x1, y1)) = place_m, self.line_m
         return (x1 - x0) * (y_m - y0) > (y1 - y0) * (x_m - x0)
 
 
@@ -35,16 +35,15 @@ class LinkFaults:
 
 
 class Links:
-    """Bursts follow a Gilbert-Elliott chain for each pair of nodes; shadowing is log-normal and fixed."""
+    """Bursts follow a Gilbert-Elliott chain for each pair of boards; shadowing is log-normal and fixed."""
 
     def __init__(self, medium: Medium, faults: LinkFaults, seed: int) -> None:
         self.medium = medium
         self.faults = faults
         self.seed = seed
         self._random = Random(f"{seed} loss").random
-        self._blocked: dict[tuple[int, int], bool] = {}
+        self._ranges_m: dict[tuple[int, int], float] = {}
         self._bursts: dict[tuple[int, int], tuple[float, bool]] = {}
-        self._sides = [[wall.side(*place) for place in medium.xy_m.tolist()] for wall in faults.walls]
         if faults.burst_share or faults.one_way_share or faults.shadowing_db or faults.walls:
             medium.loses = self._loses
         elif faults.loss:
@@ -55,26 +54,27 @@ class Links:
 
     def _loses(self, sender: VirtualBoard, receiver: VirtualBoard) -> bool:
         link = (sender.index, receiver.index)
-        if link not in self._blocked:
-            self._blocked[link] = self._is_blocked(*link)
-        if self._blocked[link]:
+        if link not in self._ranges_m:
+            self._ranges_m[link] = self._range_m(*link)
+        from_m, to_m = self.medium.places_m[sender.index], self.medium.places_m[receiver.index]
+        if math.dist(from_m, to_m) > self._ranges_m[link]:
             return True
         now_s = self.medium.loop.now_s
-        for wall, sides in zip(self.faults.walls, self._sides, strict=True):
-            if wall.from_s <= now_s < wall.until_s and sides[sender.index] != sides[receiver.index]:
+        for wall in self.faults.walls:
+            if wall.from_s <= now_s < wall.until_s and wall.side(from_m) != wall.side(to_m):
                 return True
         if self.faults.burst_share and self._in_burst((min(link), max(link)), now_s):
             return True
         return self._loses_at_random(sender, receiver)
 
-    def _is_blocked(self, sender: int, receiver: int) -> bool:
-        """Drawn from the pair alone, so that every scheme meets the same links."""
+    def _range_m(self, sender: int, receiver: int) -> float:
+        """How far this link carries. Drawn from the pair alone, so that every scheme meets the same links."""
         random = Random(f"{self.seed} link {min(sender, receiver)} {max(sender, receiver)}")
         one_way = random.random() < self.faults.one_way_share
         if (random.random() < 0.5) == (sender < receiver) and one_way:
-            return True
+            return -math.inf
         fade = 10 ** (random.gauss(0, self.faults.shadowing_db) / (10 * PATH_EXPONENT))
-        return math.dist(self.medium.xy_m[sender], self.medium.xy_m[receiver]) * fade > self.medium.range_m
+        return self.medium.range_m / fade
 
     def _in_burst(self, pair: tuple[int, int], now_s: float) -> bool:
         share = self.faults.burst_share

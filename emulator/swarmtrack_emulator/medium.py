@@ -5,9 +5,11 @@ packets included, and the one transmission, if any, that has had that spell to i
 receiver is a collision, radios are half duplex, and nothing is searched: a reception costs a few comparisons.
 """
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
+from operator import itemgetter
 from random import Random
 
 from .board import MAX_PACKET_BYTES, Queue, VirtualBoard
@@ -16,6 +18,9 @@ from .nearby import Floats, Nearby
 from .profiles import Profile
 
 BATTERY_CHECK_S = 1.0  # the least time between checks for batteries that idling has emptied
+
+Place = tuple[float, float]
+AWAY: Place = (math.nan, math.nan)  # within no distance of anything
 
 Transmission = tuple[VirtualBoard, Queue, list[VirtualBoard]]
 Observer = Callable[[float, VirtualBoard, bytes, float, int], None]
@@ -27,10 +32,10 @@ class Medium:
     ) -> None:
         self.loop = loop
         self.profile = profile
-        self.xy_m = xy_m
+        self.places_m: list[Place] = [(x_m, y_m) for x_m, y_m in xy_m.tolist()]  # of each board, now
         self.range_m = range_m
         self.unit_m = unit_m
-        self.boards: list[VirtualBoard] = []  # the sink first
+        self.boards: list[VirtualBoard] = []  # the sink first, and those that `carry` adds last
         self.observers: list[Observer] = []  # given time, sender, packet, reach and how many paid to receive
         self.loses: Callable[[VirtualBoard, VirtualBoard], bool] | None = None  # given sender and receiver
         self.patience_s = float("inf")  # a packet that has waited longer is dropped
@@ -38,13 +43,27 @@ class Medium:
         self.duty_prices = profile.duty_prices()
         self.started_s = loop.now_s
         self._random = random.random
-        self._nearby = Nearby(xy_m)
+        self._nearby = Nearby(xy_m)  # the boards that never move
+        self._carried: list[VirtualBoard] = []
+        self._surveyed: list[VirtualBoard] = []  # those whose neighbours have been found since the last move
         self._airtimes_s = [profile.airtime_s(size) for size in range(MAX_PACKET_BYTES + 1)]
         self._receive_j = [profile.receive_j(size) for size in range(MAX_PACKET_BYTES + 1)]
         self._send_j = lru_cache(4096)(profile.send_j)
         self._margin_j = 0.0  # no live battery holds less, idle draw aside
         if profile.listen_w:
             loop.call_at(loop.now_s, self._watch_idle_draw)
+
+    def carry(self, board: VirtualBoard) -> None:
+        """Add a board that moves. It is away until it is first moved."""
+        self.boards.append(board)
+        self.places_m.append(AWAY)
+        self._carried.append(board)
+
+    def move(self, board: VirtualBoard, place_m: Place) -> None:
+        """Put a carried board somewhere else. Packets on air keep their receivers."""
+        self.places_m[board.index] = place_m
+        while self._surveyed:
+            self._surveyed.pop().neighbours = None
 
     def reach_m(self, reach: int) -> float:
         if reach * self.unit_m > self.range_m or not self.profile.follows_reach:
@@ -149,13 +168,17 @@ class Medium:
         return packet
 
     def _find_neighbours(self, board: VirtualBoard) -> list[VirtualBoard]:
-        x_m, y_m = self.xy_m[board.index].tolist()
-        found, distances_m = self._nearby.around(x_m, y_m, self.range_m)
-        indices, board.distances_m = found.tolist(), distances_m.tolist()
-        own = indices.index(board.index)
-        del indices[own], board.distances_m[own]
+        place_m = self.places_m[board.index]
+        fixed, distances_m = self._nearby.around(*place_m, self.range_m)
+        found = list(zip(distances_m.tolist(), fixed.tolist(), strict=True))
+        carried = ((math.dist(place_m, self.places_m[each.index]), each.index) for each in self._carried)
+        found += [(distance_m, index) for distance_m, index in carried if distance_m <= self.range_m]
+        found.sort(key=itemgetter(0))
+        indices = [index for _, index in found if index != board.index]
+        board.distances_m = [distance_m for distance_m, index in found if index != board.index]
         board.sink_rank = indices.index(0) if 0 in indices else len(indices)
         board.neighbours = [self.boards[index] for index in indices]
+        self._surveyed.append(board)
         return board.neighbours
 
     def _check_batteries(self) -> None:

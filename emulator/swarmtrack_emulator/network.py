@@ -1,7 +1,7 @@
 """A site's boards on one medium: their clocks, their power, their sensors' readings and the sink's port."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from random import Random
 
 from .board import TICKS_PERIOD_MS, Firmware, VirtualBoard
@@ -33,6 +33,7 @@ class Plan:
     patience_s: float = float("inf")  # of a radio that drops late packets
     wrap_within_s: float = TICKS_PERIOD_MS / 1000  # each board's ticks wrap within this time of its booting
     timing: Timing | None = None  # without it, boards take no time
+    tag_batteries_j: Mapping[int, float] = field(default_factory=dict)  # by id; see `Medium.move`
 
 
 class Network:
@@ -50,15 +51,17 @@ class Network:
         self.serial_connected = True
         self._readings: Iterator[BoardReading] = iter(())
         self._clocks = Random(f"{seed} clocks")
-        self._outages = [0] * len(plan.ids)  # how many causes keep each board off
-        for index, node_id in enumerate(plan.ids):
-            parts = (self.medium, index, node_id, self.cipher, seed)
+        for index, board_id in enumerate([*plan.ids, *plan.tag_batteries_j]):
+            parts = (self.medium, index, board_id, self.cipher, seed)
             board = TimedBoard(*parts, plan.timing) if plan.timing else VirtualBoard(*parts)
-            self.boards.append(board)
+            (self.medium.carry if board_id in plan.tag_batteries_j else self.boards.append)(board)
             if index:
-                board.battery_j = plan.battery_j
+                board.battery_j = plan.tag_batteries_j.get(board_id, plan.battery_j)
                 board.rate_ms *= 1 + self._clocks.uniform(-plan.drift_ppm, plan.drift_ppm) * 1e-6
             self._boot_soon(board)
+        self.nodes = self.boards[1 : len(plan.ids)]
+        self.tags = self.boards[len(plan.ids) :]
+        self._outages = [0] * len(self.boards)  # how many causes keep each board off
 
     def cut_power(self, board: VirtualBoard) -> None:
         """Outages may overlap; the board boots when the last has been ended by `restore_power`."""

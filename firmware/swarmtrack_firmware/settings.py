@@ -46,6 +46,7 @@ class Settings:
         guard_ms = 0  # the clocks' tolerance
         slot_ms = 0  # time for a short packet to be sent, heard and acted on
         spread_ms = 0  # beacons that one event sets off are spread over this long
+        call_spread_ms = 0  # tags' calls are spread over this long; only a tag has it
         packet_us = 0  # airtime is packet_us + byte_us * size
         byte_us = 0
         range = 0  # of the radio

@@ -30,6 +30,12 @@ _MAX_TRIES_WITHOUT_TIME = const(2)
 _MAX_TRIES_WITH_TIME = const(4)
 
 
+class _PassingNodes(Neighbours):
+    def distance(self, beacon: Beacon) -> int:
+        """A tag does not know where it is, so any node may be as far as the radio carries."""
+        return self.settings.range
+
+
 class Tag:
     def __init__(self, board: "Board", settings: "Settings") -> None:
         self.board = board
@@ -38,7 +44,7 @@ class Tag:
         random = self.random = Random(board.entropy())
         clock = self.clock = Clock(board, settings.period_ms, settings.guard_ms)
         link = self.link = Link(board, settings, clock, self.on_message)
-        neighbours = self.neighbours = Neighbours(settings, link)
+        neighbours = self.neighbours = _PassingNodes(settings, link)
         self.join = Join(board, settings, random, clock, link, neighbours)
         max_tries = (_MAX_TRIES_WITHOUT_TIME, _MAX_TRIES_WITH_TIME)
         self.search = Search(board, settings, random, clock, neighbours, self.join, max_tries)
@@ -78,15 +84,21 @@ class Tag:
             self.neighbours.hear(beacon)
             self.neighbours.trim()
         if news == ANSWER:
-            if self.sleep:
-                self.sleep.on_joined()
-            self._plan_call()
+            self.on_joined()
+
+    def on_joined(self) -> None:
+        if self.sleep:
+            self.sleep.on_joined()
+        self._plan_call()
 
     def _plan_call(self) -> None:
-        """Call just before a period starts, when a reading is worth most."""
+        """Call shortly before a period starts, when a reading is worth most.
+
+        The time is drawn afresh for each call, so two tags that collide once are no likelier to again.
+        """
         settings = self.settings
         clock = self.clock
         # Past a period's first quarter, the call for the next start may have gone already.
         period = clock.period + (2 if clock.phase_ms > (settings.period_ms >> 2) else 1)
-        early_ms = min(settings.slot_ms, settings.period_ms >> 1) + self.random.below(settings.guard_ms)
+        early_ms = min(settings.slot_ms, settings.period_ms >> 1) + self.random.below(settings.call_spread_ms)
         self.board.set_timer(CALL_TIMER, clock.until(period, -early_ms))

@@ -27,7 +27,7 @@ def command(
     from ..explain.history import History, Packet
     from ..explain.listing import concerning, lines
     from ..explain.pcap import write_pcap
-    from ..run.node_names import node_index
+    from ..run.network_faults import find_board
     from ..run.outputs import RUN_FILES
     from ..writing import Output, unlisted
 
@@ -40,8 +40,8 @@ def command(
         output = Output.file("explain", pcap, unlisted.is_pcap, inputs=inputs)
         output.check()
     history = History(run, *span_s)
-    layout = history.emulation.layout
-    chosen = {int(layout.ids[node_index(layout, node, "--node")]) for node in nodes or ()}
+    network, layout = history.emulation.network, history.emulation.layout
+    chosen = {find_board(network, layout, node, "--node").id for node in nodes or ()}
     if output is None:
         sys.stdout.writelines(f"{line}\n" for line in lines(history, chosen))
         return

@@ -27,7 +27,7 @@ def concerning(history: History, nodes: set[int]) -> list[Packet | Note]:
 
 def readings_of(history: History, nodes: set[int]) -> Iterator[Note]:
     emulation = history.emulation
-    ids, readings = emulation.layout.ids, emulation.world.readings
+    ids, readings = emulation.layout.ids, emulation.world_as_read().readings
     chosen = (history.span_s[0] <= readings.time_s) & (readings.time_s <= history.span_s[1])
     columns = (column.tolist() for column in readings.take(chosen.nonzero()[0]))
     for time_s, index, tag, value, bearing_deg in zip(*columns, strict=True):

@@ -72,6 +72,8 @@ class Messages:
         return "; ".join([state, *overflow_texts(overflows)])
 
     def _readings(self, packet: Packet) -> str:
+        if not header.route_check(packet.data):
+            return "a tag's call"
         site, layout = self.emulation.site, self.emulation.layout
         node, _, readings = decode_readings(packet.payload, kinds.ORIGIN_PERIOD)
         table = layout.sensor[layout.ids.searchsorted(node)]

@@ -10,6 +10,7 @@ from ..sensors.sensor import Sensor
 from ..site.layout import Layout
 from ..site.model import Site
 from ..wire.format import SensorFormat, WireFormat
+from ..wire.tag_calls import call_spread_ms
 from .node_settings import node_settings
 
 POLL_MS = 20
@@ -76,12 +77,12 @@ def driver_settings(site: Site, layout: Layout, index: int, board: str) -> dict[
 
 def tag_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
     """The settings of each tag board. It has no place of its own, and takes the sink's."""
-    tags = sorted({tag for sensor in site.sensor_table if sensor.driver for tag in sensor.driver.tags})
-    if taken := sorted(set(tags) & set(layout.ids.tolist())):
-        raise InputError(f"driver.tags: {taken[0]} is a node's id; a tag board needs one of its own")
-    sink = node_settings(site, layout)[0] if tags else {}
+    if not site.tag_boards:
+        return []
+    sink = node_settings(site, layout)[0]
     shared = {key: value for key, value in sink.items() if key not in _FOR_THE_GATEWAY}
-    return [shared | {"node": tag, "mount": {}} for tag in tags]
+    shared |= {"mount": {}, "call_spread_ms": call_spread_ms(site)}
+    return [shared | {"node": tag.id} for tag in site.tag_boards]
 
 
 def _pins(driver: Driver, board: str, table: str) -> dict[str, Pin]:

@@ -10,6 +10,7 @@ from ..schemes import find_scheme
 from ..site.layout import Layout
 from ..site.model import Site
 from ..wire.format import WireFormat
+from ..wire.tag_calls import call_spread_ms
 from ..wire.timing import guard_ms, slot_ms
 from ..wire.units import angle
 from .capacity import check_capacity, check_tag_ids, push
@@ -139,8 +140,7 @@ def _windows(site: Site) -> list[int]:
         return []
     guard, slot = guard_ms(site), slot_ms(site)
     # A tag calls just before the period starts.
-    hears_tags = any(sensor.driver and sensor.driver.tags for sensor in site.sensor_table)
-    early_ms = guard // 2 + (guard + slot) * hears_tags
+    early_ms = guard // 2 + (call_spread_ms(site) + slot if site.tag_boards else 0)
     talk_ms = min(site.period_ms // 2, max(int(TALK_GUARDS * guard), LEAST_TALK_SLOTS * slot))
     return [max(LEAST_WINDOW_PERIODS, round(WINDOW_INTERVAL_S / site.period_s)), early_ms, talk_ms]
 

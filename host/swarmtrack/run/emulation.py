@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -9,11 +10,13 @@ from swarmtrack_emulator.board import Firmware, Usage, VirtualBoard
 from swarmtrack_emulator.network import BOOT_SPREAD_S, Network, Plan
 from swarmtrack_firmware.roles.node import Node
 from swarmtrack_firmware.roles.sink import Sink
+from swarmtrack_firmware.roles.tag import Tag
 from swarmtrack_firmware.settings import Settings
 from swarmtrack_protocol.serial import frames
 
 from ..gateway.core import Gateway, Update
 from ..gateway.line.stream import ASK_AGAIN_S
+from ..provision.driver_settings import tag_settings
 from ..provision.node_settings import node_settings, setup_s
 from ..radios.profile import radio_profile
 from ..schemes import find_scheme
@@ -27,8 +30,10 @@ from .network_faults import NetworkFaults
 from .result import Run, finish_run
 from .rows import as_readings
 from .spool import ByteSpool
+from .tag_boards import TagMotion, carried_tags
+from .tag_calls import TagCalls
 from .track_log import TrackLog
-from .world import board_readings, make_world
+from .world import World, board_readings, make_world
 
 PROGRESS_STEPS = 200
 
@@ -61,6 +66,7 @@ class Emulation:
         self.world = make_world(site, layout, seed)
         self.gateway = Gateway(site, layout, self.spec.tracker)
         self.settings = node_settings(site, layout)
+        self._tag_settings = {values["node"]: values for values in tag_settings(site, layout)}
         self._make_node = make_node
 
         self.start_s = -setup_s(site, layout)
@@ -76,10 +82,13 @@ class Emulation:
             patience_s=(self.settings[0]["guard_ms"] + self.settings[0]["slot_ms"]) / 1000,
             wrap_within_s=site.faults.tick_wrap_s,
             timing=board_timing(site),
+            tag_batteries_j={tag.id: tag.battery_j for tag in carried_tags(site, self.world)},
         )
         self.network = network = Network(plan, self._boot, seed)
         self.faults = NetworkFaults(site, layout, seed, network, self.world.duration_s)
         network.connect_host(self._exchange)
+        self._tag_motion = TagMotion(network, self.world, site.period_s)
+        self._tag_calls = TagCalls(site, layout, self.units, network, self.world)
         self._push_readings()
 
         self.air = AirLog(self.spec)
@@ -124,15 +133,33 @@ class Emulation:
                     progress(step / PROGRESS_STEPS)
         self.advance(self.end_s)
         self._keep(self.gateway.finish())
+        self.world = self.world_as_read()
         return finish_run(self)
 
+    def world_as_read(self) -> World:
+        """Of tag boards its readings hold only the calls that were heard. The run cannot go on after this."""
+        if not self.network.tags:
+            return self.world
+        return replace(self.world, reading_rows=self._tag_calls.taken_rows())
+
+    def _change_world(self, world: World, first_row: int) -> None:
+        """Go on in another world, whose readings before that row are past."""
+        self.world = world
+        self._tag_motion.follow(world)
+        self._tag_calls.follow(world)
+        self._push_readings(first_row)
+
     def _push_readings(self, first_row: int = 0) -> None:
-        chunks = map(as_readings, self.world.reading_rows.chunks(first_row))
+        chunks = map(
+            self._tag_calls.without_calls, map(as_readings, self.world.reading_rows.chunks(first_row))
+        )
         self.network.push_readings(
             chain.from_iterable(board_readings(self.site, self.layout, self.units, chunk) for chunk in chunks)
         )
 
     def _boot(self, board: VirtualBoard) -> Firmware:
+        if board.id in self._tag_settings:
+            return self._make_node(board, self._tag_settings[board.id], Tag)
         node = self._make_node(board, self.settings[board.index], Node if board.index else Sink)
         self.deliveries.watch(node)
         return node
@@ -158,7 +185,7 @@ class Emulation:
                 self.deliveries.arrived(frame.payload)
 
     def _note_time_0(self, _: None) -> None:
-        clocks = [getattr(board.node, "clock", None) for board in self.network.boards[1:]]
+        clocks = [getattr(board.node, "clock", None) for board in self.network.nodes]
         self.joined = sum(bool(clock and clock.known) for clock in clocks)
         self.at_time_0 = [board.usage() for board in self.network.boards]
 

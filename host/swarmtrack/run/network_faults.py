@@ -18,6 +18,14 @@ def role_of(board: VirtualBoard) -> str:
     return str(getattr(getattr(board.node, "scheme", None), "role", ""))
 
 
+def find_board(network: Network, layout: Layout, name: int | str, where: str) -> VirtualBoard:
+    """A node by what a user calls it, or else a tag board by its id. `where` gave the name."""
+    tags = {str(board.id): board for board in network.tags}
+    if layout.find(name) is None and str(name) in tags:
+        return tags[str(name)]
+    return network.boards[node_index(layout, name, where)]
+
+
 class NetworkFaults:
     def __init__(self, site: Site, layout: Layout, seed: int, network: Network, duration_s: float) -> None:
         self.network = network
@@ -42,9 +50,9 @@ class NetworkFaults:
             elif crash.node == "all":
                 loop.call_at(crash.at_s, self._crash, (network.boards, crash.for_s))
             else:
-                board = network.boards[node_index(layout, crash.node, "faults.crashes")]
+                board = find_board(network, layout, crash.node, "faults.crashes")
                 loop.call_at(crash.at_s, self._crash, ([board], crash.for_s))
-        nodes = network.boards[1:]
+        nodes = network.nodes
         for part, (share, for_s) in enumerate(
             [(faults.crash_share, None), (faults.reboot_share, faults.reboot_s)]
         ):

@@ -7,6 +7,7 @@ from swarmtrack_protocol.kinds import EVERYONE
 
 from ..gateway.storage.track_csv import COLUMNS, HEADER, line, lines
 from ..inputs.table import as_text, write_table
+from ..schemes.frugal.spec import tracks_per_node
 from ..site import Site, dump_site, write_nodes
 from ..writing import Output, site_inputs, unlisted
 from .air import AirLog
@@ -79,10 +80,12 @@ def _write_scenario(run: Run, folder: Path) -> None:
         "nodes.file": "nodes.csv",
         "target": {"duration_s": run.duration_s} if keeps_length and run.duration_s else None,
         "targets": None,
+        "tracking.tracks_per_node": tracks_per_node(run.site, run.layout),  # a recording's default is higher
         "mqtt": None,  # a replay must not publish to the real site's broker
         "faults": faults or None,
         "recording": {"readings": "readings.csv"}
-        | ({"truth": "truth.csv"} if run.world.truth_rows is not None else {}),
+        | ({"truth": "truth.csv"} if run.world.truth_rows is not None else {})
+        | ({"tags": run.tag_boards} if run.tag_boards else {}),
     }
     (folder / "scenario.toml").write_text(dump_site(run.site, changes), encoding="utf-8")
 

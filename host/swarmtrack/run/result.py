@@ -35,6 +35,7 @@ class Run:
     summary: dict[str, Any]  # as in summary.json
     score: Score | None  # where there is truth
     world: World
+    tag_boards: list[int]  # the ids of those that were on air
     velocity_rows: Spool
     track_log: TrackLog
     smoothed_log: TrackLog
@@ -104,6 +105,7 @@ def finish_run(emulation: "Emulation") -> Run:
         summary=summarise(emulation, scored, smoothed),
         score=scored,
         world=replace(world, sensors=[], movers=[]),  # their functions would keep a run from being pickled
+        tag_boards=[board.id for board in emulation.network.tags],
         velocity_rows=Spool.of(
             2, (true_velocities_m_s(world.movers, as_truth(rows)) for rows in truth_chunks)
         ),

@@ -66,8 +66,8 @@ class SteeredEmulation(Emulation):
 
     def stop(self) -> Run:
         """End the run now, or as soon as its last row is final."""
-        self.world = cut(self.world, min(max(self.now_s, 0.0), self.world.duration_s))
-        self.network.push_readings(iter(()))
+        world = cut(self.world, min(max(self.now_s, 0.0), self.world.duration_s))
+        self._change_world(world, len(world.reading_rows))
         return self.finish()
 
     def _simulate_again(self) -> None:
@@ -76,6 +76,5 @@ class SteeredEmulation(Emulation):
         world = simulate(self.site, self.layout, self.seed, self.world.movers, self.world.duration_s)
         for rows in world.reading_rows.chunks(world.reading_rows.count_until(self.now_s)):
             readings.extend(rows)
-        self.world = replace(world, reading_rows=readings)
-        self._push_readings(past_count)
+        self._change_world(replace(world, reading_rows=readings), past_count)
         self._dragged = False

@@ -39,6 +39,10 @@ class TruePlaces:
             max((span.stop for span in self._spans.values()), default=0),
         )
 
+    def first_place_m(self, target: int) -> tuple[float, float]:
+        x_m, y_m = self._ends[target][0, 2:].tolist()
+        return x_m, y_m
+
     def during(self, periods: range) -> Places:
         period_s, parts = self._period_s, [np.empty((0, 5))]
         from_s, before_s = _whole_windows_s(period_s, periods)

@@ -17,6 +17,7 @@ from .ctci import Ctci
 from .faults import Faults
 from .hardware import Hardware
 from .outputs import Map, Mqtt, Zone
+from .tags import Tag
 from .targets import Target
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
@@ -67,6 +68,7 @@ class Tracking(Section):
 class Recording(Section):
     readings: Path
     truth: Path | None = None
+    tags: list[int] = []  # tag boards that an emulated run had on air; they call again, along the truth
 
 
 class Site(Section):
@@ -78,6 +80,7 @@ class Site(Section):
     radio: Radio
     sensor: AnySensor
     sensors: dict[str, AnySensor] = {}
+    tags: list[Tag] = []
     masks: list[Mask] = []
     motion: Motion = Motion()
     tracking: Tracking = Tracking()
@@ -108,6 +111,14 @@ class Site(Section):
                 raise ValueError(f"{count} zones are named {name!r}")
         return zones
 
+    @field_validator("tags")
+    @classmethod
+    def _distinct_ids(cls, tags: list[Tag]) -> list[Tag]:
+        for tag_id, count in Counter(tag.id for tag in tags).items():
+            if count > 1:
+                raise ValueError(f"{count} tags have the id {tag_id}")
+        return tags
+
     @property
     def plugin_files(self) -> list[Path]:
         targets = filter(None, [self.target, *self.targets])
@@ -116,10 +127,19 @@ class Site(Section):
 
     @property
     def target_tables(self) -> list[Target]:
-        """`[[targets]]` where there are any, else `[target]`, else one that wanders as the filters assume."""
+        """`[[targets]]` where there are any, else `[target]`, else a wanderer for each tag board, or one."""
+        if self.target is None and not self.targets and self.tag_boards:
+            return [Target(tag=tag.id) for tag in self.tag_boards]
         shared = self.target.model_dump(exclude_unset=True) if self.target else {}
         tables = [shared | table.model_dump(exclude_unset=True) for table in self.targets]
         return [Target.model_validate(table) for table in tables or [shared]]
+
+    @property
+    def tag_boards(self) -> list[Tag]:
+        """Those that the sensors' drivers list, in order of id."""
+        ids = {tag_id for sensor in self.sensor_table if sensor.driver for tag_id in sensor.driver.tags}
+        described = {tag.id: tag for tag in self.tags}
+        return [described.get(tag_id) or Tag(id=tag_id) for tag_id in sorted(ids)]
 
     @property
     def named_tags(self) -> set[int]:

@@ -1,0 +1,61 @@
+"""The tag boards of a run, and how they move with their targets.
+
+For the radio a tag is where the truth has it at the nearest period's start. A replay has that truth too, so
+its packets reach the same boards.
+"""
+
+from swarmtrack_emulator.medium import AWAY, Place
+from swarmtrack_emulator.network import Network
+
+from ..site import Site
+from ..site.tags import Tag
+from .rows import TARGET_COLUMN, TRUTH_WIDTH
+from .spool import Spool
+from .true_places import WINDOW_PERIODS, Places, TruePlaces
+from .world import World
+
+
+def carried_tags(site: Site, world: World) -> list[Tag]:
+    """The site's tag boards that a target carries. The others are not in the run."""
+    carried = {mover.tag for mover in world.movers}
+    if site.recording and site.recording.tags and world.truth_rows:
+        carried = set(site.recording.tags).intersection(world.truth_rows.distinct(TARGET_COLUMN).tolist())
+    return [tag for tag in site.tag_boards if tag.id in carried]
+
+
+class TagMotion:
+    """While the network forms, a tag waits where its target will enter. Then it is away while that is."""
+
+    def __init__(self, network: Network, world: World, period_s: float) -> None:
+        self._network = network
+        self._period_s = period_s
+        self.follow(world)
+        for board in network.tags:
+            if board.id in self._truth.targets:
+                network.medium.move(board, self._truth.first_place_m(board.id))
+        if network.tags:
+            self._await_period(0)
+
+    def follow(self, world: World) -> None:
+        """Take the places from this world from now on."""
+        truth_rows = world.truth_rows if self._network.tags else None
+        self._truth = TruePlaces(truth_rows or Spool(TRUTH_WIDTH), self._period_s)
+        self._held: tuple[range, Places] | None = None
+
+    def _await_period(self, period: int) -> None:
+        self._network.loop.call_at((period - 0.5) * self._period_s, self._move, period)
+
+    def _move(self, period: int) -> None:
+        places_m = self._places_m(period)
+        for board in self._network.tags:
+            self._network.medium.move(board, places_m.get(board.id, AWAY))
+        self._await_period(period + 1)
+
+    def _places_m(self, period: int) -> dict[int, Place]:
+        if self._held is None or period not in self._held[0]:
+            periods = range(period, period + WINDOW_PERIODS)
+            self._held = (periods, self._truth.during(periods))
+        places = self._held[1]
+        rows = slice(*places.period.searchsorted([period, period + 1]))
+        targets, places_m = places.target[rows].tolist(), places.xy_m[rows].tolist()
+        return {target: (x_m, y_m) for target, (x_m, y_m) in zip(targets, places_m, strict=True)}
