@@ -11,8 +11,14 @@ from typing import Any
 Size = Callable[..., int]  # given a call's arguments
 
 
-def _particles(owner: Any, *_: object) -> int:
+def _particles(owner: Any, *_: object, **__: object) -> int:
     return int(owner.count)
+
+
+def _weighings(fusion: Any, _cloud: object, count: int, *_: object) -> int:
+    """Each particle is weighed by each reading and by the field's edge; for a mean, by each reading again."""
+    readings = len(fusion.readings)
+    return count * (readings + 1 + 2 * readings * bool(fusion._settings.tuning["mean_fusion"]))
 
 
 # Within `swarmtrack_firmware`. A method with a size has a second price, for each unit of that size.
@@ -36,15 +42,14 @@ METERED: dict[str, Size | None] = {
     "filters.iterated_kalman:IteratedKalman._linearise": None,
     "filters.iterated_kalman:IteratedKalman._weigh": None,
     "filters.samples:Samples.place": _particles,
-    "filters.samples:Samples.reshape": None,
     "filters.sir:Sir._jolt": _particles,
     "filters.sir:Sir._resample": _particles,
     "schemes.ctci.sub_cluster:SubCluster._on_call": None,
-    "schemes.ctci.ctci:Ctci.fuse": lambda scheme, answers: sum(map(len, answers)),
+    "schemes.ctci.ctci:Ctci.fuse": lambda scheme, answers: len(answers) * scheme.filter.count,
     "schemes.ctci.tcat:Tcat.fuse": lambda scheme, answers: len(answers),
     "schemes.csifp.cluster:Cluster.on_message": None,
     "schemes.csifp.head:Head._report": None,
-    "schemes.csifp.fusion:Fusion.weigh": lambda fusion, cloud, count, *_: count * len(fusion.readings),
+    "schemes.csifp.fusion:Fusion.weigh": _weighings,
     "schemes.csifp.particle_filter:ParticleFilter._jolt": _particles,
     "schemes.csifp.particle_filter:ParticleFilter.export": None,
     "schemes.csifp.particle_filter:ParticleFilter.adopt": None,

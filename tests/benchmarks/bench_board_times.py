@@ -54,7 +54,7 @@ ANSWERS = {"answer", "range", "data", "readings"}
 
 # The medians of release 0.1.0 on `walk`, from counting the instructions of its machine code for an ESP32-C3.
 COUNTED_PYSTONES = {"packet": 2.3, "relay": 6, "question": 7.5, "sink": 10, "ask": 25, "estimate": 75}
-# Those counts over what the same handlers of that release take here: 0.67 to 0.81, and this in the mean.
+# Those counts over what the same handlers of that release take here: 0.6 to 1.0, and this in the mean.
 BOARD_OVER_UNIX = 0.73
 PORT_PYSTONES = 0.5  # for a turn of `Port.step` with seven timers, which no replay runs
 
