@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .nearby import Floats, Indices, Nearby
 
@@ -54,7 +55,7 @@ class SensorModel:
         """To a thousandth of the noise, so that a reading is short in a file and reads back exactly."""
         decimals = 3 - int(np.floor(np.log10(self.level_sigma or 1)))
         value = np.maximum(value, self.least_level).round(decimals)
-        return value, ((bearing_deg + 180) % 360 - 180).round(4)
+        return value, _wrapped_deg(bearing_deg).round(4)
 
 
 class Sightings(NamedTuple):
@@ -64,6 +65,9 @@ class Sightings(NamedTuple):
     node: Indices
     offset_m: Floats  # from node to target, on the ground
     distance_m: Floats  # heights included
+
+    def take(self, chosen: NDArray[np.bool_]) -> "Sightings":
+        return Sightings(*(column[chosen] for column in self))
 
 
 class Sensors:
@@ -82,12 +86,16 @@ class Sensors:
 
     def sight(self, points_m: Floats) -> Sightings:
         point, member = self._nearby.pairs(points_m, self.model.reach_m)
-        node = self.nodes[member]
+        near = self.pairs(points_m, point, self.nodes[member])
+        aside_deg = np.abs(_wrapped_deg(_bearing_deg(near.offset_m) - self.heading_deg[near.node]))
+        is_in_reach = near.distance_m <= self.model.reach_m
+        return near.take(is_in_reach & (aside_deg <= self.model.field_of_view_deg / 2))
+
+    def pairs(self, points_m: Floats, point: Indices, node: Indices) -> Sightings:
+        """The geometry of the given pairs, whether or not the node senses the place."""
         offset_m = points_m[point] - self.xy_m[node]
         distance_m = np.maximum(np.hypot(np.hypot(*offset_m.T), self.above_target_m[node]), NEAREST_M)
-        aside_deg = np.abs((_bearing_deg(offset_m) - self.heading_deg[node] + 180) % 360 - 180)
-        seen = (distance_m <= self.model.reach_m) & (aside_deg <= self.model.field_of_view_deg / 2)
-        return Sightings(point[seen], node[seen], offset_m[seen], distance_m[seen])
+        return Sightings(point, node, offset_m, distance_m)
 
     def read(self, times_s: Floats, tags: Indices, points_m: Floats, random: np.random.Generator) -> Samples:
         """What the nodes read of targets at these times and places."""
@@ -111,16 +119,33 @@ class Sensors:
 
     def information(self, sightings: Sightings) -> Floats:
         """The Fisher information about the position in each sighting, as 2 by 2 matrices."""
+        gradients = list(self.gradients(sightings).values())
+        return np.asarray(self.model.detection * np.einsum("kni,knj->nij", gradients, gradients))
+
+    def gradients(self, sightings: Sightings) -> dict[str, Floats]:
+        """For each part of a reading, how it changes with the target's place, in deviations a metre."""
         model, (_, _, offset_m, distance_m) = self.model, sightings
-        gradients = []
+        parts = {}
         if model.level is not None:
             step_m = 1e-4 * distance_m
             slope = (model.level(distance_m + step_m) - model.level(distance_m - step_m)) / (2 * step_m)
-            gradients.append(offset_m * (slope / distance_m / model.level_sigma)[:, None])
+            parts["level"] = offset_m * (slope / distance_m / model.level_sigma)[:, None]
         if model.bearing_sigma_deg is not None:
             ground_m2 = np.maximum((offset_m**2).sum(axis=1, keepdims=True), NEAREST_M**2)
-            gradients.append(offset_m[:, ::-1] * (-1, 1) / ground_m2 / np.radians(model.bearing_sigma_deg))
-        return np.asarray(model.detection * np.einsum("kni,knj->nij", gradients, gradients))
+            parts["bearing"] = offset_m[:, ::-1] * (-1, 1) / ground_m2 / np.radians(model.bearing_sigma_deg)
+        return parts
+
+    def differences(self, these: Sightings, those: Sightings) -> dict[str, Floats]:
+        """For each part of a reading, its noiseless value in these less that in those, in deviations."""
+        model, parts = self.model, {}
+        if model.level is not None:
+            parts["level"] = (
+                model.level(these.distance_m) - model.level(those.distance_m)
+            ) / model.level_sigma
+        if model.bearing_sigma_deg is not None:
+            turn_deg = _wrapped_deg(_bearing_deg(these.offset_m) - _bearing_deg(those.offset_m))
+            parts["bearing"] = turn_deg / model.bearing_sigma_deg
+        return parts
 
     def _any_bearing_deg(self, node: Indices, random: np.random.Generator) -> Floats:
         return self.heading_deg[node] + self.model.field_of_view_deg * (random.random(len(node)) - 0.5)
@@ -134,6 +159,10 @@ class Sensors:
         if model.error is not None:
             value += model.error(distance_m, random)
         return model.rounded(value, bearing_deg + (model.bearing_sigma_deg or np.nan) * noise[:, 1])
+
+
+def _wrapped_deg(angle_deg: Floats) -> Floats:
+    return (angle_deg + 180) % 360 - 180
 
 
 def _bearing_deg(offset_m: Floats) -> Floats:

@@ -117,3 +117,73 @@ def test_the_command_draws_and_fails_on_a_fault(swarmtrack, small_site, tmp_path
     assert done.returncode == 1 and "is unreachable" in done.stdout
     assert (tmp_path / "check.png").stat().st_size > 20_000
     assert "ends in .png" in swarmtrack("check", small_site, "--out", small_site).stderr
+
+
+RANGES = {"kind": "range", "reach_m": 40, "range_sigma_m": 0.1}
+DIAGONAL = [f"{n},{4 * n},{4 * n},0,0," for n in range(1, 5)]
+
+
+@pytest.mark.parametrize(
+    "sensor",
+    [
+        RANGES,
+        {"kind": "acoustic", "reach_m": 40, "source": 4000, "energy_sigma": 0.1},
+        {"kind": "rssi", "reach_m": 40, "dbm_at_1m": -40, "path_exponent": 2, "rssi_sigma_db": 1},
+    ],
+)
+def test_levels_in_a_line_leave_a_mirror_place(survey, sensor, tmp_path):
+    found = survey(*DIAGONAL, sensor=sensor)
+    place_m, mirror_m = found.coverage.mirror_pair()
+    assert mirror_m == pytest.approx(place_m[::-1], abs=0.01)
+    assert np.nanmedian(found.coverage.error_m) > 3
+    assert any(f"({place_m[0]:.1f}, {place_m[1]:.1f}) and (" in text for text in found.warnings())
+
+
+def test_a_mirror_is_gone_once_a_reading_or_a_silence_differs(survey, tmp_path):
+    barely_bent = survey(*DIAGONAL, "5,10,10.02,0,0,", sensor=RANGES)
+    assert barely_bent.coverage.ambiguous.mean() > 0.8
+    draw_survey(barely_bent, "mirror", tmp_path / "mirror.png")
+    assert survey(*DIAGONAL, "5,8,14,0,0,", sensor=RANGES).warnings() == []
+    facing_one_side = [f"{n},{4 * n},{4 * n},0,135," for n in range(1, 5)]
+    assert not survey(*facing_one_side, sensor=RANGES | {"field_of_view_deg": 180}).coverage.ambiguous.any()
+
+
+def mixed(survey, small_site, rows, **changes):
+    nodes = small_site.with_name("mixed.csv")
+    nodes.write_text("\n".join(["node,x,y,sensor", *rows]))
+    return survey(nodes__file=str(nodes), **changes)
+
+
+def test_a_ray_that_crosses_a_ring_twice_leaves_a_mirror_place(survey, small_site):
+    others = {"array": {"kind": "bearing", "reach_m": 40, "bearing_sigma_deg": 0.5}}
+    found = mixed(survey, small_site, ["1,10,10,", "2,0,0,array"], sensor=RANGES, sensors=others)
+    place_m, mirror_m = np.array(found.coverage.mirror_pair())
+    assert math.dist(place_m, (10, 10)) == pytest.approx(math.dist(mirror_m, (10, 10)))
+    assert math.atan2(*place_m) == pytest.approx(math.atan2(*mirror_m))
+
+
+def test_anonymous_readings_are_not_credited_to_a_tag(survey, small_site):
+    beacon = {"kind": "rssi", "reach_m": 40, "dbm_at_1m": -40, "path_exponent": 2, "rssi_sigma_db": 4}
+    radar = RANGES | {"kind": "range-bearing", "bearing_sigma_deg": 2, "driver": {"name": "ld2450"}}
+    corners = ["1,0,0,", "2,20,0,", "3,0,20,", "4,20,20,"]
+    alone = mixed(survey, small_site, corners, sensor=beacon)
+    beside = mixed(
+        survey,
+        small_site,
+        [*corners, "5,9,9,radar"],
+        sensor=beacon,
+        sensors={"radar": radar},
+    )
+    np.testing.assert_array_equal(beside.coverage.error_m, alone.coverage.error_m)
+    assert "[sensors.radar] is not counted" in beside.warnings()[-1]
+
+
+def test_only_what_a_leader_asks_is_credited(survey):
+    def error_m(scheme, **changes):
+        found = survey(scheme=scheme, nodes__count=48, sensor__reach_m=30, **changes)
+        return np.nanmedian(found.coverage.error_m)
+
+    everyone_m = error_m("central")
+    assert error_m("ctci") > 1.5 * error_m("frugal") > 1.5 * 1.05 * everyone_m
+    assert error_m("frugal", radio__range_m=3) > 1.2 * error_m("frugal")
+    assert error_m("dcttp") == pytest.approx(error_m("central", sensor__kind="range"))

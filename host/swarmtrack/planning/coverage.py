@@ -9,20 +9,24 @@ from scipy import ndimage
 
 from ..run.sensor_models import site_sensors
 from ..site import Layout, Site
+from .ambiguity import find_mirrors
+from .credit import Asking, Views, as_used, is_anonymous_beside_tags
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 LEAST_CELLS, MOST_CELLS = 120**2, 400**2
 CELLS_PER_REACH = 8
-CHUNK_PAIRS = 1 << 21  # of a cell and a node, held in memory at once
+CHUNK_PAIRS = 1 << 20  # of a cell and a node, held in memory at once
 SMALLEST_PATCH_SHARE = 0.001
+LEAST_AMBIGUOUS_SHARE = 0.005  # of the field; a track crosses less without losing its side
 # What a reading gives toward a position. Two distances fall short, since they leave a mirror image.
 LEVEL_SHARES, BEARING_SHARES, SHARES_OF_A_FIX = 2, 3, 5
 
 
 class Patch(NamedTuple):
     place_m: tuple[float, float]  # its innermost point
+    cell: tuple[int, int]  # the row and column of that
     area_m2: float
 
 
@@ -31,8 +35,10 @@ class Coverage:
     """Arrays have a row of cells for each y."""
 
     field_m: tuple[float, float, float, float]
-    in_view: NDArray[np.int64]  # how many nodes see the cell
+    in_view: NDArray[np.int64]  # how many nodes see the cell, of those whose kind of reading is credited
+    typical_readings: int  # the median number of nodes of any kind that see a place, where any does
     error_m: Floats  # NaN where the readings fix no position
+    mirror_m: Floats  # the x and y of a distant place that reads the same; NaN where there is none
     masked: Flags
     idle_nodes: NDArray[np.int64]  # indices of those that see no part of the field
 
@@ -50,6 +56,17 @@ class Coverage:
         """Seen, but with too few measurements for a position."""
         return np.asarray((self.in_view > 0) & np.isnan(self.error_m))
 
+    @property
+    def ambiguous(self) -> Flags:
+        return np.asarray(np.isfinite(self.mirror_m[..., 0]))
+
+    def mirror_pair(self) -> tuple[tuple[float, float], tuple[float, float]] | None:
+        """A place deep in the largest ambiguous patch, and its mirror. None if there are only slivers."""
+        if self.ambiguous.mean() < LEAST_AMBIGUOUS_SHARE:
+            return None
+        patch = self.patches(self.ambiguous)[0]
+        return patch.place_m, tuple(self.mirror_m[patch.cell].tolist())
+
     def patches(self, cells: Flags) -> list[Patch]:
         """The connected parts, largest first, leaving out slivers unless there is nothing else."""
         x0, y0, x1, y1 = self.field_m
@@ -61,7 +78,11 @@ class Coverage:
         depth = ndimage.distance_transform_edt(np.pad(cells, 1))[1:-1, 1:-1]
         innermost = ndimage.maximum_position(depth, labels, order + 1) if count else []
         return [
-            Patch((x0 + (column + 0.5) * width_m, y0 + (row + 0.5) * height_m), size * width_m * height_m)
+            Patch(
+                (x0 + (column + 0.5) * width_m, y0 + (row + 0.5) * height_m),
+                (row, column),
+                size * width_m * height_m,
+            )
             for (row, column), size in zip(innermost, sizes[order].tolist(), strict=True)
         ]
 
@@ -73,34 +94,68 @@ def survey_coverage(site: Site, layout: Layout) -> Coverage:
     for mask in site.masks:
         masked |= np.hypot(*(points_m - mask.centre_m).T) < mask.radius_m
 
-    in_view = np.zeros(len(points_m), np.int64)
-    information = np.zeros((len(points_m), 2, 2))
-    fix_shares = np.zeros(len(points_m), np.int64)
+    groups = [as_used(group, site) for group in site_sensors(site, layout)]
+    is_credited = [not is_anonymous_beside_tags(sensor, site) for sensor in site.sensor_table]
+    reading, in_view = np.zeros((2, len(points_m)), np.int64)
+    error_m, mirror_m = np.empty(len(points_m)), np.empty_like(points_m)
     sees = np.zeros(len(layout.ids), bool)
-    step = CHUNK_PAIRS // len(layout.ids)
-    for sensor, group in zip(site.sensor_table, site_sensors(site, layout), strict=True):
-        shares = LEVEL_SHARES * sensor.has_level + BEARING_SHARES * sensor.has_bearing
-        cells = np.flatnonzero(~masked | (not sensor.locates))
-        for start in range(0, len(cells) if len(group.nodes) else 0, step):
-            chunk = cells[start : start + step]
-            sightings = group.sight(points_m[chunk])
-            sees[sightings.node] = True
-            seen_by = np.bincount(sightings.point, minlength=len(chunk))
-            in_view[chunk] += seen_by
-            fix_shares[chunk] += seen_by * shares
-            np.add.at(information, chunk[sightings.point], group.information(sightings))
+    step = _cells_at_once(site, layout)
+    for cells in (slice(start, start + step) for start in range(0, len(points_m), step)):
+        places_m, views = points_m[cells], []
+        for sensor, group, credited in zip(site.sensor_table, groups, is_credited, strict=True):
+            seen = group.sight(places_m)
+            if sensor.locates:
+                seen = seen.take(~masked[cells][seen.point])
+            sees[seen.node] = True
+            seen_by = np.bincount(seen.point, minlength=len(places_m))
+            reading[cells] += seen_by
+            if credited:
+                in_view[cells] += seen_by
+                views.append((group, seen))
+        error_m[cells], mirror_m[cells] = _errors(site, views, places_m)
+    return Coverage(
+        field_m,
+        in_view.reshape(shape),
+        int(np.median(reading[reading > 0])) if reading.any() else 0,
+        error_m.reshape(shape),
+        mirror_m.reshape(*shape, 2),
+        (masked & (in_view == 0)).reshape(shape),
+        1 + np.flatnonzero(~sees[1:]),
+    )
+
+
+def _cells_at_once(site: Site, layout: Layout) -> int:
+    """No place is seen by more nodes than stand in a strip of the site that is two reaches wide."""
+    x_m = np.sort(layout.xy_m[:, 0])
+    reach_m = max(sensor.reach_m for sensor in site.sensor_table)
+    return CHUNK_PAIRS // int((x_m.searchsorted(x_m + 2 * reach_m, "right") - np.arange(len(x_m))).max())
+
+
+def _errors(site: Site, views: Views, places_m: Floats) -> tuple[Floats, Floats]:
+    """The least RMS error at each place, and its mirror."""
+    if asking := Asking.of(site):
+        views = asking.asked(views)
+    information = np.zeros((len(places_m), 2, 2))
+    fix_shares = np.zeros(len(places_m), np.int64)
+    for group, seen in views:
+        has_level, has_bearing = group.model.level is not None, group.model.bearing_sigma_deg is not None
+        np.add.at(fix_shares, seen.point, LEVEL_SHARES * has_level + BEARING_SHARES * has_bearing)
+        np.add.at(information, seen.point, group.information(seen))
     error_m = settled_error_m(information, site.motion.noise_m2_s3, site.period_s)
     # Nodes at one spot, or in line with a place, leave a direction unmeasured however many they are. An
     # error beyond the sensors' reach says less than the bare fact that they see the target.
     reach_m = max(sensor.reach_m for sensor in site.sensor_table)
     error_m[(fix_shares < SHARES_OF_A_FIX) | (error_m > reach_m)] = np.nan
-    return Coverage(
-        field_m,
-        in_view.reshape(shape),
-        error_m.reshape(shape),
-        (masked & (in_view == 0)).reshape(shape),
-        1 + np.flatnonzero(~sees[1:]),
-    )
+    periods_averaged = _variances_m2(information).sum(axis=1) / error_m**2
+    mirror_m = find_mirrors(views, places_m, error_m, periods_averaged)
+    # Between two places that are as likely, the best estimate is halfway.
+    return np.hypot(error_m, np.nan_to_num(np.hypot(*(mirror_m - places_m).T)) / 2), mirror_m
+
+
+def _variances_m2(information: Floats) -> Floats:
+    """Of one period's readings, along each principal axis."""
+    strength = np.linalg.eigvalsh(information)
+    return 1 / np.maximum(strength, 1e-15 * strength[:, 1:] + 1e-30)  # less is lost in rounding
 
 
 def settled_error_m(information: Floats, noise_m2_s3: float, period_s: float) -> Floats:
@@ -109,8 +164,7 @@ def settled_error_m(information: Floats, noise_m2_s3: float, period_s: float) ->
     The motion model is the same in all directions, so each principal axis of the information is a filter of
     its own, and its steady state has a closed form.
     """
-    strength = np.linalg.eigvalsh(information)
-    variance_m2 = 1 / np.maximum(strength, 1e-15 * strength[:, 1:] + 1e-30)  # less is lost in rounding
+    variance_m2 = _variances_m2(information)
     ratio = 16 * variance_m2 / (noise_m2_s3 * period_s**3)
     gain = 2 / (1 + np.sqrt(1 + ratio / (4 / 3 + 2 * np.sqrt(ratio + 1 / 3))))
     return np.asarray(np.sqrt((gain * variance_m2).sum(axis=1)))

@@ -1,5 +1,6 @@
 """The picture of a survey: coverage, expected error and radio links, side by side."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib as mpl
@@ -15,10 +16,11 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
 from ..run.report import FAINT, INK, MUTED, STYLE, TRACKS
-from .coverage import Flags
+from .coverage import Coverage, Flags
 from .survey import Survey
 
 BLIND, WEAK, ROUTE = "#e03131", "#ffc078", TRACKS[0]
+MIRROR, MIRROR_HATCH = "#d6336c", "\\\\"
 FIGURE_WIDTH_IN = 15.6
 MAX_LINKS = 4000
 MAX_LABELLED_NODES = 30
@@ -26,7 +28,7 @@ MAX_LABELLED_NODES = 30
 
 def draw_survey(survey: Survey, title: str, path: Path) -> None:
     x0, y0, x1, y1 = survey.coverage.field_m
-    places_m = np.vstack([survey.layout.xy_m, (x0, y0), (x1, y1)])
+    places_m = np.vstack([survey.layout.xy_m, (x0, y0), (x1, y1), *(survey.coverage.mirror_pair() or ())])
     margin_m = np.ptp(places_m, axis=0).max() / 16
     least_m, most_m = places_m.min(axis=0) - margin_m, places_m.max(axis=0) + margin_m
     width_m, height_m = most_m - least_m
@@ -69,7 +71,12 @@ def _draw_coverage(axes: Axes, survey: Survey) -> AxesImage:
 
 def _draw_error(axes: Axes, survey: Survey) -> AxesImage | None:
     coverage = survey.coverage
-    _mark(axes, survey, [(coverage.blind, BLIND, "blind"), (coverage.unfixed, WEAK, "no fix")])
+    _mark(
+        axes,
+        survey,
+        [(coverage.blind, BLIND, "blind"), (coverage.unfixed, WEAK, "no fix")],
+        _draw_mirrors(axes, coverage),
+    )
     if np.isnan(coverage.error_m).all():
         return None
     colours = ListedColormap(mpl.colormaps["YlGnBu"](np.linspace(0.05, 0.85, 128)))
@@ -78,6 +85,18 @@ def _draw_error(axes: Axes, survey: Survey) -> AxesImage | None:
     )
     image.set_label("least RMS error, m")
     return image
+
+
+def _draw_mirrors(axes: Axes, coverage: Coverage) -> list[Patch]:
+    """Hatches the ambiguous places and joins the pair that the warning names. Returns the legend's entry."""
+    if not (pair := coverage.mirror_pair()):
+        return []
+    x0, y0, x1, y1 = coverage.field_m
+    grid = {"origin": "lower", "extent": (x0, x1, y0, y1)}
+    hatched = axes.contourf(coverage.ambiguous, [0.5, 1.5], colors="none", hatches=[MIRROR_HATCH], **grid)
+    hatched.set(edgecolor=MIRROR, linewidth=0, zorder=1)
+    axes.plot(*np.transpose(pair), "o-", color=MIRROR, mfc="white", mew=2, lw=2, ms=8, zorder=5)
+    return [Patch(fill=False, color=MIRROR, hatch=3 * MIRROR_HATCH, label="has a mirror")]
 
 
 def _draw_links(axes: Axes, survey: Survey) -> None:
@@ -132,11 +151,13 @@ def _show(
     )
 
 
-def _mark(axes: Axes, survey: Survey, areas: list[tuple[Flags, str, str]]) -> None:
+def _mark(
+    axes: Axes, survey: Survey, areas: list[tuple[Flags, str, str]], more: Sequence[Patch] = ()
+) -> None:
     areas = [area for area in areas if area[0].any()]
     for cells, colour, _ in areas:
         _show(axes, survey, np.where(cells, 1, np.nan), ListedColormap([colour]), Normalize(0, 1))
-    _legend(axes, [Patch(color=colour, label=label) for _, colour, label in areas])
+    _legend(axes, [*(Patch(color=colour, label=label) for _, colour, label in areas), *more])
 
 
 def _legend(axes: Axes, handles: list[Line2D] | list[Patch]) -> None:

@@ -9,6 +9,7 @@ from ..provision.node_settings import node_settings
 from ..schemes.frugal.spec import tracks_per_node
 from ..site import Layout, Site
 from .coverage import Coverage, Flags, survey_coverage
+from .credit import is_anonymous_beside_tags
 from .links import MAX_HOPS, Pace, Routes, find_pace, find_routes
 
 MAX_NAMED = 8
@@ -26,7 +27,7 @@ class Survey:
     def of(cls, site: Site, layout: Layout) -> Self:
         node_settings(site, layout)  # refuses what `build`, `flash` and `emulate` would
         coverage, routes = survey_coverage(site, layout), find_routes(site, layout)
-        return cls(site, layout, coverage, routes, find_pace(site, routes, coverage.typical_view))
+        return cls(site, layout, coverage, routes, find_pace(site, routes, coverage.typical_readings))
 
     def facts(self) -> list[str]:
         """One line each on coverage, error, links and period."""
@@ -73,6 +74,16 @@ class Survey:
         coverage = self.coverage
         found = self._places(coverage.blind, "blind spot", "no sensor sees")
         found += self._places(coverage.unfixed, "weak spot", "too few sensors to fix a position in")
+        if pair := coverage.mirror_pair():
+            here, there = (f"({x_m:z.1f}, {y_m:z.1f})" for x_m, y_m in pair)
+            found.append(
+                f"mirror places: in {_share(coverage.ambiguous)} of the field a target reads the same as at "
+                f"another place, such as {here} and {there}. Move or add a node so that it is much nearer "
+                "to one of the two, or use sensors that give range and bearing"
+            )
+        for key, sensor in zip(self.site.sensor_keys, self.site.sensor_table, strict=True):
+            if is_anonymous_beside_tags(sensor, self.site):
+                found.append(f"[{key}] is not counted: its readings name no tag, so they help to place none")
         if len(idle := coverage.idle_nodes):
             names = ", ".join(self._name(node) for node in idle[:MAX_NAMED])
             more = f" and {len(idle) - MAX_NAMED:,} more" if len(idle) > MAX_NAMED else ""
@@ -86,7 +97,7 @@ class Survey:
         patches = self.coverage.patches(cells)
         found = [
             f"{title}: {problem} {float(f'{area_m2:.2g}'):,g} m² around ({x_m:.1f}, {y_m:.1f})"
-            for (x_m, y_m), area_m2 in patches[:MAX_NAMED]
+            for (x_m, y_m), _, area_m2 in patches[:MAX_NAMED]
         ]
         if len(patches) > MAX_NAMED:
             found.append(_count(len(patches) - MAX_NAMED, f"smaller {title}"))

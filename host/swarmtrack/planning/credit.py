@@ -1,0 +1,65 @@
+"""Which readings a site's tracker will use. A survey credits no others."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from swarmtrack_emulator.nearby import Floats, Indices
+from swarmtrack_emulator.sensing import Sensors, Sightings
+
+from ..sensors.sensor import Sensor
+from ..site import Site
+
+FRUGAL_READINGS = 21  # a leader's own, and those of the neighbours that its table holds
+
+Views = list[tuple[Sensors, Sightings]]  # of the same places, by each group of sensors
+
+
+def is_anonymous_beside_tags(sensor: Sensor, site: Site) -> bool:
+    """Readings without a tag make tracks of their own, and add nothing to a tag's."""
+    return bool(sensor.driver) and not _names_tags(sensor) and any(map(_names_tags, site.sensor_table))
+
+
+def _names_tags(sensor: Sensor) -> bool:
+    return sensor.has_tag or (sensor.driver is not None and "addresses" in sensor.driver.part.keys)
+
+
+def as_used(group: Sensors, site: Site) -> Sensors:
+    """Without the part of a reading that the scheme ignores."""
+    if site.scheme != "dcttp":
+        return group
+    ranges_only = replace(group.model, bearing_sigma_deg=None)
+    return Sensors(ranges_only, group.nodes, group.xy_m, group.above_target_m, group.heading_deg)
+
+
+@dataclass(frozen=True)
+class Asking:
+    """The node nearest a target leads. It asks the next nearest, of those that its radio reaches."""
+
+    most_readings: int
+    range_m: float
+
+    @classmethod
+    def of(cls, site: Site) -> Self | None:
+        """None where every reading is used."""
+        sub_cluster = site.ctci.sub_cluster_size
+        most = {"frugal": FRUGAL_READINGS, "ctci": sub_cluster, "tcat": sub_cluster}.get(site.scheme)
+        return None if most is None or site.tracking.stream else cls(most, site.radio.range_m)
+
+    def asked(self, views: Views) -> Views:
+        point, node, _, distance_m = map(np.concatenate, zip(*(seen for _, seen in views), strict=True))
+        xy_m: Floats = views[0][0].xy_m
+        order = np.argsort(point + distance_m / (1 + distance_m.max(initial=0)))  # by place, nearest first
+        leader = node[order[_first_of_its_place(point[order])]]
+        order = order[np.hypot(*(xy_m[node[order]] - xy_m[leader]).T) <= self.range_m]
+        rank = np.arange(len(order)) - _first_of_its_place(point[order])
+        is_asked = np.zeros(len(point), bool)
+        is_asked[order[rank < self.most_readings]] = True
+        by_group = np.split(is_asked, np.cumsum([len(seen.point) for _, seen in views]))
+        return [(group, seen.take(own)) for (group, seen), own in zip(views, by_group, strict=False)]
+
+
+def _first_of_its_place(sorted_points: Indices) -> Indices:
+    counts = np.bincount(sorted_points)
+    return np.repeat(np.cumsum(counts) - counts, counts)
