@@ -67,7 +67,9 @@ class Sightings(NamedTuple):
     distance_m: Floats  # heights included
 
     def take(self, chosen: NDArray[np.bool_]) -> "Sightings":
-        return Sightings(*(column[chosen] for column in self))
+        return Sightings(
+            self.point[chosen], self.node[chosen], self.offset_m[chosen], self.distance_m[chosen]
+        )
 
 
 class Sensors:

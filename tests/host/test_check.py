@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from swarmtrack.planning.coverage import settled_error_m
 from swarmtrack.planning.links import find_routes
 from swarmtrack.planning.picture import draw_survey
+from swarmtrack.planning.starter import create_site
 from swarmtrack.planning.survey import Survey
 from swarmtrack.run import emulate
 from swarmtrack.site import load_layout, load_site
@@ -187,3 +188,29 @@ def test_only_what_a_leader_asks_is_credited(survey):
     assert error_m("ctci") > 1.5 * error_m("frugal") > 1.5 * 1.05 * everyone_m
     assert error_m("frugal", radio__range_m=3) > 1.2 * error_m("frugal")
     assert error_m("dcttp") == pytest.approx(error_m("central", sensor__kind="range"))
+
+
+@pytest.mark.parametrize("sensor", ["inmp441", "beacon", "u-connect-locate"])
+def test_a_starter_site_has_no_mirror_places(tmp_path, sensor):
+    create_site(tmp_path, sensor)
+    site = load_site(tmp_path / "site.toml")
+    assert Survey.of(site, load_layout(site)).coverage.mirror_pair() is None
+
+
+def test_a_target_that_is_too_fast_is_named(survey, tmp_path):
+    def warnings(**changes):
+        return [text for text in survey(**changes).warnings() if "motion.max_speed_m_s is" in text]
+
+    lap = {"waypoints_m": [[0, 0], [70, 0]], "speed_m_s": 14}
+    assert "moves at 14 m/s" in warnings(target=lap)[0]
+    assert not warnings(target=lap, motion__max_speed_m_s=14)
+
+    recording = {"readings": str(tmp_path / "readings.csv"), "truth": str(tmp_path / "truth.csv")}
+    assert not warnings(recording=recording)
+    (tmp_path / "readings.csv").write_text("time,node,range,bearing\n0,1,1,0\n")
+    (tmp_path / "truth.csv").write_text("time,x,y\n" + "".join(f"{t},{9 * t},0\n" for t in range(9)))
+    assert "moves at 9 m/s" in warnings(recording=recording)[0]
+    (tmp_path / "truth.csv").write_text(
+        "time,x,y\n" + "".join(f"{t},{t},{30 * (t == 4)}\n" for t in range(9))
+    )
+    assert not warnings(recording=recording)

@@ -10,7 +10,7 @@ from scipy import ndimage
 from ..run.sensor_models import site_sensors
 from ..site import Layout, Site
 from .ambiguity import find_mirrors
-from .credit import Asking, Views, as_used, is_anonymous_beside_tags
+from .credit import Asking, Views, anonymous_beside_tags, as_used
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -20,6 +20,8 @@ CELLS_PER_REACH = 8
 CHUNK_PAIRS = 1 << 20  # of a cell and a node, held in memory at once
 SMALLEST_PATCH_SHARE = 0.001
 LEAST_AMBIGUOUS_SHARE = 0.005  # of the field; a track crosses less without losing its side
+# A mirror within a walker's stride, or as little on a small site, adds to the error but is not named.
+HARMLESS_MIRROR_M, HARMLESS_MIRROR_REACHES = 1, 0.1
 # What a reading gives toward a position. Two distances fall short, since they leave a mirror image.
 LEVEL_SHARES, BEARING_SHARES, SHARES_OF_A_FIX = 2, 3, 5
 
@@ -95,21 +97,21 @@ def survey_coverage(site: Site, layout: Layout) -> Coverage:
         masked |= np.hypot(*(points_m - mask.centre_m).T) < mask.radius_m
 
     groups = [as_used(group, site) for group in site_sensors(site, layout)]
-    is_credited = [not is_anonymous_beside_tags(sensor, site) for sensor in site.sensor_table]
+    uncredited = anonymous_beside_tags(site, layout)
     reading, in_view = np.zeros((2, len(points_m)), np.int64)
     error_m, mirror_m = np.empty(len(points_m)), np.empty_like(points_m)
     sees = np.zeros(len(layout.ids), bool)
     step = _cells_at_once(site, layout)
     for cells in (slice(start, start + step) for start in range(0, len(points_m), step)):
         places_m, views = points_m[cells], []
-        for sensor, group, credited in zip(site.sensor_table, groups, is_credited, strict=True):
+        for key, sensor, group in zip(site.sensor_keys, site.sensor_table, groups, strict=True):
             seen = group.sight(places_m)
             if sensor.locates:
                 seen = seen.take(~masked[cells][seen.point])
             sees[seen.node] = True
             seen_by = np.bincount(seen.point, minlength=len(places_m))
             reading[cells] += seen_by
-            if credited:
+            if key not in uncredited:
                 in_view[cells] += seen_by
                 views.append((group, seen))
         error_m[cells], mirror_m[cells] = _errors(site, views, places_m)
@@ -148,14 +150,16 @@ def _errors(site: Site, views: Views, places_m: Floats) -> tuple[Floats, Floats]
     error_m[(fix_shares < SHARES_OF_A_FIX) | (error_m > reach_m)] = np.nan
     periods_averaged = _variances_m2(information).sum(axis=1) / error_m**2
     mirror_m = find_mirrors(views, places_m, error_m, periods_averaged)
+    apart_m = np.nan_to_num(np.hypot(*(mirror_m - places_m).T))
+    mirror_m[apart_m < min(HARMLESS_MIRROR_M, HARMLESS_MIRROR_REACHES * reach_m)] = np.nan
     # Between two places that are as likely, the best estimate is halfway.
-    return np.hypot(error_m, np.nan_to_num(np.hypot(*(mirror_m - places_m).T)) / 2), mirror_m
+    return np.hypot(error_m, apart_m / 2), mirror_m
 
 
 def _variances_m2(information: Floats) -> Floats:
     """Of one period's readings, along each principal axis."""
     strength = np.linalg.eigvalsh(information)
-    return 1 / np.maximum(strength, 1e-15 * strength[:, 1:] + 1e-30)  # less is lost in rounding
+    return np.asarray(1 / np.maximum(strength, 1e-15 * strength[:, 1:] + 1e-30))  # less is lost in rounding
 
 
 def settled_error_m(information: Floats, noise_m2_s3: float, period_s: float) -> Floats:

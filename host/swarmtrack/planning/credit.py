@@ -9,16 +9,19 @@ from swarmtrack_emulator.nearby import Floats, Indices
 from swarmtrack_emulator.sensing import Sensors, Sightings
 
 from ..sensors.sensor import Sensor
-from ..site import Site
+from ..site import Layout, Site
 
 FRUGAL_READINGS = 21  # a leader's own, and those of the neighbours that its table holds
 
 Views = list[tuple[Sensors, Sightings]]  # of the same places, by each group of sensors
 
 
-def is_anonymous_beside_tags(sensor: Sensor, site: Site) -> bool:
-    """Readings without a tag make tracks of their own, and add nothing to a tag's."""
-    return bool(sensor.driver) and not _names_tags(sensor) and any(map(_names_tags, site.sensor_table))
+def anonymous_beside_tags(site: Site, layout: Layout) -> list[str]:
+    """The keys of the sensor tables whose readings make tracks of their own, and add nothing to a tag's."""
+    fitted = {site.sensor_keys[number]: site.sensor_table[number] for number in np.unique(layout.sensor[1:])}
+    if not any(map(_names_tags, fitted.values())):
+        return []
+    return [key for key, sensor in fitted.items() if sensor.driver and not _names_tags(sensor)]
 
 
 def _names_tags(sensor: Sensor) -> bool:

@@ -92,8 +92,14 @@ def _draw_mirrors(axes: Axes, coverage: Coverage) -> list[Patch]:
     if not (pair := coverage.mirror_pair()):
         return []
     x0, y0, x1, y1 = coverage.field_m
-    grid = {"origin": "lower", "extent": (x0, x1, y0, y1)}
-    hatched = axes.contourf(coverage.ambiguous, [0.5, 1.5], colors="none", hatches=[MIRROR_HATCH], **grid)
+    hatched = axes.contourf(
+        coverage.ambiguous,
+        [0.5, 1.5],
+        colors="none",
+        hatches=[MIRROR_HATCH],
+        origin="lower",
+        extent=(x0, x1, y0, y1),
+    )
     hatched.set(edgecolor=MIRROR, linewidth=0, zorder=1)
     axes.plot(*np.transpose(pair), "o-", color=MIRROR, mfc="white", mew=2, lw=2, ms=8, zorder=5)
     return [Patch(fill=False, color=MIRROR, hatch=3 * MIRROR_HATCH, label="has a mirror")]

@@ -1,15 +1,18 @@
 """What `check` finds out about a site, and how it says so."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from ..errors import InputError
 from ..provision.node_settings import node_settings
+from ..run.speeds import planned_truth, speed_warning
 from ..schemes.frugal.spec import tracks_per_node
 from ..site import Layout, Site
 from .coverage import Coverage, Flags, survey_coverage
-from .credit import is_anonymous_beside_tags
+from .credit import anonymous_beside_tags
 from .links import MAX_HOPS, Pace, Routes, find_pace, find_routes
 
 MAX_NAMED = 8
@@ -81,9 +84,8 @@ class Survey:
                 f"another place, such as {here} and {there}. Move or add a node so that it is much nearer "
                 "to one of the two, or use sensors that give range and bearing"
             )
-        for key, sensor in zip(self.site.sensor_keys, self.site.sensor_table, strict=True):
-            if is_anonymous_beside_tags(sensor, self.site):
-                found.append(f"[{key}] is not counted: its readings name no tag, so they help to place none")
+        for key in anonymous_beside_tags(self.site, self.layout):
+            found.append(f"[{key}] is not counted: its readings name no tag, so they help to place none")
         if len(idle := coverage.idle_nodes):
             names = ", ".join(self._name(node) for node in idle[:MAX_NAMED])
             more = f" and {len(idle) - MAX_NAMED:,} more" if len(idle) > MAX_NAMED else ""
@@ -91,6 +93,9 @@ class Survey:
         tags, tracks = len(self.site.named_tags), tracks_per_node(self.site, self.layout)
         if self.site.scheme == "frugal" and tags > (limit := tracks * (len(self.layout.ids) - 1)):
             found.append(f"only {limit} of the {tags} tags can be tracked at once: a node leads {tracks}")
+        with suppress(InputError):  # a site can be planned before its recording exists
+            if too_fast := speed_warning(self.site, planned_truth(self.site, self.layout)):
+                found.append(too_fast)
         return found
 
     def _places(self, cells: Flags, title: str, problem: str) -> list[str]:
