@@ -154,6 +154,8 @@ def test_a_sweep_leaves_a_database_of_another_program_alone(small_site):
         ("export", "gateway --out home/site.key", "will not replace"),
         ("export", "gateway --out run/track.csv", "will not replace"),
         ("export", "gateway --out gateway/rooms.csv", "gateway's own files"),
+        ("export", "gateway --out gateway/gateway.lock", "gateway's own files"),
+        ("export", "gateway --out gateway/settings.request", "gateway's own files"),
         ("explain", "run --pcap gateway/gateway.sqlite", "gateway's own files"),
         ("emulate", "site.toml --out gateway", "gateway's own files"),
         ("emulate", "site.toml --out site.toml/run", "site.toml is a file"),

@@ -5,7 +5,7 @@ The sink is told to forget a frame only once that frame is committed, so the pro
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -45,6 +45,7 @@ class News(NamedTuple):
     events: list[Event]
     nodes: list[NodeState]
     zones: dict[int, list[str]]  # of every present target, in order of entry
+    redated_log: list[Event] | None = None  # the recent events before these, if their dates have changed
 
 
 class Listener(Protocol):
@@ -108,7 +109,7 @@ class Service:
 
     def attach(self, listener: Listener) -> None:
         self._listeners.append(listener)
-        listener.tell(self._news([], [], list(self.watch.nodes.values())))
+        listener.tell(self._news([], [], self.watch.nodes))
         self._log_store_notices()
 
     def feed(self, data: bytes, utc_s: float | None, monotonic_s: float | None = None) -> bytes:
@@ -178,8 +179,7 @@ class Service:
         if not (update.frames or update.notices or update.redatings or sink != self.sink):
             return
         self.sink = sink
-        if update.redatings or update.step:
-            self._redate(update)
+        redated_log = self._redate(update) if update.redatings or update.step else None
         if update.stretches:
             self.store.add_stretches(update, self.site.period_s)
         for index, frame in enumerate(update.frames):
@@ -196,8 +196,8 @@ class Service:
             self.rows += len(final.rows)
         if self._listeners:
             changed = {health.node for health in update.health} | {event.node for event in events}
-            nodes = [self.watch.nodes[node] for node in changed if node in self.watch.nodes]
-            news = self._news(update.track, events, nodes)
+            news = self._news(update.track, events, self.watch.nodes if update.redatings else changed)
+            news = news._replace(redated_log=redated_log)
             for listener in self._listeners:
                 listener.tell(news)
         self.store.add(update, events)
@@ -207,15 +207,18 @@ class Service:
         elif self._commit_within_s > COMMIT_TICKS_S:
             self._commit_within_s = COMMIT_TICKS_S
 
-    def _redate(self, update: Update) -> None:
+    def _redate(self, update: Update) -> list[Event]:
+        """Gives the recent events as they are now dated."""
         for redating in update.redatings:
             self.store.redate(redating)
             self.watch.redate(redating)
         if update.step:
             self.store.redate_log(update.step)
             self._recorder.close()  # a recording's times are by one clock
+        return self.store.latest_events(RECENT_EVENTS)
 
-    def _news(self, track: list[Final], events: list[Event], nodes: list[NodeState]) -> News:
+    def _news(self, track: list[Final], events: list[Event], node_ids: Iterable[int]) -> News:
+        nodes = [self.watch.nodes[node] for node in node_ids if node in self.watch.nodes]
         zones = {number: list(target.zones) for number, target in self.watch.targets.items()}
         counts = replace(self.gateway.stream.counts)
         return News(self._time_s(), self.gateway.period_utc_s, self.sink, counts, track, events, nodes, zones)

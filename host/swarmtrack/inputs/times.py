@@ -54,9 +54,8 @@ def _seconds(table: Table, origin: Origin) -> NDArray[np.float64]:
 
 def _checked(table: Table, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
     for row in np.flatnonzero(abs(time_s) > MAX_RECORDING_S)[:1]:
-        raise table.error(
-            row, f"time is more than the limit of {_MAX_DAYS} days from the start; is it in seconds?"
-        )
+        hint = "" if ":" in table.texts("time")[row] else "; is it in seconds?"
+        raise table.error(row, f"time is more than the limit of {_MAX_DAYS} days from the start{hint}")
     if len(time_s) > 2:
         _remark_on_stray(table, time_s)
     return time_s

@@ -26,7 +26,14 @@ _OWNER_ONLY_FILE = 0o600
 _OWNER_ONLY_FOLDER = 0o700
 _GATEWAY_DATABASE = "gateway.sqlite"
 # A gateway makes some of these only later, so they are its own even while they are absent.
-_GATEWAY_FILES = (f"{_GATEWAY_DATABASE}*", "track.csv", "smoothed.csv", "rooms.csv")
+_GATEWAY_FILES = (
+    f"{_GATEWAY_DATABASE}*",
+    "gateway.lock",
+    "settings.request",
+    "track.csv",
+    "smoothed.csv",
+    "rooms.csv",
+)
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,12 @@ import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from swarmtrack.gateway.outputs import mqtt
 from swarmtrack.gateway.outputs.mqtt import Publisher, slug
 from swarmtrack.gateway.service import Service
 from swarmtrack.site import load_layout, load_site
 from tests.host.gateway.rig import Bench, stored_time_s, wait_for
+from tests.host.gateway.timed import texts
 from tests.toolchain import program
 
 NAME = 'Küche/+/# {{ 1 }} "x"'
@@ -165,3 +167,22 @@ def test_what_an_earlier_site_file_left_on_the_broker_is_withdrawn(recorded, sit
         wait_for(lambda: json.loads(broker.latest["swarmtrack/target/1/zone"])["zone"] == "away")
         wait_for(lambda: "swarmtrack/zone/lounge" in broker.latest)
     assert all(broker.latest[topic] for topic in [*bystanders, "swarmtrack/zone/west", "swarmtrack/node/199"])
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "words"),
+    [("MAX_WAITING_EVENTS", 1, "can wait for the broker"), ("MAX_ANNOUNCED_TARGETS", 0, "is withdrawn")],
+)
+def test_a_full_table_is_counted_and_is_one_event(
+    recorded, site_file, broker, out, monkeypatch, limit, value, words
+):
+    monkeypatch.setattr(mqtt, limit, value)
+    broker.process.send_signal(signal.SIGSTOP)
+    site = load_site(site_file)
+    with Service(site, recorded.layout, out) as service, Publisher(site, recorded.layout) as publisher:
+        service.attach(publisher)
+        for line in recorded.serial.splitlines(keepends=True):
+            service.feed(line, 1e9)
+        broker.process.send_signal(signal.SIGCONT)
+    assert service.gateway.stream.counts.overflow > 1
+    assert [words in text for text in texts(out, "limit reached")] == [True]

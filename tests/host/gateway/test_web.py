@@ -1,15 +1,17 @@
+import asyncio
 import http.client
 import json
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
+from aiohttp import ClientSession
 
 from swarmtrack.errors import InputError
 from swarmtrack.gateway.page.guard import Address
 from swarmtrack.gateway.page.web import WebServer
 from swarmtrack.gateway.service import Service
-from tests.host.gateway.rig import stalled_viewer, wait_for
+from tests.host.gateway.rig import stalled_viewer, stored, wait_for
 
 TOKEN = "a-token-for-this-test"
 PATHS = ["/", "/main.js", "/live", "/history?time=1", "/health", "/plan"]
@@ -97,3 +99,27 @@ def test_a_port_in_use_is_named(serve):
     service, server = serve()
     with pytest.raises(InputError, match=r"--http 127\.0\.0\.1:\d+: .*in use"):
         WebServer(service, Address.parse(urlsplit(server.url).netloc, None))
+
+
+def test_setting_the_clock_corrects_the_pages_log_and_nodes(serve, recorded, out):
+    service, server = serve()
+
+    async def logs():
+        async with ClientSession() as session, session.ws_connect(f"{server.url}live") as open_page:
+            await open_page.receive_json()
+            service.feed(recorded.serial, 1000, 0)
+            service.feed(b"", 1.8e9, 1)
+            server.send({"end": True})
+            while "end" not in (message := await open_page.receive_json()):
+                last = message
+            async with session.ws_connect(f"{server.url}live") as new_page:
+                return last, await new_page.receive_json()
+
+    views = asyncio.run(logs())
+    service.commit()
+    expected = stored(out, "SELECT kind, utc FROM events ORDER BY rowid")
+    assert len(expected) > 1 and min(utc_s for _, utc_s in expected) > 1.7e9
+    for view in views:
+        assert [(event["kind"], event["utc_s"]) for event in view["events"]] == expected
+        assert "site" in view  # which has a page drop what it had
+        assert min(node["utc_s"] for node in view["nodes"] if "utc_s" in node) > 1.7e9

@@ -39,6 +39,8 @@ def news_message(news: News) -> Message:
         "events": [event._asdict() for event in news.events[-RECENT_EVENTS:]],
         "rows": [(final.time_s, *row[:8]) for final in news.track[-TRAIL_PERIODS:] for row in final.rows],
     }
+    if news.redated_log is not None:
+        message["redated_log"] = [event._asdict() for event in news.redated_log]
     if news.track:
         newest = news.track[-1]
         message["final_s"] = newest.time_s
@@ -72,6 +74,8 @@ class View:
 
     def add(self, message: Message) -> None:
         self.latest |= message
+        if "redated_log" in message:
+            self._events = deque(self.latest.pop("redated_log"), RECENT_EVENTS)
         self.nodes.update((node["node"], node) for node in message.get("nodes", ()))
         self._events.extend(message.get("events", ()))
         self._rows.extend(message.get("rows", ()))

@@ -97,12 +97,16 @@ class WebServer:
             message["first_s"] = message["rows"][0][0]
         self._view.add(message)
         if self._viewers:
-            text = json.dumps(message)
+            text = self._whole() if "redated_log" in message else json.dumps(message)
             for waiting, transport in self._viewers.items():
                 if waiting.full():
                     transport.abort()
                 else:
                     waiting.put_nowait(text)
+
+    def _whole(self) -> str:
+        """The message with which a page starts afresh."""
+        return json.dumps(self._view.whole() | {"site": self._site})
 
     async def _shut_down(self) -> None:
         for transport in self._viewers.values():
@@ -115,7 +119,7 @@ class WebServer:
         if request.transport is None:
             return socket
         waiting: asyncio.Queue[str] = asyncio.Queue(MAX_WAITING_MESSAGES)
-        waiting.put_nowait(json.dumps(self._view.whole() | {"site": self._site}))
+        waiting.put_nowait(self._whole())
         self._viewers[waiting] = request.transport
         sender = asyncio.create_task(_send_all(socket, waiting))
         try:

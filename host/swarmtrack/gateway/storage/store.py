@@ -110,8 +110,6 @@ class Store(Database):
 
     def redate_log(self, step: ClockStep) -> None:
         """Correct the lines that the wall clock dated before it was set."""
-        if step.to_s < UNSET_BEFORE_S:
-            return
         test = (
             f"utc < {UNSET_BEFORE_S}"
             if step.from_s < UNSET_BEFORE_S
@@ -119,8 +117,9 @@ class Store(Database):
         )
         with explained(self.path):
             self._insert_added()
-            query = f"UPDATE events SET utc = utc + ? WHERE {test} AND NOT {_DATED_BY_PERIOD}"
-            self.connection.execute(query, [step.to_s - step.from_s])
+            if step.to_s >= UNSET_BEFORE_S:
+                query = f"UPDATE events SET utc = utc + ? WHERE {test} AND NOT {_DATED_BY_PERIOD}"
+                self.connection.execute(query, [step.to_s - step.from_s])
 
     def insert(self, table: str, rows: Sequence[Sequence[Any]], verb: str = "INSERT") -> None:
         for start in range(0, len(rows), ROWS_A_STATEMENT):
