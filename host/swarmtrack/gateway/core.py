@@ -23,7 +23,8 @@ from ..site import Layout, Site
 from ..tracking.rows import Row, Tracker
 from .line.dating import REJOIN_S, Dated, Dating, Movable
 from .line.formats import FIRST_VERSION, Formats
-from .line.stream import Frame, Notice, Stream
+from .line.items import Frame
+from .line.stream import Notice, Stream
 from .tracker import Ids
 
 # No track outlives a gap of this many periods.
@@ -31,6 +32,7 @@ MAX_GAP_PERIODS = 1000
 # A longer pause is more likely a wrong clock, and track time leaves it out. At the shortest period it would
 # take half of the network's count.
 MAX_PAUSE_S = 300 * 86_400
+_FULL_BATTERY = 255  # in a health report
 
 LIMIT_REACHED = "limit reached"
 UNREADABLE = "unreadable report"
@@ -110,6 +112,11 @@ class Gateway:
     def time_s(self) -> float:
         """Track time at the newest tick."""
         return -math.inf if self.period is None else self.time_of(self.period)
+
+    @property
+    def known_time_s(self) -> float | None:
+        """As `time_s`, but None before the first tick."""
+        return None if self.period is None else self.time_s
 
     @property
     def final_s(self) -> float:
@@ -213,7 +220,7 @@ class Gateway:
             if frame.kind == kinds.HEALTH:
                 node, parent, hops, battery, *rest = decode_health(frame.payload)
                 update.health.append(
-                    Health(self.time_s, dating.newest_s, node, parent, hops, battery / 255, *rest)
+                    Health(self.time_s, dating.newest_s, node, parent, hops, battery / _FULL_BATTERY, *rest)
                 )
             elif not (frame.kind == kinds.READINGS and readings.is_raw(frame.payload)):
                 self.tracker.on_report(frame.kind, frame.payload, frame.period)

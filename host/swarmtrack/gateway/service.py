@@ -6,7 +6,7 @@ The sink is told to forget a frame only once that frame is committed, so the pro
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
@@ -16,7 +16,8 @@ from swarmtrack_protocol.serial import frames
 
 from ..site import Layout, Site
 from .core import Final, Gateway, Update
-from .line.stream import Counts, Frame, Notice
+from .line.items import Frame
+from .line.stream import Counts, Notice
 from .settings import InForce, Request
 from .storage import recovery
 from .storage.recorder import Recorder
@@ -45,7 +46,7 @@ class News(NamedTuple):
     events: list[Event]
     nodes: list[NodeState]
     zones: dict[int, list[str]]  # of every present target, in order of entry
-    redated_log: list[Event] | None = None  # the recent events before these, if their dates have changed
+    redated_log: list[Event] | None  # the recent events before these, if their dates have changed
 
 
 class Listener(Protocol):
@@ -155,8 +156,8 @@ class Service:
         self._log_store_notices()
 
     def _log_store_notices(self) -> None:
-        notices, self.store.notices = self.store.notices, []
-        if notices:
+        if notices := self.store.notices.copy():
+            self.store.notices.clear()
             self._take(Update(notices=notices), self.sink)
 
     def _correct_dates(self, correct: Callable[[Update], None]) -> None:
@@ -171,9 +172,6 @@ class Service:
         self.gateway, self.watch = recovery.recover(self.store, site, self.layout)
         now = Final(self.gateway.time_s, [], self.gateway.period_utc_s)
         self.store.add(Update(), self.watch.leave_removed_zones(now))
-
-    def _time_s(self) -> float | None:
-        return None if self.gateway.period is None else self.gateway.time_s
 
     def _take(self, update: Update, sink: str, utc_s: float | None = None) -> None:
         if not (update.frames or update.notices or update.redatings or sink != self.sink):
@@ -195,9 +193,11 @@ class Service:
         for final in update.track:
             self.rows += len(final.rows)
         if self._listeners:
-            changed = {health.node for health in update.health} | {event.node for event in events}
-            news = self._news(update.track, events, self.watch.nodes if update.redatings else changed)
-            news = news._replace(redated_log=redated_log)
+            changed = {health.node for health in update.health} | {
+                event.node for event in events if event.node
+            }
+            nodes = self.watch.nodes if update.redatings else changed
+            news = self._news(update.track, events, nodes, redated_log)
             for listener in self._listeners:
                 listener.tell(news)
         self.store.add(update, events)
@@ -217,11 +217,19 @@ class Service:
             self._recorder.close()  # a recording's times are by one clock
         return self.store.latest_events(RECENT_EVENTS)
 
-    def _news(self, track: list[Final], events: list[Event], node_ids: Iterable[int]) -> News:
-        nodes = [self.watch.nodes[node] for node in node_ids if node in self.watch.nodes]
-        zones = {number: list(target.zones) for number, target in self.watch.targets.items()}
-        counts = replace(self.gateway.stream.counts)
-        return News(self._time_s(), self.gateway.period_utc_s, self.sink, counts, track, events, nodes, zones)
+    def _news(
+        self,
+        track: list[Final],
+        events: list[Event],
+        nodes: Iterable[int],
+        redated_log: list[Event] | None = None,
+    ) -> News:
+        gateway, watch = self.gateway, self.watch
+        states = [watch.nodes[node] for node in nodes if node in watch.nodes]
+        zones = {number: list(target.zones) for number, target in watch.targets.items()}
+        counts = Counts(**vars(gateway.stream.counts))
+        now = (gateway.known_time_s, gateway.period_utc_s)
+        return News(*now, self.sink, counts, track, events, states, zones, redated_log)
 
     def _logged(self, notices: list[Notice], utc_s: float) -> list[Event]:
         events = []
@@ -234,7 +242,7 @@ class Service:
                     continue
                 if self._console_lines == MAX_CONSOLE_LINES_A_MINUTE:
                     text = "too much text from the sink: the rest of this minute's is left out"
-            events.append(Event(self._time_s(), utc_s, kind, text))
+            events.append(Event(self.gateway.known_time_s, utc_s, kind, text))
         return events
 
     def _record_readings(self, frame: Frame, utc_s: float | None, update: Update) -> None:
@@ -255,17 +263,10 @@ class Service:
     def _exchange_settings(self, update: Update, now_s: float) -> bytes:
         request = self._request
         if request and update.settings and update.settings[1] == request.number:
-            boot, _, accepted, version = update.settings
-            overrides = request.overrides if accepted else self.settings.overrides
-            text = (
-                f"version {version}: {', '.join(overrides) or 'as flashed'}"
-                if accepted
-                else "refused by the sink"
-            )
-            self._change_settings(InForce(overrides, version, request.number, bool(accepted), boot), text)
+            self._change_settings(*self.settings.answered(request, update.settings))
             request.withdraw(self.folder)
             self._request = None
-        elif self.settings.version and self._was_flashed(update):
+        elif self.settings.version and self.settings.is_undone_by_flashing(update.frames):
             self._change_settings(
                 InForce([]), "the sink was flashed anew, so the site file's own apply again"
             )
@@ -274,12 +275,6 @@ class Service:
         self._offered_s = now_s
         self._request = request = Request.waiting_in(self.folder)
         return self.gateway.set_frame(dict(enumerate(request.values)), request.number) if request else b""
-
-    def _was_flashed(self, update: Update) -> bool:
-        """Only flashing takes the version back to 0, and the boot after it shows that at once."""
-        return any(
-            f.type == frames.TICK and f.kind == 0 and f.boot != self.settings.boot for f in update.frames
-        )
 
     def _change_settings(self, settings: InForce, text: str) -> None:
         """Trackers depend on the settings too, so the gateway starts again from its stored frames."""

@@ -6,6 +6,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
+from swarmtrack_protocol.serial.frames import TICK
+
+from .line.items import Frame
+
 REQUEST_FILE = "settings.request"
 
 
@@ -41,3 +45,15 @@ class InForce:
     request: int | None = None  # the last one answered
     accepted: bool = True
     boot: int | None = None  # of the sink, when it answered
+
+    def answered(self, request: Request, answer: list[int]) -> tuple["InForce", str]:
+        """What is in force after the sink's answer, and words for the log."""
+        boot, _, accepted, version = answer
+        overrides = request.overrides if accepted else self.overrides
+        text = f"version {version}: {', '.join(overrides) or 'as flashed'}"
+        after = InForce(overrides, version, request.number, bool(accepted), boot)
+        return after, text if accepted else "refused by the sink"
+
+    def is_undone_by_flashing(self, frames: list[Frame]) -> bool:
+        """Only flashing takes the version back to 0, and the boot after it shows that at once."""
+        return any(frame.type == TICK and frame.kind == 0 and frame.boot != self.boot for frame in frames)

@@ -18,6 +18,7 @@ LOST_AFTER_S = 3.0
 LOST_AFTER_PERIODS = 3
 LEAVE_SIGMAS = 1.5
 SILENT_AFTER_REPORTS = 2.5  # so that one lost health report raises no alarm
+ROLL_CALLS = 20  # within that time, so that an alarm is hardly late
 BATTERY_LOW = 0.15
 BATTERY_GOOD = 0.3
 WARN_AGAIN_S = 600  # of a trouble that lasts
@@ -104,6 +105,7 @@ class Watch:
         }
         self.lost_after_s = max(LOST_AFTER_S, LOST_AFTER_PERIODS * site.period_s)
         self.silent_after_s = SILENT_AFTER_REPORTS * site.nodes.health_s
+        self.roll_call_every_s = self.silent_after_s / ROLL_CALLS
 
     def leave_removed_zones(self, now: Final) -> list[Event]:
         """After an edit of the site file."""
@@ -125,7 +127,7 @@ class Watch:
         events: list[Event] = []
         for start_s, end_s in update.outages_s:
             # Nodes are not to blame for reports that the sink was not there to take.
-            if end_s - start_s > self.silent_after_s / 20:
+            if end_s - start_s > self.roll_call_every_s:
                 self.memory.listening_since_s = end_s
         entries: Iterable[Final | Health | Trouble] = update.track
         if update.health or update.troubles:
@@ -156,7 +158,7 @@ class Watch:
                     events.extend(_crossing(final, number, zone, entered=False) for zone in target.zones)
                     events.append(Event(time_s, utc_s, "target lost", f"target {number} lost", number))
         if self.memory.next_roll_call_s is None or time_s >= self.memory.next_roll_call_s:
-            self.memory.next_roll_call_s = time_s + self.silent_after_s / 20
+            self.memory.next_roll_call_s = time_s + self.roll_call_every_s
             self._call_roll(final, events)
 
     def _follow(self, zone: Zone, target: Target, row: Row, final: Final, events: list[Event]) -> None:

@@ -6,7 +6,7 @@ from collections import Counter
 import cbor2
 
 from swarmtrack.gateway.core import Gateway
-from swarmtrack.gateway.line.stream import checksum
+from swarmtrack.gateway.line.items import checksum
 from swarmtrack_protocol.serial import frames, framing
 from tests.host.gateway.rig import Bench, Recorded
 

@@ -8,7 +8,7 @@ import pycddl
 import pytest
 
 from swarmtrack.gateway.core import Gateway
-from swarmtrack.gateway.line.stream import checksum
+from swarmtrack.gateway.line.items import checksum
 from swarmtrack.gateway.storage import track_csv
 from swarmtrack.schemes import built_in_schemes
 from swarmtrack.site import load_layout, load_site

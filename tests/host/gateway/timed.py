@@ -5,7 +5,7 @@ import threading
 from contextlib import ExitStack
 from pathlib import Path
 
-from swarmtrack.gateway.line.stream import Frame
+from swarmtrack.gateway.line.items import Frame
 from swarmtrack.gateway.service import Service
 from swarmtrack.gateway.sources.capture import Capture
 from swarmtrack.site import load_layout, load_site

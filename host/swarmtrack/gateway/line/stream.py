@@ -5,7 +5,6 @@ lost; `held` has only frames after it; nothing in a format that is not known is 
 """
 
 import math
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from swarmtrack_protocol.serial.frames import MAX_COUNT, REPORT, TICK, VERSION
 
 from .boots import Boots
 from .formats import FIRST_VERSION, Formats, WrongSinkError
+from .items import Frame, checksum, decode, encode, text_after_cut
 
 # A gap is given up after this long without an answer or, where no clock is given, after so many ticks.
 PATIENCE_S = 5.0
@@ -29,35 +29,6 @@ _UNCHECKED = (
     "the sink's firmware is of release 0.1, which cannot describe itself: motion.max_speed_m_s, "
     "tracking.max_targets and the sensors' keys must be as they were when it was flashed"
 )
-
-_FIELD_COUNTS = {
-    frames.HELLO: 4,
-    TICK: 8,
-    REPORT: 8,
-    frames.SETTINGS: 7,
-    frames.RESUME: 5,
-    frames.DESCRIPTION: 5,
-}
-_ENDS_IN_BYTES = (REPORT, frames.DESCRIPTION)
-
-
-class Frame(NamedTuple):
-    """A tick or a report, field for field as in frames.cddl."""
-
-    version: int
-    type: int
-    site: int
-    boot: int
-    sequence: int
-    period: int
-    kind: int  # of a tick: the settings version
-    payload: Any  # bytes; of a tick: the count of dropped packets
-    item: bytes  # the CBOR that all this was read from
-    life: int = 0  # tells apart the boots that share an id
-
-    @classmethod
-    def stored(cls, item: bytes, life: int = 0) -> "Frame":
-        return cls._make((*cbor2.loads(item), item, life))
 
 
 class Notice(NamedTuple):
@@ -76,7 +47,7 @@ class Received:
     reply: bytes = b""  # to be written to the sink
 
 
-@dataclass(slots=True)
+@dataclass
 class Counts:
     frames: int = 0
     malformed: int = 0  # sound frames whose report could not be read
@@ -88,15 +59,10 @@ class Counts:
     overflow: int = 0  # reports, readings and targets turned away by a tracker's full table
 
 
-def checksum(data: bytes) -> bytes:
-    return zlib.crc32(data).to_bytes(4, "big")
-
-
 class Stream:
     def __init__(self, formats: Formats) -> None:
         self.formats = formats
         self.version, self.site = VERSION, formats.own.fingerprint  # of the sink last read
-        self.period_s = formats.own.period_s
         self.counts = Counts()
         self.mismatch: str | None = None  # why the sink now attached cannot be read
         self.boot: int | None = None
@@ -134,7 +100,7 @@ class Stream:
         self._skip_gaps(out)
 
     def command(self, frame_type: int, *fields: int | bytes) -> bytes:
-        return _frame(self.version, frame_type, self.site, *fields)
+        return encode(self.version, frame_type, self.site, *fields)
 
     def confirmation(self) -> bytes:
         """Lets the sink forget the frames released so far. Empty while they are few."""
@@ -151,10 +117,10 @@ class Stream:
 
     def _read(self, body: bytes, out: Received, utc_s: float | None) -> None:
         item = framing.unframe(body, checksum)
-        fields = _decode(item) if item else None
+        fields = decode(item) if item else None
         if item is None or fields is None:
             self.counts.damaged += 1
-            _note_text_after_cut(body, out)
+            _note_console(text_after_cut(body), out)
         elif not FIRST_VERSION <= fields[0] <= VERSION:
             self._refuse(f"speaks serial format {fields[0]}, and this gateway format {VERSION}", out)
         elif fields[1] == frames.DESCRIPTION:
@@ -197,10 +163,10 @@ class Stream:
         if version == VERSION and utc_s is not None:
             if abs(utc_s - self._asked_to_describe_s) > ASK_AGAIN_S:
                 self._asked_to_describe_s = utc_s
-                out.reply += _frame(VERSION, frames.DESCRIBE, site, 0, 0)
+                out.reply += encode(VERSION, frames.DESCRIBE, site, 0, 0)
             if self._undescribed_since_s is None:
                 self._undescribed_since_s = utc_s
-            if abs(utc_s - self._undescribed_since_s) <= PATIENCE_S + self.period_s:
+            if abs(utc_s - self._undescribed_since_s) <= PATIENCE_S + self.formats.own.period_s:
                 return
         self._refuse("was built for another site, or from this one before an edit", out)
 
@@ -324,40 +290,7 @@ class Stream:
             out.notices.append(Notice("frames lost", f"frames lost between sink and gateway: {lost}"))
 
 
-def _frame(*fields: int | bytes) -> bytes:
-    return framing.frame(cbor2.dumps(fields), checksum)
-
-
-def _decode(item: bytes) -> list[Any] | None:
-    """The fields of a well-formed item, or at least the version of one in another format."""
-    try:
-        fields = cbor2.loads(item)
-    except cbor2.CBORDecodeError:
-        return None
-    if type(fields) is not list or not fields or type(fields[0]) is not int:
-        return None
-    if not FIRST_VERSION <= fields[0] <= VERSION:
-        return fields if 0 <= fields[0] <= MAX_COUNT else None
-    size = len(fields)
-    counts = fields[:-1] if size > 4 and fields[1] in _ENDS_IN_BYTES else fields
-    bits = 0
-    for count in counts:
-        if type(count) is not int:
-            return None
-        bits |= count
-    if not 0 <= bits <= MAX_COUNT or size < 4 or size != _FIELD_COUNTS.get(fields[1]):
-        return None
-    return fields if counts is fields or type(fields[-1]) is bytes else None
-
-
 def _note_console(text: bytes, out: Received) -> None:
     line = "".join(c if c.isprintable() else " " for c in text.decode(errors="replace")).rstrip()
     if line:
         out.notices.append(Notice("console", line))
-
-
-def _note_text_after_cut(body: bytes, out: Received) -> None:
-    """A reset can cut a frame short, and the first line of boot text then follows it directly."""
-    tail = body[len(body.rstrip(bytes(range(32, 127)))) :]
-    if len(tail) >= 12:
-        _note_console(tail, out)

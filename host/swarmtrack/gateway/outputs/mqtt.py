@@ -11,7 +11,6 @@ import threading
 import zlib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any, Self
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -29,6 +28,10 @@ PASSWORD_VARIABLE = "SWARMTRACK_MQTT_PASSWORD"
 MAX_WAITING_EVENTS = 1000
 MAX_ANNOUNCED_TARGETS = 256
 HEALTH_EVERY_S = 60
+PLAIN_PORT, TLS_PORT = 1883, 8883
+KEEPALIVE_S = 30  # a broker declares a dead gateway offline after one and a half of these
+MAX_RECONNECT_S = 30
+CLOSING_S = 2  # for the last messages to leave
 AWAY = "away"  # the zone of a target that is not tracked
 NO_ZONE = "no zone"
 _QUEUE_FULL = f"events are kept from MQTT, since only {MAX_WAITING_EVENTS:,} can wait for the broker"
@@ -75,7 +78,7 @@ class Publisher:
                 raise InputError(f"mqtt.ca_file: {options.ca_file}: {error.strerror}") from None
         client.will_set(self._status_topic, "offline", retain=True)
         client.max_queued_messages_set(MAX_WAITING_EVENTS)
-        client.reconnect_delay_set(1, 30)
+        client.reconnect_delay_set(max_delay=MAX_RECONNECT_S)
         client.on_connect = self._on_connect
         client.on_message = self._on_left_over
         client.on_connect_fail = lambda *_: self._report("cannot reach the broker; trying again")
@@ -95,7 +98,8 @@ class Publisher:
             *(f"{options.topic}/zone/{level}" for level in self._zones.values()),
             *(f"{options.topic}/node/{node}" for node in self._names),
         }
-        client.connect_async(options.host, options.port or (8883 if options.tls else 1883), keepalive=30)
+        port = options.port or (TLS_PORT if options.tls else PLAIN_PORT)
+        client.connect_async(options.host, port, KEEPALIVE_S)
         client.loop_start()
 
     def __enter__(self) -> Self:
@@ -107,7 +111,7 @@ class Publisher:
         # Joining paho's thread would wait out a stalled broker.
         closing = threading.Thread(target=self._client.loop_stop, daemon=True)
         closing.start()
-        closing.join(2)
+        closing.join(CLOSING_S)
 
     def tell(self, news: News) -> None:
         root = self._options.topic
@@ -142,7 +146,7 @@ class Publisher:
         time_s = news.time_s or 0
         if time_s >= self._health_due_s or status != self._retained.get(self._status_topic):
             self._health_due_s = time_s + HEALTH_EVERY_S
-            self._retain(f"{root}/health", json.dumps({"sink": news.sink, **asdict(news.counts)}))
+            self._retain(f"{root}/health", json.dumps({"sink": news.sink, **vars(news.counts)}))
             self._retain(self._status_topic, status)
 
     def _tell_zones(self, present: dict[int, list[str]]) -> None:

@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 from ...site import Layout, Site
@@ -33,7 +32,7 @@ def news_message(news: News) -> Message:
         "time_s": news.time_s,
         "utc_s": news.utc_s,
         "sink": news.sink,
-        "counts": asdict(news.counts),
+        "counts": vars(news.counts),
         "zones": news.zones,
         "nodes": [_node(state) for state in news.nodes],
         "events": [event._asdict() for event in news.events[-RECENT_EVENTS:]],

@@ -22,6 +22,8 @@ PAGE = Path(__file__).with_name("static")
 # A viewer this far behind is cut off. Its page connects again and gets the present state.
 MAX_WAITING_MESSAGES = 500
 STUCK_AFTER_S = 10
+HEARTBEAT_S = 30
+MAX_COMMAND_BYTES = 1024
 _PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -114,7 +116,7 @@ class WebServer:
         await self._runner.cleanup()
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
-        socket = web.WebSocketResponse(heartbeat=30, max_msg_size=1024, compress=False)
+        socket = web.WebSocketResponse(heartbeat=HEARTBEAT_S, max_msg_size=MAX_COMMAND_BYTES, compress=False)
         await socket.prepare(request)
         if request.transport is None:
             return socket

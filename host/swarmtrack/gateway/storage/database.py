@@ -1,21 +1,24 @@
-"""The gateway's SQLite database: its schema, and reading it, which is safe while a gateway writes."""
+"""The gateway's SQLite database: its schema and queries. Reading is safe while a gateway writes."""
 
 import itertools
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
 from ..core import Health
+from ..line.boots import REMEMBERED_BOOTS, Run
 from ..watch import Event
 from .track_csv import COLUMNS
 
 FILE_NAME = "gateway.sqlite"
 SCHEMA_VERSION = 2
 OLDEST_VERSION = 1
+_RECALLED_RUNS = 10 * REMEMBERED_BOOTS
+ROWS_A_STATEMENT = 32  # quicker than one at a time
 
 _ROW = "time REAL NOT NULL, target INTEGER NOT NULL, x, y, vx, vy, sxx, sxy, syy, utc REAL"
 _HEALTH = "parent INTEGER, hops INTEGER, battery REAL, settings INTEGER, boots INTEGER, dropped INTEGER"
@@ -101,6 +104,24 @@ class Database:
     def meta(self, key: str, default: Any = None) -> Any:
         text = self.value("SELECT json FROM meta WHERE key = ?", key)
         return default if text is None else json.loads(text)
+
+    def insert(self, table: str, rows: Sequence[Sequence[Any]], verb: str = "INSERT") -> None:
+        for start in range(0, len(rows), ROWS_A_STATEMENT):
+            some = rows[start : start + ROWS_A_STATEMENT]
+            places = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            with explained(self.path):
+                self.connection.execute(f"{verb} INTO {table} VALUES {places}", [*itertools.chain(*some)])
+
+    def put_meta(self, key: str, value: Any) -> None:
+        with explained(self.path):
+            self.connection.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+
+    def add_runs(self, runs: list[Run]) -> None:
+        self.insert("boots", [(run.first_frame, run.life, run.boot, run.sequence) for run in runs])
+
+    def runs(self) -> list[Run]:
+        query = "SELECT * FROM boots ORDER BY first_frame DESC LIMIT ?"
+        return [Run(*row) for row in self.connection.execute(query, [_RECALLED_RUNS])][::-1]
 
     def rows(
         self,

@@ -29,10 +29,8 @@ class Place(NamedTuple):
 
     def locator(self) -> Callable[[float, float], tuple[float, float]]:
         """From the site's metres to longitude and latitude, by the plane that touches the Earth there."""
-        cos_turn, sin_turn = (
-            math.cos(math.radians(self.rotation_deg)),
-            math.sin(math.radians(self.rotation_deg)),
-        )
+        turn = math.radians(self.rotation_deg)
+        cos_turn, sin_turn = math.cos(turn), math.sin(turn)
         cos_lat, sin_lat = math.cos(math.radians(self.latitude)), math.sin(math.radians(self.latitude))
         normal_m = _EQUATOR_M / math.sqrt(1 - _ECCENTRICITY_2 * sin_lat**2)
 

@@ -1,11 +1,8 @@
 """From schema version 1, whose lasting state was a pickle, to version 2. The pickle is never read: all that
 must last follows from the tables."""
 
-import json
-from typing import Any
-
 from ..line.boots import Boots
-from ..line.stream import Frame
+from ..line.items import Frame
 from ..watch import Memory, Target
 from .database import ADDED_IN_VERSION_2, Database
 
@@ -15,12 +12,10 @@ def migrate(database: Database) -> None:
     connection = database.connection
     periods = database.periods()
     connection.executescript(f"BEGIN; {ADDED_IN_VERSION_2}")
-    connection.executemany("INSERT INTO stretches VALUES (0, ?, ?)", periods)
-    runs = [(run.first_frame, run.life, run.boot, run.sequence) for run in _boots(database).unsaved]
-    connection.executemany("INSERT INTO boots VALUES (?, ?, ?, ?)", runs)
+    database.insert("stretches", [(0, *period) for period in periods])
+    database.add_runs(_boots(database).unsaved)
     highest_id = max(database.value(f"SELECT max(target) FROM {name}") or 0 for name in ("track", "smoothed"))
-    state: dict[str, Any] = {"next_id": highest_id + 1, "watch": _watch(database).plain()}
-    connection.execute("INSERT INTO meta VALUES ('state', ?)", [json.dumps(state)])
+    database.put_meta("state", {"next_id": highest_id + 1, "watch": _watch(database).plain()})
     connection.execute("DROP TABLE snapshot")
     connection.execute("PRAGMA user_version = 2")
     connection.commit()

@@ -16,7 +16,8 @@ from ..core import Final, Gateway, Update
 from ..line.boots import Boots
 from ..line.dating import Movable
 from ..line.formats import WrongSinkError
-from ..line.stream import Counts, Frame
+from ..line.items import Frame
+from ..line.stream import Counts
 from ..watch import Memory, Watch
 from .store import Store
 
@@ -28,9 +29,9 @@ SAME_TARGET_SIGMAS = 3  # a replayed row is the stored one exactly, unless the s
 def save(store: Store, gateway: Gateway, watch: Watch) -> None:
     unsettled = gateway.dating.unsettled()
     progress = {
-        "time_s": None if gateway.period is None else gateway.time_s,
+        "time_s": gateway.known_time_s,
         "utc_s": gateway.period_utc_s,
-        "counts": {name: getattr(gateway.stream.counts, name) for name in Counts.__slots__},
+        "counts": vars(gateway.stream.counts),
     }
     state = {
         "next_id": gateway.ids.next_id,

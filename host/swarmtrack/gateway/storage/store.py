@@ -5,27 +5,25 @@ are committed.
 """
 
 import itertools
-import json
-import math
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import filelock
 
 from ...errors import InputError
-from ..core import LIMIT_REACHED, UNREADABLE, Final, Health, Update
-from ..line.boots import REMEMBERED_BOOTS, Run
+from ..core import LIMIT_REACHED, UNREADABLE, Health, Update
 from ..line.dating import UNSET_BEFORE_S, ClockStep, Redating
-from ..line.stream import Frame, Notice
+from ..line.items import Frame
+from ..line.stream import Notice
 from ..watch import Event
-from . import privacy, track_csv
+from . import privacy
 from .database import FILE_NAME, SCHEMA, SCHEMA_VERSION, Database, explained
 from .migration import migrate
+from .row_table import RowTable
 
-ROWS_A_STATEMENT = 32  # quicker than one at a time
+_JOURNAL_BYTES = 16_000_000  # to which SQLite cuts it back after a large commit
 # The other events are lines of the log, which the wall clock dates directly.
 _DATED_BY_PERIOD = f"(coalesce(target, node) IS NOT NULL OR kind IN ('{LIMIT_REACHED}', '{UNREADABLE}'))"
 
@@ -52,7 +50,7 @@ class Store(Database):
                 self.connection.executescript(SCHEMA)
             # The sink forgets what is confirmed, so a commit must outlast a power cut.
             self.connection.execute("PRAGMA synchronous = FULL")
-            self.connection.execute("PRAGMA journal_size_limit = 16000000")
+            self.connection.execute(f"PRAGMA journal_size_limit = {_JOURNAL_BYTES}")
             if self.check_version() < SCHEMA_VERSION:
                 privacy_lines = privacy.take_over(path)
                 migrate(self)
@@ -64,8 +62,8 @@ class Store(Database):
             self._dates_s: list[float | None] = []
             self._health: list[Health] = []
             self._events: list[Event] = []
-            self._track = _Table(self, "track", always=True)
-            self._smoothed = _Table(self, "smoothed", always=False)
+            self._track = RowTable(self, "track", self.notices, always=True)
+            self._smoothed = RowTable(self, "smoothed", self.notices, always=False)
             self.commit()
             self._opened = opened.pop_all()
 
@@ -85,21 +83,14 @@ class Store(Database):
     def add_stretches(self, update: Update, period_s: float) -> None:
         """Before `add`."""
         rows = [(self.last_frame_id + 1 + index, time_s, period_s) for index, time_s in update.stretches]
-        with explained(self.path):
-            self.insert("stretches", rows)
-
-    def add_runs(self, runs: list[Run]) -> None:
-        with explained(self.path):
-            self.insert("boots", [(run.first_frame, run.life, run.boot, run.sequence) for run in runs])
+        self.insert("stretches", rows)
 
     def redate(self, redating: Redating) -> None:
         """Correct what has been added so far. Dates are in order, so the wrong ones end each table."""
         with explained(self.path):
             self._insert_added()
-            tests = dict.fromkeys(("frames", "track", "smoothed", "health"), "1") | {
-                "events": _DATED_BY_PERIOD
-            }
-            for table, test in tests.items():
+            for table in ("frames", "track", "smoothed", "health", "events"):
+                test = _DATED_BY_PERIOD if table == "events" else "1"
                 query = f"SELECT rowid FROM {table} WHERE {test} AND +utc <= ? ORDER BY rowid DESC LIMIT 1"
                 last_right = self.value(query, redating.after_s) or 0
                 self.connection.execute(
@@ -120,20 +111,6 @@ class Store(Database):
             if step.to_s >= UNSET_BEFORE_S:
                 query = f"UPDATE events SET utc = utc + ? WHERE {test} AND NOT {_DATED_BY_PERIOD}"
                 self.connection.execute(query, [step.to_s - step.from_s])
-
-    def insert(self, table: str, rows: Sequence[Sequence[Any]], verb: str = "INSERT") -> None:
-        for start in range(0, len(rows), ROWS_A_STATEMENT):
-            some = rows[start : start + ROWS_A_STATEMENT]
-            places = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
-            self.connection.execute(f"{verb} INTO {table} VALUES {places}", [*itertools.chain(*some)])
-
-    def put_meta(self, key: str, value: Any) -> None:
-        with explained(self.path):
-            self.connection.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
-
-    def runs(self) -> list[Run]:
-        query = "SELECT * FROM boots ORDER BY first_frame DESC LIMIT ?"
-        return [Run(*row) for row in self.connection.execute(query, [10 * REMEMBERED_BOOTS])][::-1]
 
     def frame_item(self, frame_id: int) -> bytes:
         """The CBOR of a frame that has been added."""
@@ -165,95 +142,3 @@ class Store(Database):
         self._track.prepare()
         self._smoothed.prepare()
         self._frames, self._dates_s, self._health, self._events = [], [], [], []
-
-
-class _Table:
-    """A table of rows and its CSV file. Each commit notes how long the file was, and will be."""
-
-    def __init__(self, store: Store, name: str, always: bool) -> None:
-        self.store = store
-        self.name = name
-        self.path = store.path.with_name(f"{name}.csv")
-        self.row_count: int = store.value(f"SELECT max(rowid) FROM {name}") or 0
-        last_s = store.value(f"SELECT max(time) FROM {name}")
-        self.last_s: float = -math.inf if last_s is None else last_s
-        self.finals: list[Final] = []
-        self.unwritten = ""
-        self.written_rows = self.size = 0
-        if always or self.row_count:
-            self._mend_file()
-
-    def prepare(self) -> None:
-        # A restart with a longer latency or lag gives some periods a second time.
-        rows = [
-            (time_s, target, x, y, vx, vy, sxx, sxy, syy, utc_s)
-            for time_s, rows, utc_s in self.finals
-            if time_s > self.last_s
-            for target, x, y, vx, vy, sxx, sxy, syy, _, _ in rows
-        ]
-        self.finals = []
-        if rows:
-            if not self.unwritten:
-                if not self.size or self._size_on_disk() != self.size:
-                    self._mend_file()
-                self.written_rows = self.row_count
-            self.store.insert(self.name, rows)
-            self.unwritten += track_csv.lines(rows)
-            self.store.put_meta(
-                self.path.name, [self.written_rows, self.size, self.size + len(self.unwritten)]
-            )
-            self.row_count += len(rows)
-            self.last_s = rows[-1][0]
-
-    def write_file(self) -> None:
-        if self.unwritten:
-            self.size = self._append([self.unwritten])
-            self.unwritten = ""
-
-    def _size_on_disk(self) -> int:
-        return self.path.stat().st_size if self.path.exists() else 0
-
-    def _append(self, lines: Iterable[str], mode: int | None = None) -> int:
-        try:
-            if not self.path.exists():
-                privacy.make_file(self.path, mode or self.store.file_mode)
-            with self.path.open("a", newline="\n") as file:
-                file.writelines(lines)
-                return file.tell()
-        except OSError as error:
-            raise InputError(
-                f"{self.path}: {error.strerror}. The database is sound, and has every row"
-            ) from None
-
-    def _committed_lines(self, after_row: int, with_header: bool) -> Iterator[str]:
-        if with_header:
-            yield track_csv.HEADER + "\n"
-        query = f"SELECT {track_csv.HEADER} FROM {self.name} WHERE rowid > ? AND rowid <= ? ORDER BY rowid"
-        for row in self.store.connection.execute(query, (after_row, self.row_count)):
-            yield track_csv.line(row) + "\n"
-
-    def _mend_file(self) -> None:
-        """Finish a write that was cut short. A file that is not as it was left is kept under another name."""
-        noted = self.store.meta(self.path.name)
-        rows_before, size_before, size_after = noted or (0, 0, len(track_csv.HEADER) + 1)
-        size = self._size_on_disk()
-        mode = privacy.mode_of(self.path) if self.path.exists() else None
-        if mode and not noted:
-            # Someone else's file, or one with no row yet, whose mode says nothing of who may see ours.
-            mode = self.store.file_mode
-            if size <= size_after:
-                privacy.set_mode(self.path, mode)
-        if size and size_before <= size <= size_after:
-            due = "".join(self._committed_lines(rows_before, with_header=not size_before))
-            with self.path.open("rb") as file:
-                file.seek(size_before)
-                if due.encode().startswith(file.read()):
-                    self.size = self._append([due[size - size_before :]])
-                    return
-        if size:
-            names = (self.path.with_suffix(f".{number}.csv") for number in itertools.count(1))
-            kept = self.path.rename(next(name for name in names if not name.exists()))
-            text = f"{kept.name} keeps a file that was not as this gateway left it"
-            self.store.notices.append(Notice("file kept", text))
-        self.size = self._append(self._committed_lines(0, with_header=True), mode)
-        self.store.put_meta(self.path.name, [self.row_count, self.size, self.size])

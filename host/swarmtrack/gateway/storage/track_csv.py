@@ -1,11 +1,9 @@
 """The one format of `track.csv` and `smoothed.csv`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from ..core import Final
+from ..core import Final
 
 COLUMNS = ("time", "target", "x", "y", "vx", "vy", "sxx", "sxy", "syy")
 HEADER = ",".join(COLUMNS)
@@ -23,9 +21,5 @@ def lines(rows: Iterable[tuple[Any, ...]]) -> str:
     return "".join([template % row[:9] for row in rows])
 
 
-def values_of(track: "Iterable[Final]") -> Iterator[tuple[Any, ...]]:
+def values_of(track: Iterable[Final]) -> Iterator[tuple[Any, ...]]:
     return ((final.time_s, *row[:8]) for final in track for row in final.rows)
-
-
-def write_track(path: Path, track: "Iterable[Final]") -> None:
-    path.write_text(f"{HEADER}\n{lines(values_of(track))}", newline="\n")
