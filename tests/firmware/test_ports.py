@@ -10,6 +10,7 @@ import pytest
 
 from swarmtrack.boards.build import write_build
 from swarmtrack.boards.node_files import node_configs
+from swarmtrack.errors import InputError
 from swarmtrack.planning.starter import create_site
 from swarmtrack.site import load_layout, load_site
 from tests.firmware.air import ESP32, PYCOM, Air
@@ -57,6 +58,7 @@ EVERY_RADIO = (
     "flood",
     "busy_channel",
     "timers",
+    "packets_are_noticed_by_the_next_tick",
     "radio_off",
     "storage_battery_and_entropy",
 )
@@ -65,6 +67,11 @@ SOME_RADIOS = (
     ("espnow", "leaking_driver"),
     ("espnow", "burst_while_busy"),
     ("sx1276", "send_that_never_ends"),
+    ("sx1276", "packets_after_one_that_was_skipped"),
+    ("sx1262", "packets_after_one_that_was_skipped"),
+    ("espnow", "listening_idles_the_processor"),
+    ("sx1276", "listening_idles_the_processor"),
+    ("sx1262", "listening_idles_the_processor"),
     ("pycom", "hashing_left_to_others"),
     ("pycom", "no_open_door"),
 )
@@ -90,6 +97,27 @@ def test_no_hour_holds_more_airtime_than_the_band_allows(tmp_path, radio, change
     start_s, end_s = np.array(json.loads(printed.splitlines()[-1])).T / 1e6
     busiest_s = max((np.minimum(end_s, at_s + 3600) - start_s.clip(at_s)).clip(0).sum() for at_s in start_s)
     assert 0.75 * share <= busiest_s / 3600 <= share
+
+
+@pytest.mark.parametrize(
+    ("radio", "power_dbm"), [("sx1276", 13), ("sx1276", 18), ("sx1276", 20), ("sx1262", 20)]
+)
+def test_a_modem_sends_at_the_stated_power_and_with_a_crc(tmp_path, radio, power_dbm):
+    changes = {"hardware.region": "US915", "hardware.power_dbm": power_dbm, "radio.duty_cycle": 0.01}
+    printed = run_case(radio, build(tmp_path, radio, changes=changes), "power_and_crc")
+    assert printed.splitlines()[-1] == f"{power_dbm} True"
+
+
+@pytest.mark.parametrize(
+    ("radio", "changes", "message"),
+    [
+        ("sx1276", {"hardware.power_dbm": 18}, "only 1% of the time"),
+        ("espnow", {"hardware.channel": 12}, "only channels 1 to 11"),
+    ],
+)
+def test_what_a_radio_cannot_do_is_refused(tmp_path, radio, changes, message):
+    with pytest.raises(InputError, match=message):
+        build(tmp_path, radio, changes=changes)
 
 
 @pytest.mark.parametrize("radio", ["espnow", "pycom"])

@@ -9,6 +9,8 @@ import tty
 from types import SimpleNamespace
 
 import pytest
+from serial.tools import list_ports
+from serial.tools.list_ports_common import ListPortInfo
 
 from swarmtrack.boards import flash
 from swarmtrack.boards.compiler import INTERPRETERS
@@ -183,6 +185,41 @@ def test_esptool_takes_the_command_for_an_image(tmp_path, monkeypatch, board, of
     [(address, file)] = parsed["addr_filename"]
     file.close()
     assert (address, file.name, parsed["erase_all"]) == (offset, str(image), erase)
+
+
+def usb_port(name, product, location):
+    port = ListPortInfo(str(name), True)
+    port.vid, port.pid, port.serial_number, port.location = 0x303A, product, hex(product), location
+    return port
+
+
+@pytest.fixture
+def image(tmp_path, monkeypatch):
+    monkeypatch.setattr(flash, "_run_tool", lambda *_: None)
+    monkeypatch.setattr(flash, "RECONNECT_S", 0)
+    (tmp_path / "micropython.bin").write_bytes(b"\xe9")
+    return tmp_path / "micropython.bin"
+
+
+def test_a_board_that_comes_back_renamed_after_its_image_is_followed(site, tmp_path, image, monkeypatch):
+    before, link = usb_port(tmp_path / "ttyACM0", 0x1001, "1-2:1.0"), tmp_path / "by-id"
+    link.symlink_to(before.device)
+    neighbour = usb_port(tmp_path / "ttyACM1", 0x4001, "1-3:1.0")
+    with plugged_in(tmp_path / "board") as port:
+        # It lingers, dead, then vanishes, then is another product under another name.
+        listings = iter([[before, neighbour], [before, neighbour], [neighbour], [neighbour]])
+        after = [neighbour, usb_port(port, 0x4001, "1-2:1.1")]
+        monkeypatch.setattr(list_ports, "comports", lambda: next(listings, after))
+        assert f"is starting on the esp32 at {port}" in run_flash(
+            site, link, "--image", image, "--no-self-test"
+        )
+
+
+def test_a_board_that_stays_away_after_its_image_is_given_up(site, tmp_path, image, monkeypatch):
+    monkeypatch.setattr(list_ports, "comports", list)
+    monkeypatch.setattr(flash, "FIRST_BOOT_S", 0)
+    with pytest.raises(InputError, match="image is installed.*reset button"):
+        run_flash(site, tmp_path / "ttyACM0", "--image", image)
 
 
 def test_mistakes_are_refused_before_a_board_is_touched(site, tmp_path):

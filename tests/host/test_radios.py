@@ -17,6 +17,7 @@ from swarmtrack.errors import InputError
 from swarmtrack.planning.starter import create_site
 from swarmtrack.radios.profile import radio_profile
 from swarmtrack.site import load_layout, load_site
+from swarmtrack_firmware.ports.duty_limiter import DutyLimiter
 from tests.emulator.probes import probes, radio
 from tests.host.test_build import swarmtrack
 
@@ -85,7 +86,15 @@ def test_emulated_boards_pay_the_prices_of_real_ones(site, changes):
     loaded = load_site(site, changes | {"radio.profile": "lora"})
     built = node_configs(loaded, load_layout(loaded), "esp32")[1]["radio_settings"]
     limiter = probes([0, 5], profile=radio_profile(loaded)).boards[1].limiter
-    assert limiter.price_ms(30) == built["packet_price_ms"] + 30 * built["byte_price_ms"] > 0
+    assert limiter.price_ms(30) == DutyLimiter(built, 0).price_ms(30) > 0
+
+
+@pytest.mark.parametrize("factor", range(7, 13))
+def test_every_size_of_packet_pays_alike_for_its_airtime(factor):
+    profile = radio("lora", spreading_factor=factor)
+    limiter = DutyLimiter(profile.duty_prices(), 0)
+    rates = [limiter.price_ms(size) / profile.airtime_s(size) for size in range(1, 251)]
+    assert max(rates) < 1.002 * min(rates)
 
 
 @pytest.mark.parametrize(

@@ -12,13 +12,19 @@ _ELAPSED_MASK = const(0x1FFFFFFF)  # every board's ticks wrap at a multiple of t
 class DutyLimiter:
     def __init__(self, prices: "dict[str, int]", now_ms: int) -> None:
         self._packet_price_ms = prices["packet_price_ms"]
-        self._byte_price_ms = prices["byte_price_ms"]
+        self._block_price_ms = prices["block_price_ms"]
+        self._block_bits = prices["block_bits"]
+        self._extra_bits = prices["extra_bits"]  # that the blocks carry besides the packet's own
         self._burst_ms = prices["burst_ms"]  # the most that can be saved up
         self._credit_ms = 0
         self._credited_at_ms = now_ms
 
+    def blocks(self, size_bytes: int) -> int:
+        """Airtime grows by whole blocks of symbols."""
+        return (8 * size_bytes + self._extra_bits + self._block_bits - 1) // self._block_bits
+
     def price_ms(self, size_bytes: int) -> int:
-        return self._packet_price_ms + self._byte_price_ms * size_bytes
+        return self._packet_price_ms + self._block_price_ms * self.blocks(size_bytes)
 
     def wait_ms(self, size_bytes: int, now_ms: int) -> int:
         """Until the packet may go. One dearer than `burst_ms` goes on credit, from full savings."""

@@ -1,6 +1,7 @@
-"""An SX1262 or SX1276 on SPI, through micropython-lib's `lora`."""
+"""What the modems on SPI share, through micropython-lib's `lora`."""
 
-from time import ticks_diff, ticks_ms
+import select
+from time import sleep_ms, ticks_diff, ticks_ms
 
 import lora
 from machine import SPI, Pin
@@ -15,21 +16,27 @@ if TYPE_CHECKING:
 
 _BUSY_DBM = const(-90)
 _LONGEST_SEND_MS = const(10000)  # a full packet at spreading factor 12 takes under 9 s
+_TICK_MS = const(10)  # of the scheduler
 
 
-class Radio(LoRaRadio):
+class ModemRadio(LoRaRadio):
     def __init__(self, config: "dict[str, Any]") -> None:
         sck, mosi, miso, cs = config["spi"]
         self._spi = SPI(1, baudrate=2000000, sck=Pin(sck), mosi=Pin(mosi), miso=Pin(miso))
         self._cs = Pin(cs, Pin.OUT, value=1)
+        self._nothing = select.poll()
         super().__init__(config)
 
     def restart(self) -> None:
+        self.configure()
+        self.switch(True)
+
+    def configure(self) -> None:
+        """Reset the modem and set it up. It is left in standby."""
         config = self.config
         options = {name: Pin(number) for name, number in config["pins"].items()}
         options.update(config["options"])
         self._modem = getattr(lora, config["chip"])(self._spi, self._cs, **options)  # type: Any
-        self.switch(True)
 
     def switch(self, active: bool) -> None:
         if active:
@@ -46,21 +53,32 @@ class Radio(LoRaRadio):
         return True
 
     def transmit(self, packet: bytes) -> bool:
-        if self._channel_dbm() > _BUSY_DBM:
+        if self.channel_dbm() > _BUSY_DBM:
             return False
         self._sent_ms = ticks_ms()
         self._modem.prepare_send(packet)
         self._modem.start_send()
         return True
 
-    def _channel_dbm(self) -> int:
-        """The driver has no call for this: it is the SX1276's RegRssiValue, or the SX1262's GetRssiInst."""
-        older = self.config["chip"] == "SX1276"
-        data = bytearray(b"\x1b\0" if older else b"\x15\0\0")
+    def channel_dbm(self) -> int:
+        """The signal on the channel now, for which the driver has no call."""
+        raise NotImplementedError
+
+    def exchange(self, *command: int) -> int:
+        """Pass bytes to the modem itself, past the driver. Gives the last byte of its answer."""
+        data = bytearray(command)
         self._cs(0)
         self._spi.write_readinto(data, data)
         self._cs(1)
-        return data[-1] - 157 if older else -data[-1] >> 1
+        return data[-1]
+
+    def pause(self, limit_ms: int) -> None:
+        # `sleep_ms` spins through its last tick, so it is kept for meeting a timer. Polling nothing
+        # idles until the next tick or the modem's interrupt.
+        if limit_ms > _TICK_MS:
+            self._nothing.ipoll(1)
+        else:
+            sleep_ms(1)
 
     def poll(self) -> "bytes | None":
         packet = self.busy() or self._modem.poll_recv()

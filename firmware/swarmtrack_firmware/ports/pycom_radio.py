@@ -2,7 +2,7 @@
 
 import errno
 import socket
-from time import ticks_diff, ticks_ms
+from time import sleep_ms, ticks_diff, ticks_ms
 
 import network
 
@@ -13,6 +13,8 @@ from .lora_radio import LoRaRadio
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from typing import Any  # noqa: F401
+
+_POLL_MS = const(5)  # the most by which a packet's time of arrival is late
 
 
 class Radio(LoRaRadio):
@@ -50,8 +52,12 @@ class Radio(LoRaRadio):
                 raise
             return False
         self._sent_ms = ticks_ms()
-        self._airtime_ms = (self.config["packet_us"] + self.config["byte_us"] * len(packet)) // 1000
+        blocks = self.limiter.blocks(len(packet))
+        self._airtime_ms = 1 + (self.config["packet_us"] + self.config["block_us"] * blocks) // 1000
         return True
+
+    def pause(self, limit_ms: int) -> None:
+        sleep_ms(min(limit_ms, _POLL_MS))  # a real sleep, on a Pycom
 
     def poll(self) -> "bytes | None":
         packet = self._socket.recv(255)  # type: bytes

@@ -4,15 +4,18 @@ import itertools
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
+from ..gateway.sources.port import RECONNECT_S, FollowedPort, usb_socket
 from .bundle import OWN_PACKAGES
-from .device import Device
+from .device import Device, connect
 from .node_files import PORTS
 
 IMAGE_OFFSETS = {"esp32": "0x1000", "esp32s3": "0", "esp32c3": "0"}
+FIRST_BOOT_S = 30  # MicroPython formats its file system before it opens its USB port
 _OWN_MAIN = b'"""swarmtrack\'s main.py'
 # One in our packages, or a plug-in, which is named after its file and its content's checksum.
 _OWN_MODULE = re.compile(rf"(({'|'.join(OWN_PACKAGES)})/.+|plugin_\w*_[0-9a-f]{{8}})\.mpy")
@@ -20,7 +23,8 @@ _OWN_MODULE = re.compile(rf"(({'|'.join(OWN_PACKAGES)})/.+|plugin_\w*_[0-9a-f]{{
 Say = Callable[[str], None]
 
 
-def install_image(port: str, board: str, image: Path, erase: bool) -> None:
+def install_image(port: str, board: str, image: Path, erase: bool) -> FollowedPort:
+    """The port of a chip that is its own USB device then vanishes for a while, and may get another name."""
     if board not in IMAGE_OFFSETS:
         raise InputError("--image is for ESP32 boards; update a Pycom with Pycom's own tool")
     with image.open("rb") as file:
@@ -28,10 +32,29 @@ def install_image(port: str, board: str, image: Path, erase: bool) -> None:
             raise InputError(
                 f"{image}: not an ESP32 image. Take the board's .bin from micropython.org/download"
             )
+    followed = FollowedPort(str(Path(port).resolve()) if Path(port).is_symlink() else port, usb_socket)
     options = ["--erase-all"] if erase else []
     _run_tool(
         "esptool", "--chip", board, "--port", port, "write-flash", *options, IMAGE_OFFSETS[board], str(image)
     )
+    return followed
+
+
+def wait_for_micropython(followed: FollowedPort) -> str:
+    """The name of the port on which a freshly installed image answers."""
+    deadline_s = time.monotonic() + FIRST_BOOT_S
+    while True:
+        try:
+            port = followed.find()
+            with connect(port):
+                return port
+        except InputError:
+            if time.monotonic() > deadline_s:
+                raise InputError(
+                    "the image is installed, but the board has not come back. Press its reset button, "
+                    "and flash again without --image; its port may have another name now"
+                ) from None
+            time.sleep(RECONNECT_S)
 
 
 def install_packages(port: str, packages: tuple[str, ...]) -> None:

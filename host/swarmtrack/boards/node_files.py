@@ -18,6 +18,8 @@ PORTS = f"{FIRMWARE}.ports"
 FORMAT = 1
 LEAST_SILENCE_S = 1800  # before a board that hears nothing resets
 SILENT_HEALTH_ROUNDS = 3  # likewise, where health reports are so rare
+# ESP-IDF starts in its world-safe country, and MicroPython has no call that changes it.
+LAST_WIFI_CHANNEL = 11
 
 Config = dict[str, Any]  # node.json: see `swarmtrack_firmware.ports.assembly`
 
@@ -65,6 +67,7 @@ def node_configs(site: Site, layout: Layout, board: str, only: int | None = None
             "driver_settings": driver,
         }
         _check_pins(config, radio.pins)
+        _check_wifi_channel(config)
         configs[settings["node"]] = config
     if not configs:
         raise InputError(f"--node {only}: the site has no such node or tag; the sink is node 0")
@@ -117,6 +120,14 @@ def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driv
         "battery": battery,
         "light_sleep": hardware.light_sleep and bool(settings["node"]),  # the sink must hear its gateway
     }
+
+
+def _check_wifi_channel(config: Config) -> None:
+    if config["radio_settings"].get("channel", 1) > LAST_WIFI_CHANNEL:
+        raise InputError(
+            f"hardware.channel: MicroPython cannot tell an ESP32 its country, "
+            f"so everywhere it has only channels 1 to {LAST_WIFI_CHANNEL}"
+        )
 
 
 def _check_pins(config: Config, radio_pins: Sequence[int]) -> None:

@@ -41,7 +41,7 @@ def command(
     key = site_key(site.hardware.key_file, new_key)
     port = port or find_sink()
     if image and board:
-        flash.install_image(port, board.value, image, erase)
+        port = flash.wait_for_micropython(flash.install_image(port, board.value, image, erase))
 
     with connect(port) as device:
         kind = device.board or (board and board.value)

@@ -6,13 +6,18 @@ granted by tests/firmware/air.py, which runs all boards in step. FAKE_FAULTS is 
 
 # ruff: noqa: PLW0603
 
+import gc
 import json
 import os
 import struct
 
 SYNC, SYNC_OR_PACKET, SEND, SEND_WHEN_CLEAR = range(4)
 
+TICK_US = 10000  # of an ESP32's scheduler
+FIRST_HEAP_BYTES = 56 * 1024  # beyond this an ESP32's heap grows, into the memory that its radios need
+
 now_us = horizon_us = clear_at_us = 0
+spun_us = 0  # spent in busy waits
 arrivals = []  # (start, end, sender, dBm, packet), in order
 sent = []  # (start, end, packet), when alone
 faults = json.loads(os.getenv("FAKE_FAULTS") or "{}")
@@ -48,6 +53,11 @@ def wait(microseconds, or_packet=False):
             radio.hear(*arrival)
     if watchdog:
         watchdog.check()
+
+
+def has_heap_grown():
+    gc.collect()
+    return gc.mem_alloc() > FIRST_HEAP_BYTES * struct.calcsize("P") // 4
 
 
 def channel_is_clear():

@@ -182,6 +182,35 @@ def burst_while_busy():
     assert notes.signals == [(216 - number) * 16 for number in range(20)]
 
 
+def packets_after_one_that_was_skipped():
+    for end_us, packet in ((1000, b"overwritten unread"), (2000, b"second")):
+        world.arrivals.append((world.now_us + end_us - 500, world.now_us + end_us, 7, -60, packet))
+    time.sleep_ms(50)
+    run(1)
+    assert notes.packets == [b"second"] and is_heard() and is_heard()
+
+
+def power_and_crc():
+    world.faults["receive_errors"] = [[5]]  # they outlast a restart
+    assert is_sent() or is_sent()
+    print(world.radio.power_dbm(), world.radio.sends_crc)
+
+
+def listening_idles_the_processor():
+    world.spun_us = 0
+    run(20)
+    assert world.spun_us < 0.02 * 20e6
+
+
+def packets_are_noticed_by_the_next_tick():
+    for delay_us in range(100000, 120000, 1700):
+        end_us = world.now_us + delay_us
+        world.arrivals.append((end_us - 1000, end_us, 7, -60, b"prompt"))
+        while not notes.packets:
+            board.step()
+        assert notes.packets.pop() == b"prompt" and world.now_us - end_us <= world.TICK_US + 100
+
+
 def timers():
     """They run across the wrap of the ticks."""
     world.now_us = 0

@@ -4,6 +4,7 @@ import errno
 import select
 import threading
 import time
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 
 import serial
@@ -47,6 +48,34 @@ def find_sink() -> str:
     )
 
 
+def usb_board(port: ListPortInfo) -> Hashable:
+    return port.vid and (port.vid, port.pid, port.serial_number, port.location)
+
+
+def usb_socket(port: ListPortInfo) -> Hashable:
+    """Where it is plugged in, which alone outlasts new firmware on a chip that is its own USB device."""
+    return port.location and port.location.partition(":")[0]
+
+
+class FollowedPort:
+    """A board that restarts or is plugged in again can get another name. `identify` tells which it is."""
+
+    def __init__(self, name: str, identify: Callable[[ListPortInfo], Hashable]) -> None:
+        self._name = name
+        self._identify = identify
+        self._identity = next((identify(port) for port in list_ports.comports() if port.device == name), None)
+
+    def find(self) -> str:
+        if not self._identity:
+            return self._name
+        same = [str(port.device) for port in list_ports.comports() if self._identify(port) == self._identity]
+        if self._name in same:
+            return self._name
+        if len(same) != 1:
+            raise PortAbsentError(f"{self._name} is unplugged")
+        return same[0]
+
+
 class Port:
     def __init__(self, source: str | None, baud: int = BAUD, *, may_be_absent: bool = False) -> None:
         """Opens at once, so that an unusable port is an error. With no source, it looks for the sink.
@@ -57,7 +86,7 @@ class Port:
         self.name = source or ""
         self._baud = baud
         self._line: serial.Serial | None = None
-        self._usb: tuple[object, ...] | None = None
+        self._followed: FollowedPort | None = None
         self._absence = ""
         try:
             self._connect()
@@ -67,7 +96,7 @@ class Port:
             self._absence = str(error)
 
     def _connect(self) -> None:
-        self.name = self._find()
+        self.name = self._followed.find() if self._followed else self._source or find_sink()
         try:
             self._open()
         except (OSError, ValueError) as error:
@@ -79,7 +108,7 @@ class Port:
                 isinstance(error, OSError) and "://" in self.name
             )
             raise (PortAbsentError if may_come else InputError)(text) from None
-        self._usb = next((_usb_id(port) for port in list_ports.comports() if port.device == self.name), None)
+        self._followed = FollowedPort(self.name, usb_board)
 
     def _open(self) -> None:
         line = serial.serial_for_url(
@@ -129,15 +158,6 @@ class Port:
                 service.wait(*read_clocks())
                 self._try_again(service)
 
-    def _find(self) -> str:
-        if not self._usb:
-            return self._source or find_sink()
-        # A board that is plugged in again can get another name.
-        same = [str(port.device) for port in list_ports.comports() if _usb_id(port) == self._usb]
-        if len(same) != 1:
-            raise PortAbsentError(f"{self.name} is unplugged")
-        return same[0]
-
     def _try_again(self, service: Service) -> None:
         try:
             self._connect()
@@ -174,7 +194,3 @@ class Port:
         if self._descriptor is None:
             return bytes(line.read(max(1, line.in_waiting)))
         return bytes(line.read(1 << 16)) if select.select([self._descriptor], [], [], WAIT_S)[0] else b""
-
-
-def _usb_id(port: ListPortInfo) -> tuple[object, ...] | None:
-    return (port.vid, port.pid, port.serial_number, port.location) if port.vid else None

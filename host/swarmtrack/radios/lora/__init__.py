@@ -22,7 +22,7 @@ DETECTION_SYMBOLS = 2
 BACKOFF_SYMBOLS = 32  # about half of a short packet
 HOUR_S = 3600  # the span over which the law measures a duty cycle
 BURST_S = 360  # how much waiting time a quiet node may save up
-LEAST_PACKET_BYTES = 10  # below this, airtime hardly grows with size
+SLEEPING_CLOCK_ERROR = 0.01  # allowed for a board that counts its waiting time by an RC oscillator
 MAX_PACKET_BYTES = 250
 
 
@@ -42,13 +42,14 @@ class LoRa(RadioProfile):
         self.symbol_s = (1 << radio.spreading_factor) / (1000 * BANDWIDTH_KHZ)
         self.detection_s = DETECTION_SYMBOLS * self.symbol_s
         self.backoff_s = BACKOFF_SYMBOLS * self.symbol_s
+        self.head_s = self.symbol_s * (PREAMBLE_SYMBOLS + SYNC_SYMBOLS + FIRST_BLOCK_SYMBOLS)
+        self.block_s = self.symbol_s * SYMBOLS_PER_BLOCK
+        factor = radio.spreading_factor
+        self.block_bits = 4 * (factor - 2 if factor >= LOW_DATA_RATE_FACTOR else factor)
+        self.extra_bits = HEADER_AND_CRC_BITS - 4 * factor
 
     def airtime_s(self, size_bytes: int) -> float:
-        factor = self.radio.spreading_factor
-        bits_per_block = 4 * (factor - 2 if factor >= LOW_DATA_RATE_FACTOR else factor)
-        blocks = max(0, math.ceil((8 * size_bytes - 4 * factor + HEADER_AND_CRC_BITS) / bits_per_block))
-        fixed_symbols = PREAMBLE_SYMBOLS + SYNC_SYMBOLS + FIRST_BLOCK_SYMBOLS
-        return self.symbol_s * (fixed_symbols + SYMBOLS_PER_BLOCK * blocks)
+        return self.head_s + self.block_s * math.ceil((8 * size_bytes + self.extra_bits) / self.block_bits)
 
     def duty_prices(self) -> dict[str, int]:
         """In any hour a node pays at most that hour, its savings and one packet on credit."""
@@ -58,26 +59,21 @@ class LoRa(RadioProfile):
                 f"radio.spreading_factor: a full packet takes {longest_s:.1f} s, "
                 f"too much of the {allowed_s:.1f} s an hour that the duty cycle allows"
             )
-        wait_per_airtime = (HOUR_S + BURST_S) / (allowed_s - longest_s) if self.duty_cycle < 1 else 0
-        packet_s, byte_s = self._airtime_line_s()
+        hour_s = HOUR_S * (1 + SLEEPING_CLOCK_ERROR) if self.hardware.light_sleep else HOUR_S
+        wait_per_airtime = (hour_s + BURST_S) / (allowed_s - longest_s) if self.duty_cycle < 1 else 0
         return {
-            "packet_price_ms": math.ceil(1000 * wait_per_airtime * packet_s),
-            "byte_price_ms": math.ceil(1000 * wait_per_airtime * byte_s),
+            "packet_price_ms": math.ceil(1000 * wait_per_airtime * self.head_s),
+            "block_price_ms": math.ceil(1000 * wait_per_airtime * self.block_s),
+            "block_bits": self.block_bits,
+            "extra_bits": self.extra_bits,
             "burst_ms": 1000 * BURST_S,
         }
 
-    def _airtime_line_s(self) -> tuple[float, float]:
-        """Airtime grows in steps. This line, of so much for a packet and for a byte, lies above them all."""
-        growth_s = self.airtime_s(MAX_PACKET_BYTES) - self.airtime_s(LEAST_PACKET_BYTES)
-        byte_s = growth_s / (MAX_PACKET_BYTES - LEAST_PACKET_BYTES)
-        return max(self.airtime_s(size) - byte_s * size for size in range(1, MAX_PACKET_BYTES + 1)), byte_s
-
     def on_board(self, board: str, uses_bluetooth: bool = False) -> BoardRadio:
         self.channel.check()
-        packet_s, byte_s = self._airtime_line_s()
         timing = {
-            "packet_us": math.ceil(1e6 * packet_s),
-            "byte_us": math.ceil(1e6 * byte_s),
+            "packet_us": round(1e6 * self.head_s),
+            "block_us": round(1e6 * self.block_s),
             **self.duty_prices(),
             "backoff_ms": round(1000 * self.backoff_s),
         }

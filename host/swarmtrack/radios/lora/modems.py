@@ -34,6 +34,9 @@ MODEMS = {
     "esp32c3": ("sx1262", ModemPins(sck=10, mosi=7, miso=2, cs=8, reset=0, irq=3, busy=1)),
 }
 MIP_PACKAGES = {"sx1262": ("lora-sync", "lora-sx126x"), "sx1276": ("lora-sync", "lora-sx127x")}
+# Above this an SX1276 is in its high-power mode, which section 5.4.3 of its data sheet limits in time.
+SX1276_STEADY_DBM = 17
+SX1276_HIGH_POWER_DUTY_CYCLE = 0.01
 
 
 def pycom_modem(channel: "Channel") -> BoardRadio:
@@ -57,10 +60,13 @@ def spi_modem(channel: "Channel", board: str) -> BoardRadio:
         "bw": str(BANDWIDTH_KHZ),
         "coding_rate": SYMBOLS_PER_BLOCK,
         "preamble_len": PREAMBLE_SYMBOLS,
+        "crc_en": True,  # an SX1276 starts without, and its driver leaves it so
         "output_power": hardware.power_dbm,
     }
     options: dict[str, Any] = {"lora_cfg": lora_cfg}
+    settings: dict[str, Any] = {}
     if modem == "sx1276":
+        settings["high_power_dbm"] = _high_power_dbm(channel)
         lora_cfg["tx_ant"] = "PA_BOOST"  # the output that the common modules wire to the antenna
         lines = {"reset": pins.reset, "dio0": pins.irq}
     elif pins.busy is None:
@@ -70,6 +76,18 @@ def spi_modem(channel: "Channel", board: str) -> BoardRadio:
         if hardware.tcxo_v:
             options["dio3_tcxo_millivolts"] = round(1000 * hardware.tcxo_v)
     chip, spi = modem.upper(), [pins.sck, pins.mosi, pins.miso, pins.cs]
-    settings = {"chip": chip, "spi": spi, "pins": lines, "options": options}
+    settings |= {"chip": chip, "spi": spi, "pins": lines, "options": options}
     library = Library("lora", chip, MIP_PACKAGES[modem])
-    return BoardRadio("modem_radio", settings, [*spi, *lines.values()], library)
+    return BoardRadio(f"{modem}_radio", settings, [*spi, *lines.values()], library)
+
+
+def _high_power_dbm(channel: "Channel") -> int | None:
+    power_dbm = channel.hardware.power_dbm
+    if power_dbm <= SX1276_STEADY_DBM:
+        return None
+    if channel.duty_cycle > SX1276_HIGH_POWER_DUTY_CYCLE:
+        raise InputError(
+            f"hardware.power_dbm: above {SX1276_STEADY_DBM} an sx1276 may send for only "
+            f"{SX1276_HIGH_POWER_DUTY_CYCLE:.0%} of the time. Lower it, or radio.duty_cycle"
+        )
+    return power_dbm

@@ -6,7 +6,6 @@ import world
 from network import station
 
 _OVERHEAD_BYTES = 14
-_TICK_US = 10000
 
 
 def _error(code, name):
@@ -82,7 +81,7 @@ class ESPNow:
         until_us = world.now_us + 1000 * timeout_ms
         while not self._ring and world.now_us < until_us:
             world.wait(until_us - world.now_us, True)
-            world.wait(-world.now_us % _TICK_US)
+            world.wait(-world.now_us % world.TICK_US)
         if not self._ring:
             return None, None
         mac, packet, dbm, heard_ms = self._ring.pop(0)

@@ -10,6 +10,9 @@ class _Station:
 
     def active(self, on):
         if on and not self.on:
+            # The radio is deaf until the driver has started, which the call notices at a tick.
+            world.wait(1000 * world.faults.get("wake_ms", 25))
+            world.wait(-world.now_us % world.TICK_US)
             self.starts += 1
             self.started_us = world.now_us
             self.sends = 0
@@ -23,6 +26,8 @@ class _Station:
     def config(self, *, channel=None, pm=None):
         if not self.on:
             raise OSError("Wifi Not Started")
+        if channel and channel > 11:  # the last of ESP-IDF's default country
+            raise RuntimeError("Wifi Unknown Error 0x0102")
         self.channel = channel or self.channel
         self.pm = self.pm if pm is None else pm
 
@@ -31,4 +36,6 @@ station = _Station()
 
 
 def WLAN(interface):  # noqa: N802
+    if not station.starts and world.has_heap_grown():
+        raise OSError("WiFi Out of Memory")
     return station

@@ -21,4 +21,10 @@ def ticks_diff(end, start):
 
 
 def sleep_ms(milliseconds):
-    world.wait(1000 * max(0, milliseconds))
+    """It idles from tick to tick while more than one is left, and spins through the rest."""
+    sleep_us = 1000 * max(0, milliseconds)
+    if sleep_us <= world.TICK_US:
+        world.spun_us += sleep_us
+    else:
+        world.spun_us += (world.now_us + sleep_us) % world.TICK_US
+    world.wait(sleep_us)
