@@ -26,9 +26,9 @@ RADIOS = {
 COMMON = {"nodes.health_s": 60, "hardware.battery_pin": 15}
 
 
-def build(folder, radio, node=1, changes=None):
+def build(folder, radio, node=1, changes=None, sensor="tag"):
     machine, settings = RADIOS[radio]
-    create_site(folder, "tag")
+    create_site(folder, sensor)
     sleep = {"hardware.light_sleep": machine is ESP32}
     site = load_site(folder / "site.toml", COMMON | sleep | settings | (changes or {}))
     configs = node_configs(site, load_layout(site), machine.board, node)
@@ -64,6 +64,13 @@ EVERY_RADIO = (
 )
 SOME_RADIOS = (
     ("espnow", "receiver_that_restarts_do_not_cure"),
+    ("sx1276", "receiver_that_gives_garbage"),
+    ("espnow", "waiting_packet_before_its_timer"),
+    ("espnow", "flood_that_starves_no_timer"),
+    ("espnow", "timeout_from_the_real_send"),
+    ("sx1262", "timeout_from_the_real_send"),
+    ("espnow", "slow_wake"),
+    ("sx1276", "slow_wake"),
     ("espnow", "leaking_driver"),
     ("espnow", "burst_while_busy"),
     ("sx1276", "send_that_never_ends"),
@@ -216,6 +223,15 @@ def test_the_self_test_passes_and_sends_nothing(tmp_path, radio):
         "import world, swarmtrack_firmware.ports.selftest as test; print(test.run()['packets'], world.sent)"
     )
     assert run(radio, build(tmp_path, radio), "-c", code, faults={"pin_mv": 2000}) == (0, "0 []\n")
+
+
+def test_both_radios_start_before_the_heap_grows(tmp_path):
+    folder = build(tmp_path, "espnow", changes={"hardware.light_sleep": False}, sensor="beacon")
+    code = (
+        "import world, swarmtrack_firmware.ports.assembly as parts; "
+        "print(type(parts.assemble().driver.bus).__name__, world.has_heap_grown())"
+    )
+    assert run("espnow", folder, "-c", code) == (0, "BLE True\n")
 
 
 def outage(tmp_path, radio, file_system, sectors, reports):

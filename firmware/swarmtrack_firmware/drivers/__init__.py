@@ -6,8 +6,6 @@ faces. The host works out every constant in `config`.
 
 from swarmtrack_protocol.native import const
 
-from ..settings import load
-
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -34,9 +32,3 @@ class Driver:
 
     def count_frame(self) -> None:
         self.frames = min(self.frames + 1, 65535)
-
-
-def create(config: "dict[str, Any]", push: "Push") -> Driver:
-    bus = load(config["bus"], "connect")(config)
-    device = load(config["module"], "Device")  # type: type[Driver]
-    return device(bus, config, push)

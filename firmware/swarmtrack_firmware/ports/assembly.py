@@ -17,8 +17,10 @@ def assemble() -> "Any":
         config = json.load(file)
     if config["format"] != 1:
         raise ValueError("node.json is of another version: flash again")
-    # The radio comes first, so that its driver gets its memory before the heap grows.
+    # Wi-Fi, Bluetooth and I2S take their memory from what the heap grows into, so they come first.
     radio = part(config["radio"], config["radio_settings"])
+    driver = config["driver_settings"]
+    bus = driver and load(driver["bus"], "connect")(driver)
     board = part(config["board"], radio, config["board_settings"])
     board.node = part(config["role"], board, Settings(config["settings"]))
     if config["console"]:
@@ -26,8 +28,8 @@ def assemble() -> "Any":
 
         files.attach(board)
         board.console = part(config["console"])
-    if config["driver"]:
-        board.driver = part(config["driver"], config["driver_settings"], board.node.on_reading)
+    if driver:
+        board.driver = load(driver["module"], "Device")(bus, driver, board.node.on_reading)
     return board
 
 

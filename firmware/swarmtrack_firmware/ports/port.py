@@ -2,7 +2,7 @@
 
 A radio offers `restart()`, `switch(active)`, `send(packet)` (False: not now), `busy()` and
 `receive(delay_ms)`, after which `rssi_dbm` and `heard_ms` describe the packet. Any error that it raises
-restarts it, and so does a minute of silence.
+restarts it, and so does a minute without an authentic packet.
 """
 
 from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
@@ -14,47 +14,69 @@ from .ccm import Ccm
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _SILENCE_MS = const(60000)
 _MAX_DELAY_MS = const(0x1FFFFFF0)  # `ticks_add` takes no more
 _MAX_QUEUED = const(8)
+_MAX_PACKETS_BEFORE_TIMER = const(32)  # more than any receive buffer holds, yet a flood starves no timer
+_LONGEST_WAIT_MS = const(1000)  # so that the watchdog is fed
+_SENDING_WAIT_MS = const(2)  # between looks at a radio that has something to send
 
 
 class Port:
     def __init__(self, radio: "Any", config: "dict[str, Any]", aes: "Any", noise: "Any") -> None:
         """`noise(32)` gives at least four random bytes."""
         with open("site.key", "rb") as file:
-            ccm = Ccm(aes, file.read())
-        self.seal = ccm.seal
-        self.unseal = ccm.unseal
+            self._ccm = Ccm(aes, file.read())
+        self.seal = self._ccm.seal
         self.noise = noise
         self.radio = radio
         self.config = config
         self.node = self.driver = self.console = None  # type: Any
-        self.dropped = self._silences = 0
+        self.dropped = self._silences = self._packets_before_timer = self._restamp_ms = 0
         self.time = ticks_ms()  # of the event being handled
         self._timers = {}  # type: dict[int, Any]
-        self.queue = []  # type: list[tuple[bytes, Any]]  # each with its deadline
+        self._timeouts = {}  # type: dict[int, int]  # delays that begin when all is sent
+        self.queue = []  # type: list[Any]  # each a packet, its restamp, its event's time and its deadline
         self._listening = self.active = True  # as the node wants the radio, and as it is
         self._heard = False
 
     def now_ms(self) -> int:
         return self.time & 0x3FFFFFFF  # type: ignore[operator]
 
+    def heard_ago_ms(self) -> int:
+        return max(0, ticks_diff(self.time, self.radio.heard_ms))
+
     def set_timer(self, timer: int, delay_ms: int) -> None:
+        self._timeouts.pop(timer, 0)
         self._timers[timer] = ticks_add(self.time, min(delay_ms, _MAX_DELAY_MS))
+
+    def set_timeout(self, timer: int, delay_ms: int) -> None:
+        self._timers.pop(timer, 0)
+        self._timeouts[timer] = min(delay_ms, _MAX_DELAY_MS)
 
     def cancel_timer(self, timer: int) -> None:
         self._timers.pop(timer, 0)
+        self._timeouts.pop(timer, 0)
 
-    def send(self, packet: bytes, reach: int) -> None:
+    def send(self, packet: bytes, reach: int, restamp: "Callable[[int], bytes] | None" = None) -> None:
         if 0 < len(packet) <= 250 and len(self.queue) < _MAX_QUEUED:
+            self._use_radio(self._switch, True)
             # Packets carry the time, so a late one is worse than none.
-            self.queue.append((packet, ticks_add(ticks_ms(), self.config["patience_ms"])))
-            self.poll(-1)
+            self.queue.append((packet, restamp, self.time, ticks_add(ticks_ms(), self.config["patience_ms"])))
+            self._use_radio(self._send_queued)
         else:
             self.dropped += 1
+
+    def unseal(self, nonce: bytes, header: bytes, sealed: bytes) -> "bytes | None":
+        payload = self._ccm.unseal(nonce, header, sealed)
+        if payload is not None:  # a broken radio may still give garbage
+            self._heard = True
+            self._silences = 0
+            self.set_timer(SILENCE_TIMER, _SILENCE_MS)
+        return payload
 
     def listen(self, active: bool) -> None:
         self._listening = active
@@ -96,29 +118,44 @@ class Port:
             self.driver.close()
 
     def step(self) -> None:
-        """Handle at most one timer and one packet, waiting up to a second for either."""
+        """Handle at most one packet or timer, waiting up to a second for it."""
+        is_sending = bool(self._use_radio(self._send_queued) or self.queue)
+        if self._timeouts and not is_sending:
+            for timer, delay_ms in self._timeouts.items():
+                self._timers[timer] = ticks_add(ticks_ms(), delay_ms)
+            self._timeouts.clear()
+        self._use_radio(self._switch, self._listening or is_sending)
+
         now = ticks_ms()
-        delay_ms = 1000
+        wait_ms = _SENDING_WAIT_MS if is_sending else _LONGEST_WAIT_MS
         first = 0
         for timer in self._timers:
             left_ms = ticks_diff(self._timers[timer], now)
-            if left_ms < delay_ms:
-                delay_ms = left_ms
+            if left_ms < wait_ms:
+                wait_ms = left_ms
                 first = timer
-        if delay_ms <= 0:
-            delay_ms = 0
+        is_timer_due = wait_ms <= 0
+
+        packet = None
+        if not self.active:
+            self.rest(max(0, wait_ms))
+        elif not is_timer_due or self._packets_before_timer < _MAX_PACKETS_BEFORE_TIMER:
+            packet = self._use_radio(self.radio.receive, max(0, wait_ms))
+        if packet:
+            self._packets_before_timer = self._packets_before_timer + 1 if is_timer_due else 0
+            if self._listening:
+                self._on_packet(packet)
+        elif is_timer_due:
+            self._packets_before_timer = 0
             del self._timers[first]
-            self.time = now
+            self.time = ticks_ms()
             self.on_timer(first)
-        packet = self.poll(delay_ms)
-        if packet and self._listening:
-            self._heard = True
-            self._silences = 0
-            self.set_timer(SILENCE_TIMER, _SILENCE_MS)
-            # The time of arrival is the better one for the network's clock, but time must not run back.
-            if ticks_diff(self.radio.heard_ms, self.time) > 0:
-                self.time = self.radio.heard_ms
-            self.node.on_packet(packet)
+
+    def _on_packet(self, packet: bytes) -> None:
+        # The time of arrival is the better one for the network's clock, but time must not run back.
+        if ticks_diff(self.radio.heard_ms, self.time) > 0:
+            self.time = self.radio.heard_ms
+        self.node.on_packet(packet)
 
     def on_timer(self, timer: int) -> None:
         if timer == DRIVER_TIMER:
@@ -141,34 +178,37 @@ class Port:
         else:
             self.node.on_timer(timer)
 
-    def poll(self, delay_ms: int) -> "bytes | None":
-        """Send what can go and then, unless the wait is negative, wait for a packet."""
-        radio = self.radio
-        queue = self.queue
+    def _use_radio(self, action: "Callable[..., Any]", *arguments: object) -> "Any":
+        """What the action gives; None if the radio failed, and was restarted."""
         try:
-            on = self._listening or bool(queue) or (self.active and radio.busy())
-            if on != self.active:
-                radio.switch(on)
-                self.active = on
-            while queue:
-                packet, deadline = entry = queue.pop(0)
-                self.dropped += 1
-                if ticks_diff(deadline, ticks_ms()) >= 0:
-                    sent = radio.send(packet)
-                    self.dropped -= 1
-                    if not sent:
-                        queue.insert(0, entry)
-                        break
-            if queue or (on and not self._listening):
-                delay_ms = min(delay_ms, 2)
-            if delay_ms >= 0:
-                if on:
-                    return radio.receive(delay_ms)  # type: ignore[no-any-return]
-                self.rest(delay_ms)
+            return action(*arguments)
         except (OSError, RuntimeError, ValueError) as error:
             print("radio:", repr(error))
             self.restart()
         return None
+
+    def _switch(self, active: bool) -> None:
+        if active != self.active:
+            self.radio.switch(active)
+            self.active = active
+
+    def _send_queued(self) -> bool:
+        """Send what can go. Tells whether anything is still waiting, or on air."""
+        queue = self.queue
+        while queue:
+            packet, restamp, event_time, deadline = entry = queue.pop(0)
+            self.dropped += 1  # until it is known not to be
+            now = ticks_ms()
+            if ticks_diff(deadline, now) >= 0:
+                if restamp:  # its sealing will take about as long as it last did
+                    packet = restamp(ticks_diff(now, event_time) + self._restamp_ms)
+                    self._restamp_ms = ticks_diff(ticks_ms(), now)
+                is_sent = self.radio.send(packet)
+                self.dropped -= 1
+                if not is_sent:
+                    queue.insert(0, entry)
+                    return True
+        return self.active and self.radio.busy()
 
     def restart(self) -> None:
         self.radio.restart()

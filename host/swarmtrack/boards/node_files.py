@@ -63,7 +63,6 @@ def node_configs(site: Site, layout: Layout, board: str, only: int | None = None
             "radio": f"{PORTS}.{radio.module}:Radio",
             "radio_settings": radio.settings,
             "console": None if index else console,
-            "driver": driver and f"{FIRMWARE}.drivers:create",
             "driver_settings": driver,
         }
         _check_pins(config, radio.pins)
@@ -84,7 +83,7 @@ def role_modules(role: str, settings: dict[str, Any]) -> Iterator[str]:
 
 
 def config_modules(config: Config) -> list[str]:
-    parts = [config[part] for part in ("board", "radio", "console", "driver") if config[part]]
+    parts = [config[part] for part in ("board", "radio", "console") if config[part]]
     driver = config["driver_settings"]
     return [
         f"{PORTS}.selftest",

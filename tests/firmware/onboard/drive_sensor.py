@@ -118,11 +118,14 @@ class machine:  # noqa: N801
 
 
 def drive(config, polls):
-    from swarmtrack_firmware.drivers import create
+    from swarmtrack_firmware.settings import load
 
     readings = []
     now = [0]
-    driver = create(config, lambda *reading: readings.append(now + list(reading)))
+    bus = load(config["bus"], "connect")(config)
+    driver = load(config["module"], "Device")(
+        bus, config, lambda *reading: readings.append(now + list(reading))
+    )
     for now[0], received in polls:
         machine.part.receive(received)
         driver.poll(now[0])

@@ -7,6 +7,8 @@ import world
 
 from swarmtrack_firmware.ports.assembly import assemble
 
+GARBAGE = b"does not open"
+
 
 class Notes:
     def __init__(self):
@@ -20,6 +22,8 @@ class Notes:
     def on_packet(self, packet):
         self.packets.append(packet)
         self.signals.append(board.signal())
+        if packet != GARBAGE:
+            board.unseal(bytes(13), b"", board.seal(bytes(13), b"", packet))
 
     def on_timer(self, timer):
         self.timers.append((timer, board.now_ms()))
@@ -56,6 +60,74 @@ def silent_receiver():
     assert not is_heard()
     assert run(61) < 1.1
     assert is_heard()
+
+
+def arrive(delay_us, packet):
+    world.arrivals.append((world.now_us + delay_us - 500, world.now_us + delay_us, 7, -60, packet))
+
+
+def receiver_that_gives_garbage():
+    restarts = []
+    board.radio.restart = lambda: restarts.append(world.now_us)
+    for packet, expected in ((b"authentic", 0), (GARBAGE, 1)):
+        for _ in range(10):
+            arrive(1000, packet)
+            run(10)
+        assert len(restarts) == expected
+
+
+def waiting_packet_before_its_timer():
+    board.set_timer(1, 0)
+    arrive(1000, b"reply")
+    time.sleep_ms(50)
+    board.step()
+    assert notes.packets == [b"reply"] and not notes.timers
+    board.step()
+    assert notes.timers and 49 <= board.heard_ago_ms() <= 50
+
+
+def flood_that_starves_no_timer():
+    board.set_timer(1, 0)
+    while not notes.timers:
+        arrive(1000, b"more")
+        time.sleep_ms(2)
+        board.step()
+        assert len(notes.packets) <= 32
+    assert len(notes.packets) == 32
+
+
+def timeout_from_the_real_send():
+    board.time = time.ticks_ms()
+    board.send(b"question", 0)
+    for timer in (1, 2, 3):
+        board.set_timeout(timer, 40)
+    board.cancel_timer(2)
+    board.set_timer(3, 5000)
+    time.sleep_ms(20)  # the rest of a long handler
+    free_us = world.now_us
+    while not notes.timers:
+        board.step()
+    assert 39000 <= world.now_us - max(free_us, world.sent[0][1]) <= 45000
+    run(2)
+    assert [timer for timer, _ in notes.timers] == [1]
+
+
+def slow_wake():
+    """A packet outlasts it and tells the time of its sending, and no timer is late for it."""
+    world.faults["wake_ms"] = 300
+    board.listen(False)
+    run(1)
+    board.time, event_us = time.ticks_ms(), world.now_us
+    board.send(b"stale", 0, lambda late_ms: b"%d" % late_ms)
+    run(2)
+    [(start_us, _, packet)] = world.sent
+    assert abs(1000 * int(packet) - (start_us - event_us)) < 2000
+    board.time, event_us = time.ticks_ms(), world.now_us
+    board.listen(True)
+    board.set_timer(1, 320)
+    while not notes.timers:
+        board.step()
+    assert world.now_us - event_us < 323000
 
 
 def receiver_that_restarts_do_not_cure():
