@@ -24,10 +24,7 @@ def assemble() -> "Any":
     board = part(config["board"], radio, config["board_settings"])
     board.node = part(config["role"], board, Settings(config["settings"]))
     if config["console"]:
-        from . import files  # only the sink spends heap on these
-
-        files.attach(board)
-        board.console = part(config["console"])
+        part(config["console"], board)
     if driver:
         board.driver = load(driver["module"], "Device")(bus, driver, board.node.on_reading)
     return board

@@ -5,9 +5,13 @@ from time import ticks_diff, ticks_ms
 
 from swarmtrack_protocol.native import const
 
+from ..timers import CONSOLE_TIMER
+from . import files
+
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 _MAX_WAITING_BYTES = const(2048)
 _PIECE_BYTES = const(120)  # fits the UART's own buffer, and leaves it in 11 ms
@@ -24,6 +28,23 @@ class Console:
         self._waiting = b""
         self._written_ms = ticks_ms()
         self._pause_ms = self.dropped = 0
+
+    def attach(self, board: "Any") -> None:
+        """Give a board what only the sink spends heap on: this line, and files."""
+
+        def write_serial(data: bytes) -> None:
+            self.write(data)
+            board.set_timer(CONSOLE_TIMER, 0)
+
+        board.console = self
+        board.write_serial = write_serial
+        files.attach(board)
+
+    def serve(self, board: "Any") -> None:
+        board.set_timer(CONSOLE_TIMER, self.drain())
+        data = self.read()
+        if data:
+            board.node.on_serial(data)
 
     def write(self, data: bytes) -> None:
         if len(self._waiting) + len(data) <= _MAX_WAITING_BYTES:
@@ -48,7 +69,7 @@ class Console:
         return _PIECE_MS if self._waiting and self._pause_ms < _REST_MS else _POLL_MS
 
 
-def on_stdio() -> Console:
+def on_stdio(board: "Any") -> None:
     import select
 
     poller = select.poll()
@@ -60,12 +81,12 @@ def on_stdio() -> Console:
             data += sys.stdin.buffer.read(1)
         return data
 
-    return Console(read, sys.stdout.buffer.write)
+    Console(read, sys.stdout.buffer.write).attach(board)
 
 
-def on_pycom_uart() -> Console:
+def on_pycom_uart(board: "Any") -> None:
     """Pycom has no `sys.stdout.buffer`, and its text stream would add carriage returns."""
     import machine
 
     uart = machine.UART(0, 115200)
-    return Console(lambda: uart.read(uart.any()) if uart.any() else None, uart.write)
+    Console(lambda: uart.read(uart.any()) if uart.any() else None, uart.write).attach(board)

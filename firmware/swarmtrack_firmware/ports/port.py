@@ -81,10 +81,6 @@ class Port:
     def listen(self, active: bool) -> None:
         self._listening = active
 
-    def write_serial(self, data: bytes) -> None:
-        self.console.write(data)
-        self.set_timer(CONSOLE_TIMER, 0)
-
     def signal(self) -> int:
         return (self.radio.rssi_dbm + 256) * 16 if self.config["signal"] else 0
 
@@ -95,8 +91,9 @@ class Port:
         level = 65535 * (self.pin_mv(pin) - empty_mv) // (full_mv - empty_mv)  # type: int
         return max(0, min(65535, level))
 
-    def pin_mv(self, pin: int) -> int:
-        raise NotImplementedError
+    if TYPE_CHECKING:
+
+        def pin_mv(self, pin: int) -> int: ...
 
     def entropy(self) -> int:
         data = self.noise(32)  # type: bytes
@@ -144,18 +141,15 @@ class Port:
         if packet:
             self._packets_before_timer = self._packets_before_timer + 1 if is_timer_due else 0
             if self._listening:
-                self._on_packet(packet)
+                # The time of arrival is the better one for the network's clock, but time must not run back.
+                if ticks_diff(self.radio.heard_ms, self.time) > 0:
+                    self.time = self.radio.heard_ms
+                self.node.on_packet(packet)
         elif is_timer_due:
             self._packets_before_timer = 0
             del self._timers[first]
             self.time = ticks_ms()
             self.on_timer(first)
-
-    def _on_packet(self, packet: bytes) -> None:
-        # The time of arrival is the better one for the network's clock, but time must not run back.
-        if ticks_diff(self.radio.heard_ms, self.time) > 0:
-            self.time = self.radio.heard_ms
-        self.node.on_packet(packet)
 
     def on_timer(self, timer: int) -> None:
         if timer == DRIVER_TIMER:
@@ -164,10 +158,7 @@ class Port:
             clock.update()
             self.driver.poll(clock.phase_ms)
         elif timer == CONSOLE_TIMER:
-            self.set_timer(timer, self.console.drain())
-            data = self.console.read()
-            if data:
-                self.node.on_serial(data)
+            self.console.serve(self)
         elif timer == SILENCE_TIMER:
             self.set_timer(timer, _SILENCE_MS)
             self._silences += 1

@@ -117,9 +117,11 @@ class machine:  # noqa: N801
     part = None
 
 
-def drive(config, polls):
-    from swarmtrack_firmware.settings import load
+def load(module, name):
+    return getattr(__import__(module, None, None, (name,)), name)
 
+
+def drive(config, polls):
     readings = []
     now = [0]
     bus = load(config["bus"], "connect")(config)
