@@ -14,6 +14,8 @@ from .fit import Fit, fit_walk
 from .walk import Flags, Floats, Indices, Walk, along_truth, cross_checked, enough_of, guess_places, wrap
 
 SUSPECT_BEARING_DEG = 5  # noise above which mirrored bearings are tried too
+SUSPECT_OUTLIER_SHARE = 0.1  # likewise
+MIRRORED_NOISE_SHARE = 0.7  # they are taken only if clearly better
 MAX_BEARING_DEG = 25
 MAX_RANGE_SHARE = 0.3  # of the reach
 LEAST_CORRELATION = 0.2
@@ -94,9 +96,12 @@ def _fit_either_way(site: Site, layout: Layout, walk: Walk, truth_m: Floats | No
     is_mirrored = np.zeros(len(layout.ids), bool)
     best = attempt(is_mirrored)
     for index in np.unique(layout.sensor[walk.node[np.isfinite(walk.bearing)]]):
-        if np.degrees(best.bearing_sigma[index]) > SUSPECT_BEARING_DEG or best.outlier_share > 0.1:
+        if (
+            np.degrees(best.bearing_sigma[index]) > SUSPECT_BEARING_DEG
+            or best.outlier_share > SUSPECT_OUTLIER_SHARE
+        ):
             other = attempt(is_mirrored | (layout.sensor == index))
-            if other.bearing_sigma[index] < 0.7 * best.bearing_sigma[index]:
+            if other.bearing_sigma[index] < MIRRORED_NOISE_SHARE * best.bearing_sigma[index]:
                 best, is_mirrored = other, is_mirrored | (layout.sensor == index)
     return best, is_mirrored
 

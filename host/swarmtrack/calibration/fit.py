@@ -19,7 +19,13 @@ from .walk import Flags, Floats, Indices, Walk, wrap
 ROUNDS = 30
 SETTLING_ROUNDS = 6  # in which a guessed path finds its place, before the priors may narrow
 PROBES = 24  # random right-hand sides, from which leverages and standard errors are estimated
+CONVERGED = 0.05  # of what `improve` gives
+CAUCHY_SIGMAS = 3  # at which a residual has half its weight
 OUTLIER_SIGMAS = 4.0
+SIGMAS_A_MEDIAN = 1.4826  # of a Gaussian's absolute values
+STARTING_NOISE_DEG = 10  # beyond the stated
+STATED_HEADING_SIGMA_DEG = 15  # without truth, only the stated headings keep the path from turning
+LEAST_KNOT_S = 0.2  # between the points of a fitted path
 NEAREST_M = 0.05  # on the ground, so that a bearing's slope stays finite
 FEW_NODES = 30
 LEAST_SIGMA = 1e-4
@@ -59,7 +65,7 @@ class _Rows(NamedTuple):
 
     def softened(self) -> "_Rows":
         """Weighted as under a Cauchy loss, so that an outlier hardly pulls."""
-        weight = 1 / np.hypot(1, self.residual / 3)
+        weight = 1 / np.hypot(1, self.residual / CAUCHY_SIGMAS)
         return _Rows(self.residual * weight, self.columns, self.slopes * weight[:, None])
 
 
@@ -67,7 +73,7 @@ def fit_walk(site: Site, layout: Layout, walk: Walk, place_m: Floats, is_truth: 
     """`place_m` has the target's place at each reading: the truth, or a guess to start from."""
     problem = _Problem(site, layout, walk, place_m, is_truth)
     for round_ in range(ROUNDS):
-        if problem.improve(settled=round_ >= SETTLING_ROUNDS) < 0.05 and round_ > SETTLING_ROUNDS + 2:
+        if problem.improve(settled=round_ >= SETTLING_ROUNDS) < CONVERGED and round_ > SETTLING_ROUNDS + 2:
             break
     problem.fit.falling = problem.falling()
     return problem.fit
@@ -106,9 +112,9 @@ class _Problem:
         # Everything starts wide, so that nothing counts as an outlier before it has had its say.
         for index in np.unique(self.table[self.has_level]):
             level_sigma[index] += walk.value[self.table == index].std() / 4
-        bearing_sigma += np.radians(10)
+        bearing_sigma += np.radians(STARTING_NOISE_DEG)
         self.bias_width = level_sigma.copy()
-        self.turn_width = np.full(tables, np.pi if is_truth else np.radians(15))
+        self.turn_width = np.full(tables, np.pi if is_truth else np.radians(STATED_HEADING_SIGMA_DEG))
         self.probes: Floats | None = None
 
     def improve(self, settled: bool) -> float:
@@ -223,7 +229,7 @@ class _Path:
     """Each tag's path as straight pieces between knots, one each period around the readings."""
 
     def __init__(self, site: Site, walk: Walk, place_m: Floats) -> None:
-        spacing_s = max(site.period_s, 0.2)
+        spacing_s = max(site.period_s, LEAST_KNOT_S)
         steps = walk.time_s / spacing_s
         before = np.floor(steps + 1e-6).astype(np.int64)
         stride = before.max() + 2
@@ -264,7 +270,7 @@ def _rescale(sigma: Floats, table: Indices, residual: Floats, slack: Floats) -> 
     outliers = 0
     for index in np.unique(table):
         own, own_slack = residual[table == index], slack[table == index] + 1e-9
-        typical = 1.4826 * np.median(np.abs(own) / np.sqrt(own_slack))
+        typical = SIGMAS_A_MEDIAN * np.median(np.abs(own) / np.sqrt(own_slack))
         sound = np.abs(own) <= OUTLIER_SIGMAS * typical
         scale = np.sqrt((own[sound] ** 2).sum() / own_slack[sound].sum())
         sigma[index] = max(sigma[index] * max(scale, 0.5), LEAST_SIGMA)

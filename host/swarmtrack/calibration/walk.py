@@ -17,10 +17,12 @@ Flags = NDArray[np.bool_]
 
 LEAST_READINGS = 20
 ENOUGH_READINGS = 2000  # of one node
+LEAST_MOMENT_S = 0.5
 STRETCH_MOMENTS = 20
 GUESS_GRID = 33  # points across a sensor's view
 GUESS_KEPT = 96
 GUESS_READINGS = 24
+GUESS_INDEPENDENT = 8  # more readings of one moment than this add no weight
 GUESS_TURN = 0.175  # radians: how wrong a heading is taken to be
 
 
@@ -140,7 +142,7 @@ def guess_places(site: Site, layout: Layout, walk: Walk) -> Floats:
 
 def _moments(site: Site, walk: Walk) -> Indices:
     """Numbers the spans, by tag and time, within which readings count as simultaneous."""
-    span = np.floor(walk.time_s / max(site.period_s, 0.5) + 0.5).astype(np.int64)
+    span = np.floor(walk.time_s / max(site.period_s, LEAST_MOMENT_S) + 0.5).astype(np.int64)
     return np.unique(walk.tag * (span.max(initial=0) + 1) + span, return_inverse=True)[1]
 
 
@@ -177,6 +179,6 @@ def _candidates(site: Site, layout: Layout, walk: Walk) -> tuple[Floats, Floats,
         (value - distance_m) ** 2 / (range_sigma**2 + step_m**2),
         (2 - 2 * np.cos(bearing - np.arctan2(dy, dx))) / (GUESS_TURN**2 + step_m**2 / 4 / ground_m2),
     ]
-    cost = np.log1p(np.fmax(misfits, 0)).sum(axis=(0, 1)) * min(1, 8 / len(walk))
+    cost = np.log1p(np.fmax(misfits, 0)).sum(axis=(0, 1)) * min(1, GUESS_INDEPENDENT / len(walk))
     kept = np.argpartition(cost, GUESS_KEPT)[:GUESS_KEPT]
     return centre_m + points_m.T[kept], cost[kept].astype(float), step_m

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from ._options import Overrides
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -15,10 +16,7 @@ def command(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")] = Path(
         "check.png"
     ),
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting; repeatable."),
-    ] = None,
+    overrides: Overrides = None,
 ) -> None:
     """Draw a site's coverage, expected error and radio links, and name what is wrong with it.
 

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from ._options import Overrides
+
 
 def command(
     scenario: Annotated[
@@ -14,10 +16,7 @@ def command(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the run's files.")] = Path("run"),
     scheme: Annotated[str | None, typer.Option(metavar="NAME", help="In place of the site file's.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="The site file's, else 0.")] = None,
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting; repeatable."),
-    ] = None,
+    overrides: Overrides = None,
     live: Annotated[bool, typer.Option("--live", help="Watch and steer the run in a browser.")] = False,
     speed: Annotated[float, typer.Option(min=0.01, help="With --live: times real time.")] = 1.0,
     http: Annotated[

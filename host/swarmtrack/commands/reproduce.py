@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from ._options import Dask, Jobs
+
 
 class Paper(StrEnum):
     ctci = "ctci"
@@ -18,8 +20,8 @@ def command(
     out: Annotated[Path | None, typer.Option(help="Output folder. Default: reproduce-PAPER.")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Few seeds and points: under two minutes.")] = False,
     seeds: Annotated[int | None, typer.Option(min=2, max=10_000, help="Runs for each point.")] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Processes. Default: all cores.")] = None,
-    dask: Annotated[str | None, typer.Option(help="Address of a Dask scheduler to run on.")] = None,
+    jobs: Jobs = None,
+    dask: Dask = None,
 ) -> None:
     """Redraw every result figure of a paper, and set its claims beside ours. Run it again to resume."""
     from rich.console import Console

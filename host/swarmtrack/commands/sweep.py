@@ -10,6 +10,7 @@ import typer
 
 from ..errors import InputError, suggestion
 from ..limits import MAX_SWEEP_RUNS
+from ._options import Dask, Jobs, Overrides
 
 if TYPE_CHECKING:
     from ..studies import Results
@@ -26,15 +27,12 @@ def command(
     vary: Annotated[
         list[str] | None, typer.Option(metavar="KEY=A,B,...", help="A setting and its values. Repeatable.")
     ] = None,
-    fixed: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A setting for all runs. Repeatable."),
-    ] = None,
+    fixed: Overrides = None,
     plot: Annotated[
         list[str] | None, typer.Option(metavar="FIGURE", help="A column of runs.csv to show. Repeatable.")
     ] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, max=1024, help="Processes. Default: all cores.")] = None,
-    dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,
+    jobs: Jobs = None,
+    dask: Dask = None,
 ) -> None:
     """Run settings x schemes x seeds in paired worlds. Run it again to resume, or to add seeds."""
     from ..site.loader import parse_override

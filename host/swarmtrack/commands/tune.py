@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import InputError
+from ._options import Dask, Jobs, Overrides
 
 if TYPE_CHECKING:
     from ..studies.tune import Trial
@@ -15,15 +16,12 @@ def command(
     scenario: Annotated[str, typer.Argument(help="A site file with acoustic sensors, or `csifp`.")],
     error_m: Annotated[float, typer.Option(help="The greatest pooled RMSE allowed, in metres.")],
     seeds: Annotated[int, typer.Option(min=2, max=10_000, help="Runs for each trial.")] = 10,
-    fixed: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A setting for all runs. Repeatable."),
-    ] = None,
+    fixed: Overrides = None,
     out: Annotated[
         Path | None, typer.Option(help="Folder for tune.csv, and for runs to resume from.")
     ] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, max=1024, help="Processes. Default: all cores.")] = None,
-    dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,
+    jobs: Jobs = None,
+    dask: Dask = None,
 ) -> None:
     """Find the dead-bands theta1 and theta2 of `csifp` that spend the least energy for a given error."""
     from ..inputs.table import write_table

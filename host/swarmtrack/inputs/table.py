@@ -37,6 +37,7 @@ _UNITS = {
 }
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MISSPELT_LIKENESS = 0.8  # a letter in five
 _CHUNK_ROWS = 16_384  # rows wait as Python objects only this many at a time
 
 
@@ -59,7 +60,11 @@ class Table:
         return Table(self.path, self.lines[rows], {name: texts[rows] for name, texts in self.columns.items()})
 
     def texts(self, column: str) -> Texts:
-        return self.columns[column] if column in self.columns else _texts([""] * len(self))
+        return (
+            self.columns[column]
+            if column in self.columns
+            else np.full(len(self), "", np.dtypes.StringDType())
+        )
 
     def names(self, column: str) -> list[str]:
         """A column of names, each on one line and in one Unicode form."""
@@ -186,10 +191,6 @@ def _warn_once(message: str) -> None:
     logging.getLogger(__name__).warning(message)
 
 
-def _texts(cells: list[str]) -> Texts:
-    return np.array(cells, dtype=np.dtypes.StringDType())
-
-
 def _number(text: str) -> float:
     try:
         return float(text.replace("−", "-"))
@@ -250,9 +251,8 @@ def _place_columns(where: str, header: list[str], wanted: list[str], units: Colu
             # To ignore "z_ft" or "haeding" as an unknown column would give a wrong result in silence.
             stem = column.split("_")[0]
             near = [name for name in others if column in units and name.startswith(f"{stem}_")]
-            near += get_close_matches(column, others, cutoff=0.8) + get_close_matches(
-                stem, others, cutoff=0.8
-            )
+            for word in (column, stem):
+                near += get_close_matches(word, others, cutoff=_MISSPELT_LIKENESS)
             if near:
                 cell = header[names.index(near[0])].strip()
                 raise InputError(

@@ -8,20 +8,18 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from swarmtrack_emulator.motion import STEP_S, Wander
 from swarmtrack_emulator.sensing import Sensors
 
 from ..tracking.motion import step_matrices
 from .rows import as_truth
+from .spool import Floats
 from .targets import edges_s
 from .true_places import SETTLE_S
 from .world import World
 
 PRIOR = np.diag((1e4, 1e4, 100.0, 100.0))  # x, y, vx, vy
-
-Floats = NDArray[np.float64]
 
 
 def position_information(sensors: Sequence[Sensors], points_m: Floats) -> Floats:

@@ -76,8 +76,7 @@ def radio_work(run: Run) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     for air in run.air_log.chunks():
         working = (air.time_s >= 0) & (air.kind > kinds.HEALTH)
         addressed = working & (air.to != kinds.EVERYONE)
-        links = np.union1d(links, air.sender[addressed] * (kinds.EVERYONE + 1) + air.to[addressed])[
-            :MAX_LINKS
-        ]
+        used = air.sender[addressed] * (kinds.EVERYONE + 1) + air.to[addressed]
+        links = np.union1d(links, used)[:MAX_LINKS]
         busy |= np.isin(ids, air.sender[working])
     return ids.searchsorted(np.column_stack(np.divmod(links, kinds.EVERYONE + 1))), busy

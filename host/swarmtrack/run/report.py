@@ -17,6 +17,7 @@ from swarmtrack_protocol import kinds
 from .excerpts import Excerpt, excerpt, radio_work, thinned
 from .result import Run
 from .scoring import CHI2_95
+from .spool import Floats
 from .terminal import accuracy, headline
 from .true_places import SETTLE_S
 
@@ -54,8 +55,8 @@ CLOSE_UP_DEVIATIONS = 12
 CLOSE_UP_PERIODS = 8  # each way
 MAX_ELLIPSES = 400
 MAX_NAMED_TRACKS = 20
-
-Floats = NDArray[np.float64]
+MAX_SHADED_TRACKS = 3  # more bands of reported error would hide each other
+GAP_PERIODS = 1.5
 
 
 def draw_report(run: Run, path: Path) -> None:
@@ -83,7 +84,7 @@ def _tracks(track: Floats) -> list[tuple[int, str, NDArray[np.int64]]]:
 
 def _broken(times_s: Floats, values: Floats, period_s: float) -> Floats:
     """With a gap in the line wherever a row is missing."""
-    return np.insert(values, (np.diff(times_s) > 1.5 * period_s).nonzero()[0] + 1, np.nan, axis=0)
+    return np.insert(values, (np.diff(times_s) > GAP_PERIODS * period_s).nonzero()[0] + 1, np.nan, axis=0)
 
 
 def _draw_field(figure: Figure, axes: Axes, run: Run, part: Excerpt) -> None:
@@ -215,7 +216,7 @@ def _draw_error(axes: Axes, run: Run) -> None:
             for _, _, rows in tracks[number :: len(TRACKS)]
         ]
         time_s, missed_m, reported_m = np.vstack([piece for line in lines for piece in (line, gap)]).T
-        if len(tracks) < 4 or not score:
+        if len(tracks) <= MAX_SHADED_TRACKS or not score:
             axes.fill_between(time_s, reported_m, color=colour, alpha=0.15, linewidth=0)
         axes.plot(
             time_s,
@@ -224,7 +225,7 @@ def _draw_error(axes: Axes, run: Run) -> None:
             linewidth=1.3 if len(track) < 200 else 0.7,
         )
     handles: list[Line2D | Patch] = []
-    if score and len(tracks) < 4:
+    if score and len(tracks) <= MAX_SHADED_TRACKS:
         handles.append(Patch(color=TRACKS[0], alpha=0.15, label="reported"))
     if bound_m := run.summary.get("bound_m"):
         handles.append(

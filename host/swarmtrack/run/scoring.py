@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..site.recording import Truth
 from .rows import TARGET_COLUMN, TRUTH_WIDTH, truth_rows
-from .spool import Spool
+from .spool import Floats, Spool
 from .targets import edges_s, in_parts
 from .true_places import WINDOW_PERIODS, Places, TruePlaces
 
@@ -20,7 +20,6 @@ CHI2_95 = 5.991  # 95% of a two-dimensional Gaussian
 GOSPA_CUTOFF_M = 5.0
 HOLD_M = 2.0  # for id switches, a target keeps its track while that stays so near
 
-Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
 
@@ -81,13 +80,12 @@ class Score:
         """Of one target, or pooled, with the coverage of the worst."""
         errors = self.errors[target]
         count = errors.rows
+        worst_coverage = min(self.coverages.values(), default=None)
         return {
             "rmse_m": math.sqrt(errors.sum_m2 / count) if count else None,
             "mean_error_m": errors.sum_m / count if count else None,
             "max_error_m": errors.max_m if count else None,
-            "coverage": min(self.coverages.values(), default=None)
-            if target is None
-            else self.coverages[target],
+            "coverage": worst_coverage if target is None else self.coverages[target],
             "inside_95": errors.inside / count if count else None,
             "rows": count,
         }
@@ -131,16 +129,8 @@ def score_rows(track: Spool, truth: Spool, period_s: float, tags: Indices) -> Sc
         first_row, end_row = map(track.count_before, edges_s(period_s, periods))
         rows = track.rows(first_row, end_row)
         row_periods = (rows[:, 0] / period_s).round().astype(np.int64)
-        scorer.add(
-            _Window(
-                periods,
-                places.during(periods),
-                first_row,
-                rows,
-                row_periods,
-                rows[:, TARGET_COLUMN].astype(np.int64),
-            )
-        )
+        ids = rows[:, TARGET_COLUMN].astype(np.int64)
+        scorer.add(_Window(periods, places.during(periods), first_row, rows, row_periods, ids))
     return scorer.score()
 
 
@@ -217,11 +207,8 @@ class _Scorer:
         determinant = sxx * syy - sxy**2
         inside = (determinant > 0) & (syy * dx**2 - 2 * sxy * dx * dy + sxx * dy**2 <= CHI2_95 * determinant)
         error_m = np.hypot(dx, dy)
-        self._entries.extend(
-            np.column_stack(
-                [track[:, 0], window.first_row + rows, np.full(len(rows), target), error_m, inside]
-            )
-        )
+        columns = [track[:, 0], window.first_row + rows, np.full(len(rows), target), error_m, inside]
+        self._entries.extend(np.column_stack(columns))
         self._errors[target].add(error_m, inside)
         self._errors[None].add(error_m, inside)
         self._settled_periods[target] += len(own)
@@ -250,10 +237,8 @@ class _Scorer:
             )
             tracks = dict(zip(ids[rows].tolist(), xy_m[rows].tolist(), strict=True))
             for target in list(targets):
-                if (
-                    track_of.get(target) in tracks
-                    and math.dist(targets[target], tracks[track_of[target]]) <= HOLD_M
-                ):
+                held_m = tracks.get(track_of.get(target))
+                if held_m and math.dist(targets[target], held_m) <= HOLD_M:
                     del targets[target], tracks[track_of[target]]
             if targets and tracks:
                 _, truths, estimates = gospa(np.array([*targets.values()]), np.array([*tracks.values()]))

@@ -57,11 +57,7 @@ def all_keys(model: type[BaseModel] = Site, prefix: KeyPath = ()) -> Iterator[Ke
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
     for argument in typing.get_args(annotation):
         yield from _models_in(argument)
-    if (
-        typing.get_origin(annotation) is None
-        and isinstance(annotation, type)
-        and issubclass(annotation, BaseModel)
-    ):
+    if isinstance(annotation, type(BaseModel)):
         yield annotation
 
 

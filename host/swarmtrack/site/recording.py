@@ -12,12 +12,7 @@ from ..errors import InputError
 from ..inputs.numbering import Spellings, number_labels
 from ..inputs.table import Table, as_text, read_table, write_table
 from ..inputs.times import start_of, times_from
-from ..limits import (
-    MAX_COORDINATE_M,
-    MAX_RECORDING_FILE_BYTES,
-    MAX_RECORDING_FILE_LINES,
-    MAX_TAG,
-)
+from ..limits import MAX_COORDINATE_M, MAX_RECORDING_FILE_BYTES, MAX_RECORDING_FILE_LINES, MAX_TAG
 from ..sensors.kinds import KINDS
 from .layout import Layout, looks_like_degrees
 from .model import Site
@@ -35,11 +30,9 @@ class Readings:
 
     def ordered(self) -> "Readings":
         """In the one order that does not depend on the order of a file's rows."""
-        columns = (self.time_s, self.node, self.tag, self.value, self.bearing_deg)
+        columns = list(vars(self).values())
         order = np.lexsort(columns[::-1])
-        return Readings(
-            self.time_s[order], self.node[order], self.tag[order], self.value[order], self.bearing_deg[order]
-        )
+        return Readings(*(column[order] for column in columns))
 
 
 @dataclass(frozen=True)

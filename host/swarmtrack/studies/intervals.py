@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 _RESAMPLES = 2000
+_MOST_DRAWS = 1_000_000  # at a time, which bounds the memory
 
 
 class Interval(NamedTuple):
@@ -36,7 +37,7 @@ def ratio_interval(above: ArrayLike, below: ArrayLike) -> Interval:
     if len(top) < 2:
         return Interval(ratio, np.nan, np.nan)
     random = np.random.default_rng(0)
-    block = max(1, min(_RESAMPLES, 1_000_000 // len(top)))  # resamples at a time, which bounds the memory
+    block = max(1, min(_RESAMPLES, _MOST_DRAWS // len(top)))
     draws = (random.integers(len(top), size=(block, len(top))) for _ in range(_RESAMPLES // block))
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.concatenate([top[drawn].sum(axis=1) / bottom[drawn].sum(axis=1) for drawn in draws])

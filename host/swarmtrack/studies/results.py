@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import InputError
 from ..inputs.table import as_text, write_table
 from ..writing import Output, unlisted
 from .cases import Case
@@ -57,6 +58,12 @@ class Results:
     @property
     def varied_keys(self) -> list[str]:
         return [key for key in self.setting_keys if len({str(c.settings.get(key)) for c in self.cases}) > 1]
+
+    def check(self) -> None:
+        """Raise if any run failed."""
+        if self.failures:
+            _, seed, error = self.failures[0]
+            raise InputError(f"{len(self.failures)} runs failed; the first, with seed {seed}: {error}")
 
     def values(self, name: str) -> NDArray[np.float64]:
         """One figure by case and seed; NaN where a run failed or lacks it."""

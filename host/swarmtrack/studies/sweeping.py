@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _OF_SINGLE_NODES = ("batteries.life_days.", "batteries.first_to_run_out.node")
 _BY_KIND = ("energy_j.by_kind", "network.bytes_by_kind")
+_LOG_LINES = 10  # in place of a progress bar
 
 Measure = Callable[["Run"], Mapping[str, Any]]
 
@@ -138,9 +139,7 @@ def _with_progress(outcomes: Iterable[Any], left: int, total: int) -> Iterator[A
         for done, outcome in enumerate(outcomes, total - left + 1):
             yield outcome
             bar.advance(task)
-            if (
-                bar.disable and 10 * done // total > 10 * (done - 1) // total
-            ):  # a log gets a line for each tenth
+            if bar.disable and _LOG_LINES * done // total > _LOG_LINES * (done - 1) // total:
                 console.print(f"{done:,} of {total:,} runs", highlight=False)
 
 

@@ -40,28 +40,26 @@ def tune(
     if site.recording and not site.recording.truth:
         raise InputError(f"{scenario}: tuning measures the error, so [recording] needs its truth")
 
-    def attempt(theta1_m: float, theta2_m: float, first_seed: int = FIRST_TRAINING_SEED) -> Trial:
+    def attempt(theta1_m: float, theta2_m: float, first_seed: int) -> Trial:
         own = {**(settings or {}), "csifp.theta1_m": theta1_m, "csifp.theta2_m": theta2_m}
         results = sweep([Case(scenario, "csifp", own)], range(first_seed, first_seed + seeds), **options)
-        if results.failures:
-            raise InputError(
-                f"the run with seed {results.failures[0].seed} failed: {results.failures[0].error}"
-            )
+        results.check()
         rmse_m, rows, energy_j, coverage = (
             results.values(key)[0] for key in ("rmse_m", "rows", "energy_j.tracking", "coverage")
         )
-        trial = Trial(
+        return Trial(
             theta1_m,
             theta2_m,
             pooled_rmse(rmse_m, rows),
             mean_interval(energy_j),
             mean_interval(coverage).value,
         )
-        if first_seed == FIRST_TRAINING_SEED:
-            on_trial(trial)
+
+    def train(theta1_m: float, theta2_m: float) -> Trial:
+        on_trial(trial := attempt(theta1_m, theta2_m, FIRST_TRAINING_SEED))
         return trial
 
-    trials, best = descend(attempt, error_m)
+    trials, best = descend(train, error_m)
     return Tuning(trials, best, attempt(best.theta1_m, best.theta2_m, FIRST_TRAINING_SEED + seeds))
 
 

@@ -11,11 +11,13 @@ from ...site.layout import Layout
 from ...site.model import Site
 from ...tracking.rows import Tracker
 from ...wire.format import WireFormat
-from ..spec import Message, SchemeSpec
+from ..spec import Message, NewTracker, SchemeSpec
 from .trackers import HeadTracker, SinkTracker
 
 _KINDS = ("head-info", "handover", "data", "data-degrade", "target", "target-degrade")
-_SHARE = 1024
+_SHARE = 1024  # the whole, as the nodes scale a share
+_MAX_FIELD = 65535  # of 16 bits; also a full battery
+_THETA1S_A_REACH, _THETA2S_A_REACH = 75, 30  # the dead-bands where the site gives none
 
 
 def dead_bands_m(site: Site) -> tuple[float, float]:
@@ -23,8 +25,8 @@ def dead_bands_m(site: Site) -> tuple[float, float]:
     reach_m = max(sensor.reach_m for sensor in site.sensor_table)
     table = site.csifp
     return (
-        reach_m / 75 if table.theta1_m is None else table.theta1_m,
-        reach_m / 30 if table.theta2_m is None else table.theta2_m,
+        reach_m / _THETA1S_A_REACH if table.theta1_m is None else table.theta1_m,
+        reach_m / _THETA2S_A_REACH if table.theta2_m is None else table.theta2_m,
     )
 
 
@@ -40,12 +42,12 @@ def _tuning(
         "push": max(1, units.speed(256 * math.sqrt(noise_m2_s3 * site.period_s))),
         "member_share": round(_SHARE * math.sqrt(table.epsilon)),
         "rho": round(_SHARE * table.rho),
-        "least_battery": round(65535 * table.energy_threshold),
+        "least_battery": round(_MAX_FIELD * table.energy_threshold),
         "alpha": alpha,
         "beta": beta,
         "gamma": gamma,
-        "theta1": min(units.length(theta1_m), 65535),
-        "theta2": min(units.length(theta2_m), 65535),
+        "theta1": min(units.length(theta1_m), _MAX_FIELD),
+        "theta2": min(units.length(theta2_m), _MAX_FIELD),
         "mean_fusion": int(table.fusion == "mean"),
     }
 
@@ -81,7 +83,7 @@ def _spec(
     name: str,
     module: str,
     tuning: Callable[[Site, Layout, WireFormat], dict[str, int]],
-    tracker: Callable[[Site, Layout, WireFormat], Tracker] = _head_tracker,
+    tracker: NewTracker = _head_tracker,
 ) -> SchemeSpec:
     firmware = f"swarmtrack_firmware.schemes.csifp.{module}"
     return SchemeSpec(

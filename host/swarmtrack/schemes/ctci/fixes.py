@@ -18,13 +18,13 @@ Part = TypeVar("Part")
 
 _MAX_PARTS = 256  # of one period's fix
 _MAX_PERIODS = 4096
-_VELOCITY_PERIODS = 8
-_MAX_COAST_PERIODS = 15
+_MIN_VELOCITY_PERIODS, _VELOCITY_PERIODS = 3, 8
+_MIN_COAST_PERIODS, _MAX_COAST_PERIODS = 3, 15
 
 
 def coast_periods(site: Site) -> int:
-    """How long a track outlives its last fix: a second, and from 3 to 15 periods."""
-    return min(max(3, math.ceil(1 / site.period_s)), _MAX_COAST_PERIODS)
+    """How long a track outlives its last fix: about a second."""
+    return min(max(_MIN_COAST_PERIODS, math.ceil(1 / site.period_s)), _MAX_COAST_PERIODS)
 
 
 class FixTracker(ABC, Generic[Part]):
@@ -106,4 +106,6 @@ class FixTracker(ABC, Generic[Part]):
     def _memory(self, fix: Row) -> float:
         """The periods over which a line's errors from noise and from manoeuvres are about equal."""
         push_m2 = self.site.motion.noise_m2_s3 * self.site.period_s**3
-        return min(max(3.0, (54 * (fix.sxx + fix.syy) / push_m2) ** 0.25), _VELOCITY_PERIODS)
+        return min(
+            max(_MIN_VELOCITY_PERIODS, (54 * (fix.sxx + fix.syy) / push_m2) ** 0.25), _VELOCITY_PERIODS
+        )

@@ -17,6 +17,10 @@ from .trackers import CentroidTracker, LeaderTracker
 
 _CLUSTER_KINDS = ("hello", "gateway")
 _SUB_CLUSTER_KINDS = (*_CLUSTER_KINDS, "lead", "handoff", "active", "answer", "full", "fix")
+_ONE = 256  # as the nodes scale a ratio
+_MAX_DRIFT = 16383  # in position units
+_DRIFT_PUSHES, _DRIFT_ERRORS = 1.5, 0.15
+_LEAST_SPEED_GAIN, _MOST_SPEED_GAIN = 0.15, 0.7  # so that the velocity neither sticks nor follows the noise
 
 
 def _reading_error_m(site: Site) -> float:
@@ -40,20 +44,22 @@ def _push_m(site: Site) -> float:
 
 def _drift_m(site: Site) -> float:
     """The samples' own noise: the target's pushes, and enough more that so few samples keep some variety."""
-    return math.hypot(1.5 * _push_m(site), 0.15 * _reading_error_m(site))
+    return math.hypot(_DRIFT_PUSHES * _push_m(site), _DRIFT_ERRORS * _reading_error_m(site))
 
 
 def _bitmap_tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
-    return {"bound": round(256 * site.ctci.compression_bound)}
+    return {"bound": round(_ONE * site.ctci.compression_bound)}
 
 
 def _tcat_tuning(site: Site, layout: Layout, units: WireFormat) -> dict[str, int]:
-    speed_gain = min(max(0.15, math.sqrt(_push_m(site) / _reading_error_m(site))), 0.7)
+    speed_gain = min(
+        max(_LEAST_SPEED_GAIN, math.sqrt(_push_m(site) / _reading_error_m(site))), _MOST_SPEED_GAIN
+    )
     return {
         "sub_cluster_size": site.ctci.sub_cluster_size,
         "coast_periods": coast_periods(site),
-        "drift": min(max(1, units.length(_drift_m(site))), 16383),
-        "speed_gain": round(256 * speed_gain),
+        "drift": min(max(1, units.length(_drift_m(site))), _MAX_DRIFT),
+        "speed_gain": round(_ONE * speed_gain),
     }
 
 

@@ -2,21 +2,20 @@
 Wireless Sensor Networks"."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from ...run import Run
 from .. import figures
 from .csifp_claims import FILTERS, SCHEMES, make_claims, table_4
 from .study import Runs, Study
 
-if TYPE_CHECKING:
-    from ...run import Run
-
 _SCENARIO = "csifp"
 _PATHS = 6
+_CLOSE_UP = slice(50, 58)  # steps
 _COLOURS = {
     "CSIFP": "C0",
     "GPF": "C0",
@@ -31,7 +30,7 @@ _ERROR_LABELS = {"position": "position RMSE (m)", "velocity": "velocity RMSE (m/
 Cases = Mapping[str, Runs]
 
 
-def over_time(run: "Run") -> dict[str, Any]:
+def over_time(run: Run) -> dict[str, Any]:
     """The summary's figures, and the run period by period. A period with no row is NaN."""
     assert run.truth is not None and run.true_velocity_m_s is not None and run.score is not None
     truth = np.hstack([run.truth.xy_m, run.true_velocity_m_s])
@@ -57,11 +56,8 @@ def over_time(run: "Run") -> dict[str, Any]:
 
 def reproduce(study: Study) -> None:
     def run(names: Mapping[str, str], seeds: range, settings: list[dict[str, int]]) -> list[Cases]:
-        study.prefetch(_SCENARIO, list(names.values()), seeds, settings, over_time)
-        return [
-            {label: study.runs(_SCENARIO, scheme, seeds, own, over_time) for label, scheme in names.items()}
-            for own in settings
-        ]
+        runs = study.runs(_SCENARIO, names.values(), seeds, settings, over_time)
+        return [dict(zip(names, cases, strict=True)) for cases in zip(*runs.values(), strict=True)]
 
     (schemes,) = run(SCHEMES, study.seeds(full=50, quick=3), [{}])
     (filters,) = run(FILTERS, study.seeds(full=20, quick=3), [{}])
@@ -70,8 +66,8 @@ def reproduce(study: Study) -> None:
     for number, subject, cases in ((7, "filter", filters), (9, "scheme", schemes)):
         with study.figure(number, f"One run's track, by {subject}", panels=2) as (whole, close):
             _tracks(whole, cases, slice(None))
-            _tracks(close, cases, slice(50, 58))
-            close.set_title("Steps 50 to 57")
+            _tracks(close, cases, _CLOSE_UP)
+            close.set_title(f"Steps {_CLOSE_UP.start} to {_CLOSE_UP.stop - 1}")
         with study.figure(number + 1, f"Error at each step, by {subject}", panels=2) as axes:
             for panel, quantity in zip(axes, _ERROR_LABELS, strict=True):
                 _errors(panel, cases, quantity)

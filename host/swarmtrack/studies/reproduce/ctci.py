@@ -5,7 +5,6 @@ those of its Table 2. Data size counts every bit of the scheme's messages on eve
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -28,6 +27,7 @@ _LABELS = {
     "distortion_ratio": "Distortion ratio",
 }
 _SEEDS = 8  # for each point of a figure
+_MANY_SEEDS = 50  # for claims that turn on a small difference
 _SAME = 0.1  # a ratio this near what the paper says counts as agreeing with it
 
 
@@ -36,28 +36,26 @@ def measure(run: Run) -> dict[str, Any]:
     return figures(run) | {"single_sensor_bound_m": float(np.sqrt(np.nanmean(variances_m2)))}
 
 
-@dataclass
+def _runs(
+    study: Study, schemes: Sequence[str], seed_count: int, settings: Sequence[Settings]
+) -> dict[str, list[Runs]]:
+    seeds = study.seeds(full=seed_count, quick=2)
+    return study.runs("ctci", schemes, seeds, [{**TABLE_2, **own} for own in settings], measure)
+
+
 class Series:
     """Some schemes' runs along one setting."""
 
-    study: Study
-    label: str
-    xs: Sequence[float]
-    runs: dict[str, list[Runs]]
-
-    @classmethod
-    def run(
-        cls,
+    def __init__(
+        self,
         study: Study,
         label: str,
         xs: Sequence[float],
         schemes: Sequence[str],
         at: Callable[[Any], Settings],
-    ) -> "Series":
-        seeds, cases = study.seeds(full=_SEEDS, quick=2), [TABLE_2 | dict(at(x)) for x in xs]
-        study.prefetch("ctci", schemes, seeds, cases, measure)
-        runs = {name: [study.runs("ctci", name, seeds, case, measure) for case in cases] for name in schemes}
-        return cls(study, label, xs, runs)
+    ) -> None:
+        self.study, self.label, self.xs = study, label, xs
+        self.runs = _runs(study, schemes, _SEEDS, [at(x) for x in xs])
 
     def at(self, scheme: str, x: float, key: str) -> Any:
         return self.runs[scheme][self.xs.index(x)][key]
@@ -111,10 +109,8 @@ def _typical_run(study: Study) -> None:
 
 
 def _errors(study: Study, scheme: str, settings: Settings | None = None) -> Any:
-    """Over more seeds than a figure's, for claims that turn on a small difference."""
-    seeds, case = study.seeds(full=50, quick=2), TABLE_2 | dict(settings or {})
-    study.prefetch("ctci", [scheme], seeds, [case], measure)
-    return study.runs("ctci", scheme, seeds, case, measure)[ERROR]
+    (runs,) = _runs(study, [scheme], _MANY_SEEDS, [settings or {}])[scheme]
+    return runs[ERROR]
 
 
 def _headline(study: Study) -> None:
@@ -142,7 +138,7 @@ def _energy_order(series: Series, x: float, where: str) -> None:
 
 def _node_count(study: Study) -> None:
     counts = (150, 230, 500) if study.quick else (150, 200, 230, 350, 500)
-    series = Series.run(study, "Sensor nodes", counts, SCHEMES, lambda count: {"nodes.count": count})
+    series = Series(study, "Sensor nodes", counts, SCHEMES, lambda count: {"nodes.count": count})
     series.plot(14, "the number of nodes")
     for scheme in SCHEMES:
         text = f"{scheme.upper()}'s error at 500 nodes ÷ at 150"
@@ -159,7 +155,7 @@ def _node_count(study: Study) -> None:
 
 def _range(study: Study) -> None:
     ranges_m = (15, 30) if study.quick else (15, 22, 30)
-    series = Series.run(
+    series = Series(
         study,
         "Transmission range (m)",
         ranges_m,
@@ -175,7 +171,7 @@ def _range(study: Study) -> None:
 
 def _samples(study: Study) -> None:
     counts = (5, 15, 40) if study.quick else (5, 10, 15, 25, 40)
-    series = Series.run(study, "Samples", counts, SCHEMES[:2], lambda count: {"tracking.samples": count})
+    series = Series(study, "Samples", counts, SCHEMES[:2], lambda count: {"tracking.samples": count})
     series.plot(20, "the number of samples")
     ours = ratio_interval(_errors(study, "ctci", {"tracking.samples": 40}), _errors(study, "ctci"))
     _level(study, "CTCI's error with 40 samples ÷ with 15", ours, _NARROW)
@@ -183,7 +179,7 @@ def _samples(study: Study) -> None:
 
 def _noise(study: Study) -> None:
     sigmas_m = (0.5, 4) if study.quick else (0.5, 1, 2, 4)
-    series = Series.run(
+    series = Series(
         study,
         "Deviation of range (m); that of bearing is 1°",
         sigmas_m,
@@ -205,17 +201,14 @@ def _noise(study: Study) -> None:
 
 def _compression(study: Study) -> None:
     bounds = (0, 0.8, 2) if study.quick else (0, 0.4, 0.8, 1.4, 2, 3)
-    series = Series.run(
+    series = Series(
         study,
         "Compression bound η",
         bounds,
         ("ctci", "dcttp"),
         lambda bound: {"ctci.compression_bound": bound},
     )
-    seeds = study.seeds(full=_SEEDS, quick=2)
-    series.runs["tcat"] = [study.runs("ctci", "tcat", seeds, TABLE_2, measure)] * len(
-        bounds
-    )  # it has no bound
+    series.runs |= _runs(study, ["tcat"], _SEEDS, [{}] * len(bounds))  # it has no bound
     series.plot(24, "the compression bound", (ERROR, DATA, "distortion_ratio", ENERGY))
     ours = ratio_interval(
         *(_errors(study, "ctci", {"ctci.compression_bound": bounds[end]}) for end in (-1, 0))

@@ -1,6 +1,6 @@
 """What a paper's module works with: runs that are kept on disk, figures, and a list of claims."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,13 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
-from ...errors import InputError
 from ...writing import Output, unlisted
-from .. import Case, Interval, figures, mean_interval, sweep
+from .. import Case, Interval, mean_interval, sweep
+from ..sweeping import Measure
 from .claims import Claim
 
 Settings = Mapping[str, Any]
-Measure = Callable[[Any], dict[str, Any]]
 _PANEL_INCHES = (5.2, 3.8)
 _PANELS_A_ROW = 3
 
@@ -58,40 +57,28 @@ class Study:
     def seeds(self, full: int, quick: int) -> range:
         return range(self.seed_count or (quick if self.quick else full))
 
-    def prefetch(
-        self,
-        scenario: str,
-        schemes: Sequence[str],
-        seeds: Sequence[int],
-        settings: Sequence[Settings] = ({},),
-        measure: Measure = figures,
-    ) -> None:
-        """Run many cases in one batch, so that no core waits; `runs` then finds them done."""
-        cases = [Case(scenario, scheme, dict(own)) for own in settings for scheme in schemes]
-        self._sweep(cases, seeds, measure, self.progress)
-
     def runs(
         self,
         scenario: str,
-        scheme: str,
-        seeds: Sequence[int],
-        settings: Settings | None = None,
-        measure: Measure = figures,
-    ) -> Runs:
-        return Runs(self._sweep([Case(scenario, scheme, dict(settings or {}))], seeds, measure, False)[0])
-
-    def _sweep(
-        self, cases: list[Case], seeds: Sequence[int], measure: Measure, progress: bool
-    ) -> list[list[dict[str, Any]]]:
+        schemes: Collection[str],
+        seeds: range,
+        settings: Sequence[Settings],
+        measure: Measure,
+    ) -> dict[str, list[Runs]]:
+        """Each scheme's runs under each of the settings. They go in one batch, so that no core waits."""
+        cases = [Case(scenario, scheme, dict(own)) for own in settings for scheme in schemes]
         results = sweep(
-            cases, seeds, measure=measure, out=self.out, jobs=self.jobs, dask=self.dask, progress=progress
+            cases,
+            seeds,
+            measure=measure,
+            out=self.out,
+            jobs=self.jobs,
+            dask=self.dask,
+            progress=self.progress,
         )
-        if results.failures:
-            first = results.failures[0]
-            raise InputError(
-                f"{len(results.failures)} runs failed; the first, with seed {first.seed}: {first.error}"
-            )
-        return results.measures
+        results.check()
+        runs = [Runs(measures) for measures in results.measures]
+        return {scheme: runs[index :: len(schemes)] for index, scheme in enumerate(schemes)}
 
     @contextmanager
     def figure(self, number: int, title: str, panels: int = 1) -> Iterator[list[Axes]]:
@@ -112,12 +99,12 @@ class Study:
             figure.savefig(staged, dpi=110)
 
     @staticmethod
-    def curve(axes: Axes, xs: ArrayLike, values: Sequence[ArrayLike], label: str, **style: Any) -> None:
+    def curve(
+        axes: Axes, xs: ArrayLike, values: Sequence[ArrayLike], label: str, marker: str = "o", **style: Any
+    ) -> None:
         """Draw the mean of each x's values, one for each seed, in its 95% band."""
         mean, low, high = np.array([mean_interval(np.asarray(own)) for own in values]).T
-        style.setdefault("marker", "o")
-        style.setdefault("markersize", 3)
-        (line,) = axes.plot(xs, mean, label=label, **style)
+        (line,) = axes.plot(xs, mean, label=label, marker=marker, markersize=3, **style)
         axes.fill_between(np.asarray(xs), low, high, color=line.get_color(), alpha=0.15, linewidth=0)
 
     def claim(self, text: str, paper: str, ours: Interval, reproduced: bool, cause: str = "") -> None:
