@@ -24,22 +24,22 @@ def fine(metres):
     return round(16 * metres / UNITS.unit_m)
 
 
-def report(name, period, x_m=20.0, y_m=30.0, vx=1.0, sigma_m=0.1, shear=0.0):
+def report(name, period, x_m=20.0, y_m=30.0, vx=1.0, sigma_m=0.1, shear=0.0, codec=CODEC):
     writer = Writer()
     mean = [fine(x_m - UNITS.origin_m[0]), fine(y_m - UNITS.origin_m[1]), fine(vx), 0]
-    CODEC.put(writer, name, period, mean, fine(sigma_m), fine(shear * sigma_m), fine(sigma_m), fine(0.2))
+    codec.put(writer, name, period, mean, fine(sigma_m), fine(shear * sigma_m), fine(sigma_m), fine(0.2))
     return writer.finish()
 
 
-def end(name, period):
+def end(name, period, codec=CODEC):
     writer = Writer()
-    CODEC.put_end(writer, name, period)
+    codec.put_end(writer, name, period)
     return writer.finish()
 
 
-def play(arrivals, periods):
+def play(arrivals, periods, site=SITE):
     """Each period's rows, given the payloads that arrive in it."""
-    tracker, rows = EstimateTracker(SITE, LAYOUT, UNITS), []
+    tracker, rows = EstimateTracker(site, LAYOUT, WireFormat.of(site, LAYOUT)), []
     for step in range(periods):
         for payload in arrivals.get(step, ()):
             tracker.on_report(ESTIMATE, payload, NOW + step)
@@ -133,3 +133,30 @@ def test_a_full_table_keeps_its_tracks_and_counts_the_rest():
         tracker.on_report(ESTIMATE, report(tag, NOW, 20 * tag), NOW)
     assert [row.target for row in tracker.rows(NOW)] == [1, 2]
     assert tracker.overflows.total() == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "says_end"), [("range-bearing", True), ("range-bearing", False), ("range", True)]
+)
+@pytest.mark.parametrize(
+    ("gap", "place_m", "is_same"),
+    [
+        (7, (20, 42), False),
+        (7, (12, 39), False),
+        (7, (30, 31), True),
+        (7, (18, 30), True),
+        (2, (20, 33), True),
+    ],
+)
+def test_a_lost_track_is_taken_up_only_near_its_place_or_its_course(kind, says_end, gap, place_m, is_same):
+    site = load_site("walk", {"sensor.kind": kind})
+    units = WireFormat.of(site, LAYOUT)
+    codec = EstimateCodec(units.position_bits, units.max_speed, units.name_bits)
+    first, second = (-3, -9) if units.name_bits else (0, 0)
+    arrivals = {
+        0: [report(first, NOW, vx=1.5, codec=codec)],
+        1: [end(first, NOW + 1, codec)] * says_end,
+        gap: [report(second, NOW + gap, *place_m, codec=codec)],
+    }
+    row = play(arrivals, gap + 1, site)[gap][-1]
+    assert (row.target, (row.x, row.y)) == (1 if is_same else 2, pytest.approx(place_m, abs=0.5))

@@ -18,6 +18,10 @@ SILENT_PERIODS = 7  # a track without reports for longer is lost; this leaves ti
 REVIVAL_PERIODS = 12  # a lost track keeps its id this long
 SAME_NAME_GATE = 100.0  # squared deviations
 NEW_NAME_GATE = 30.0
+# A newcomer takes up a track only near where that was last, or near where its course leads: within what a
+# target covers in this time, or a period, at top speed. Farther off, another target is likelier than a turn.
+DETOUR_S = 1.0
+DETOUR_SIGMAS = 2  # of the two estimates, on top of that
 TWIN_GATE = 8.0
 TWIN_PERIODS = 2
 
@@ -61,6 +65,7 @@ class EstimateTracker:
         self._codec = EstimateDecoder(units.position_bits, units.max_speed, units.name_bits)
         self._noise = site.motion.noise_m2_s3 * site.period_s**3
         self._turn_m2 = (site.motion.max_speed_m_s * site.period_s / 8) ** 2
+        self._detour_m = site.motion.max_speed_m_s * max(DETOUR_S, site.period_s)
         reach_m = max(sensor.reach_m for sensor in site.sensor_table)
         self._apart_m = 2 * reach_m  # without names, only targets that no sensor hears together are two
         # A prediction this much vaguer than its report is a guess.
@@ -188,6 +193,10 @@ class EstimateTracker:
                 x, y, _, _, sxx, _, syy, _, _ = predict(track.state, age, self._noise)
                 apart_m = math.hypot(x - state.x, y - state.y)
                 is_named = report.name in track.names
+                # Where tracks have no names, only the end of one says that the next may be of another target.
+                is_newcomer = not is_named if report.name else track.ended
+                if is_newcomer and not self._may_resume(track.state, state, apart_m):
+                    continue
                 if self._codec.name_bits:
                     variance_m2 = (sxx + syy + state.sxx + state.syy) * 0.5 + age * self._turn_m2
                     cost = apart_m * apart_m / variance_m2 / (SAME_NAME_GATE if is_named else NEW_NAME_GATE)
@@ -196,6 +205,10 @@ class EstimateTracker:
                 if cost < 1.0 and cost - is_named < least:
                     best, least = track, cost - is_named
         return best
+
+    def _may_resume(self, last: State, state: State, off_course_m: float) -> bool:
+        sigma_m = math.sqrt((last.spread_m2 + state.spread_m2) / 2)
+        return min(off_course_m, math.dist(last[:2], state[:2])) < self._detour_m + DETOUR_SIGMAS * sigma_m
 
     def _new_id(self, name: int) -> int:
         if name > 0:
