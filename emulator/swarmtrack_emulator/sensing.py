@@ -1,12 +1,13 @@
 """What simulated sensors read of the targets."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .lasting_errors import LastingErrors
 from .nearby import Floats, Indices, Nearby
 
 NEAREST_M = 0.01  # a target is never taken to be nearer, so that no bearing or level is undefined
@@ -50,6 +51,9 @@ class SensorModel:
     detection: float = 1.0
     field_of_view_deg: float = 360.0
     false_alarms: float = 0.0  # for each node and period
+    white_sigmas: float = 1.0  # of the noise that is new in each reading
+    lasting: LastingErrors | None = None
+    tag_offsets: Mapping[int, float] = field(default_factory=dict)  # of the level, by the tag's own power
 
     def rounded(self, value: Floats, bearing_deg: Floats) -> tuple[Floats, Floats]:
         """To a thousandth of the noise, so that a reading is short in a file and reads back exactly."""
@@ -102,9 +106,14 @@ class Sensors:
     def read(self, times_s: Floats, tags: Indices, points_m: Floats, random: np.random.Generator) -> Samples:
         """What the nodes read of targets at these times and places."""
         point, node, offset_m, distance_m = self.sight(points_m)
-        parts = self._measure(distance_m, _bearing_deg(offset_m), random)
-        detected = random.random(len(node)) < self.model.detection
-        return Samples(times_s[point], node, tags[point], *parts).take(detected.nonzero()[0])
+        model, time_s, tag = self.model, times_s[point], tags[point]
+        lasting = model.lasting.at(node, tag, time_s, points_m[point]) if model.lasting else 0
+        value, bearing_deg = self._measure(distance_m, _bearing_deg(offset_m), random, lasting)
+        if model.tag_offsets:
+            offsets = np.array([model.tag_offsets.get(each, 0) for each in tags.tolist()])
+            value = model.rounded(value + offsets[point], bearing_deg)[0]
+        detected = random.random(len(node)) < model.detection
+        return Samples(time_s, node, tag, value, bearing_deg).take(detected.nonzero()[0])
 
     def clutter(self, times_s: Floats, random: np.random.Generator) -> Samples:
         """Anonymous false alarms: a Poisson number, spread evenly over each node's view."""
@@ -153,10 +162,14 @@ class Sensors:
         return self.heading_deg[node] + self.model.field_of_view_deg * (random.random(len(node)) - 0.5)
 
     def _measure(
-        self, distance_m: Floats, bearing_deg: Floats, random: np.random.Generator
+        self,
+        distance_m: Floats,
+        bearing_deg: Floats,
+        random: np.random.Generator,
+        lasting: Floats | float = 0,
     ) -> tuple[Floats, Floats]:
         model = self.model
-        noise = random.standard_normal((len(distance_m), 2))
+        noise = model.white_sigmas * random.standard_normal((len(distance_m), 2)) + lasting
         value = (np.nan if model.level is None else model.level(distance_m)) + model.level_sigma * noise[:, 0]
         if model.error is not None:
             value += model.error(distance_m, random)

@@ -11,6 +11,10 @@ class Stream(IntEnum):
     CLUTTER = 3
     SENSOR_FAULTS = 4
     CRASHES = 5
+    BIASES = 6
+    SLOW_ERRORS = 7
+    LOCAL_ERRORS = 8
+    TAG_POWERS = 9
 
     def random(self, seed: int, *part: int) -> np.random.Generator:
         return np.random.default_rng([seed, self.value, *part])

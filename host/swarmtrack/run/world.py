@@ -88,7 +88,7 @@ def _recorded(site: Site, layout: Layout) -> World:
 
 
 def simulate(site: Site, layout: Layout, seed: int, movers: list[Mover], duration_s: float) -> World:
-    sensors, readings, places = site_sensors(site, layout), Spool(READING_WIDTH), Spool(TRUTH_WIDTH)
+    sensors, readings, places = site_sensors(site, layout, seed), Spool(READING_WIDTH), Spool(TRUTH_WIDTH)
     span_periods = _span_periods(_most_a_period(site, layout, sensors))
     world = World(duration_s, readings, places if movers else None, movers, sensors, span_periods)
     streams = [(Stream.SENSORS.random(seed, n), Stream.CLUTTER.random(seed, n)) for n in range(len(sensors))]

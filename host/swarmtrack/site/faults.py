@@ -5,11 +5,13 @@ from typing import Annotated
 from pydantic import Field, NonNegativeInt
 
 from ..inputs.section import Section
-from ..limits import MAX_RECORDING_S
+from ..limits import MAX_RECORDING_S, MAX_TAG
 from .targets import Number, Point
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Duration = Annotated[float, Field(ge=0.001, le=MAX_RECORDING_S)]
+Sigmas = Annotated[float, Field(ge=0, le=100)]
+TagId = Annotated[int, Field(ge=1, le=MAX_TAG)]
 
 
 class Spell(Section):
@@ -42,6 +44,17 @@ class Ghost(Spell):
     place_m: Point
 
 
+class Noise(Section):
+    """The parts of a simulated reading's error, each a deviation in multiples of the sensor's own."""
+
+    white_sigmas: Sigmas = 1  # new in each reading
+    bias_sigmas: Sigmas = 0  # each node's, for good
+    slow_sigmas: Sigmas = 0  # changes with time
+    slow_s: Duration = 5  # in which its correlation falls to 1/e
+    local_sigmas: Sigmas = 0  # changes with the target's place
+    local_m: float = Field(default=1, ge=0.001, le=1_000_000)  # likewise
+
+
 class Faults(Section):
     crash_share: Share = 0
     reboot_share: Share = 0
@@ -61,3 +74,7 @@ class Faults(Section):
     stuck_sensors: NonNegativeInt = 0  # on the target's path
     sensors: list[SensorFault] = []
     ghosts: list[Ghost] = []
+
+    noise: Noise = Noise()
+    tag_power_sigma_db: float = Field(default=0, ge=0, le=40)
+    tag_power_db: dict[TagId, Annotated[float, Field(ge=-100, le=100)]] = {}  # in place of the drawn one
