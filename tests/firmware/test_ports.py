@@ -225,6 +225,22 @@ def test_the_self_test_passes_and_sends_nothing(tmp_path, radio):
     assert run(radio, build(tmp_path, radio), "-c", code, faults={"pin_mv": 2000}) == (0, "0 []\n")
 
 
+def test_a_running_node_holds_none_of_the_self_test(tmp_path):
+    code = """
+import main, sys, time
+def sleep_ms(milliseconds):
+    if sys.modules.get("swarmtrack_firmware.roles.node"):
+        raise KeyboardInterrupt
+time.sleep_ms = sleep_ms
+main.main()
+print(*sys.modules)
+"""
+    status, printed = run("pycom", build(tmp_path, "pycom"), "-c", code)
+    assert (
+        status == 0 and "ports.port" in printed and "selftest" not in printed and "stopwatch" not in printed
+    )
+
+
 def test_both_radios_start_before_the_heap_grows(tmp_path):
     folder = build(tmp_path, "espnow", changes={"hardware.light_sleep": False}, sensor="beacon")
     code = (

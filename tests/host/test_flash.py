@@ -1,8 +1,10 @@
 """`swarmtrack flash` through real mpremote, against MicroPython's REPL on a pseudo-terminal."""
 
 import contextlib
+import json
 import os
 import pty
+import re
 import select
 import threading
 import tty
@@ -15,9 +17,12 @@ from serial.tools.list_ports_common import ListPortInfo
 from swarmtrack.boards import flash
 from swarmtrack.boards.compiler import INTERPRETERS
 from swarmtrack.boards.device import Device
+from swarmtrack.boards.node_files import node_configs
 from swarmtrack.errors import InputError
 from swarmtrack.planning.starter import create_site
 from swarmtrack.provision.keys import read_key
+from swarmtrack.site import load_layout, load_site
+from swarmtrack.wire.timing import board_times
 from tests.firmware.air import ESP32, Air
 from tests.host.test_build import contents, swarmtrack
 
@@ -138,6 +143,42 @@ def test_modules_of_an_earlier_release_are_removed_and_nothing_of_the_users(site
         assert "Self-test passed" in run_flash(site, port)
     assert [name for name in stale + own if (board / name).exists()] == own
     assert (board / "main.py").exists()
+
+
+def test_the_first_boards_times_are_saved_and_a_later_one_is_only_held_against_them(site, tmp_path):
+    site.chmod(0o640)
+    written, board = site.read_text(), tmp_path / "board"
+    with plugged_in(board, work_us=6000, wake_ms=55) as port:
+        said = run_flash(site, port, node=0)
+    measured = load_site(site)
+    assert re.search(r"this board +emulator\n.*\n.*\nWaking the radio, ms +[67]\d\.?\d* +30\n", said)
+    assert site.read_text().startswith(written) and site.stat().st_mode & 0o777 == 0o640
+    assert board_times(measured).packet_ms == pytest.approx(measured.hardware.times.packet_ms)
+    assert board_times(measured).packet_ms > 6 and board_times(measured).wake_ms >= 55
+    config = node_configs(measured, load_layout(measured), "esp32", 0)[0]
+    assert json.loads((board / "node.json").read_text()) == json.loads(json.dumps(config))
+    assert (board / "main.py").exists()
+
+    written = site.read_text()
+    with plugged_in(board, work_us=6000, wake_ms=150) as port:
+        said = run_flash(site, port, node=0)
+    assert re.search(r"much slower.* set wake_ms = 1\d\d in", said) and site.read_text() == written
+
+
+def test_drift_in_sleep_is_timed_against_this_computer(site, tmp_path, monkeypatch):
+    site.write_text(site.read_text().replace("[hardware]", "[hardware]\nlight_sleep = true"))
+    timed_lines = Device.timed_lines
+
+    def after_oversleeping(device, code):
+        """By 50 ms in 5 s, on a line that jitters. The fake board's time passes at once."""
+        for number, (_, line) in enumerate(timed_lines(device, code)):
+            side, board_us = line.split()
+            yield int(board_us) / 1e6 + 0.05 * (side == "after") + number % 7 / 1000, line
+
+    monkeypatch.setattr(Device, "timed_lines", after_oversleeping)
+    with plugged_in(tmp_path / "board") as port:
+        run_flash(site, port, node=0)
+    assert load_site(site).hardware.times.sleep_drift_ppm == pytest.approx(10_000, rel=0.02)
 
 
 def test_a_byte_damaged_on_the_cable_is_noticed(site, tmp_path):

@@ -1,8 +1,9 @@
-"""Tries a freshly flashed board's files, cipher, storage, radio and sensor, without joining the network."""
+"""Tries a freshly flashed board's files, cipher, storage, radio and sensor, and times it. Sends nothing."""
 
 import gc
 from time import ticks_diff, ticks_ms
 
+from . import stopwatch
 from .assembly import assemble
 
 _LISTEN_MS = 2500
@@ -27,12 +28,14 @@ def run() -> "dict[str, int]":
             if driver:
                 driver.poll(ticks_diff(ticks_ms(), start))
         gc.collect()
-        return {
+        found = {
             "packets": packets,
             "frames": driver.frames if driver else 0,
             "expects_frames": bool(driver and driver.chatty),
             "battery": board.battery() if board.config["battery"] else -1,
             "free_bytes": gc.mem_free(),
         }
+        found.update(stopwatch.measure(board))
+        return found
     finally:
         board.close()

@@ -7,6 +7,7 @@ import io
 import stat
 from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
+from time import monotonic
 from typing import Any
 
 from mpremote.transport import TransportError, TransportExecError
@@ -59,6 +60,17 @@ class Device:
     def evaluate(self, code: str) -> Any:
         """The value that the code prints last. Drivers may print before it."""
         return ast.literal_eval(self._transport.exec(code).decode(errors="replace").splitlines()[-1])
+
+    def timed_lines(self, code: str) -> list[tuple[float, str]]:
+        """Each line that the code prints, with this computer's time in seconds when it had arrived."""
+        printed, ends_s = bytearray(), []
+
+        def take(data: bytes) -> None:
+            printed.extend(data)
+            ends_s.extend([monotonic()] * data.count(b"\n"))
+
+        self._transport.exec(code, take)
+        return list(zip(ends_s, printed.decode(errors="replace").split("\n"), strict=False))
 
     def can_import(self, module: str, name: str) -> bool:
         try:

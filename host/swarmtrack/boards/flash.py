@@ -98,18 +98,20 @@ def _remove_stale_modules(device: Device, files: dict[str, bytes], folder: str =
             device.remove_if_empty(inner)
 
 
-def self_test(device: Device) -> str:
-    result = device.evaluate(f"from {PORTS}.selftest import run; print(repr(run()))")
+def self_test(device: Device, say: Say) -> dict[str, int]:
+    """What the board found, with its stopwatch's times."""
+    result: dict[str, int] = device.evaluate(f"from {PORTS}.selftest import run; print(repr(run()))")
     if result["expects_frames"] and not result["frames"]:
         raise InputError(
             "self-test: the files are in place, but the sensor sends nothing. Check its power and pins"
         )
     sensor = f"{result['frames']} sensor frames, " if result["frames"] else ""
     battery = f"battery at {result['battery'] / 65535:.0%}, " if result["battery"] >= 0 else ""
-    return (
+    say(
         f"Self-test passed: {sensor}{battery}{result['packets']} packets heard, "
         f"{result['free_bytes'] // 1024} KiB of heap free."
     )
+    return result
 
 
 def _run_tool(tool: str, *arguments: str) -> None:

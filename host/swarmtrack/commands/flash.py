@@ -17,7 +17,9 @@ def command(
         Path | None, typer.Option(exists=True, dir_okay=False, help="First install this MicroPython image.")
     ] = None,
     erase: Annotated[bool, typer.Option("--erase", help="Erase the whole chip before the image.")] = False,
-    self_test: Annotated[bool, typer.Option(help="Try the radio, the storage and the sensor.")] = True,
+    self_test: Annotated[
+        bool, typer.Option(help="Try the radio, storage and sensor, and time the board.")
+    ] = True,
     new_key: NewKey = False,
 ) -> None:
     """Copy a node's files to a board, verify them, test the board and start it. Safe to run again."""
@@ -25,6 +27,7 @@ def command(
 
     from ..boards import flash
     from ..boards.device import connect
+    from ..boards.measured_times import measure_times, settle_times
     from ..boards.node_files import describe_radio, node_configs, node_files, on_real_radio
     from ..errors import InputError
     from ..gateway.sources.port import find_sink
@@ -68,6 +71,11 @@ def command(
             copied = flash.copy_files(device, files, typer.echo, lambda: progress.advance(task))
         typer.echo(f"Verified {len(files)} files, of which {copied} had to be copied.")
         if self_test:
-            typer.echo(flash.self_test(device))
+            times = measure_times(device, site, kind, flash.self_test(device, typer.echo))
+            if settle_times(times, site_file, site, kind, typer.echo):
+                config = node_configs(*load_for_boards(site_file), kind, node)[node]
+                flash.copy_files(
+                    device, node_files(config, key, device.interpreter), typer.echo, lambda: None
+                )
         device.restart()
     typer.echo(f"Node {node} is starting on the {kind} at {port}. {describe_radio(site, kind)}")

@@ -10,6 +10,12 @@ def ticks_ms():
     return ticks_add(world.now_us // 1000, -10000)
 
 
+def ticks_us():
+    """Computing takes no time here, so each stretch that is timed is given `work_us`."""
+    world.now_us += world.faults.get("work_us", 1500)
+    return world.now_us & _PERIOD - 1
+
+
 def ticks_add(ticks, delta):
     return ticks + delta & _PERIOD - 1
 
