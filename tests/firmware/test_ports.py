@@ -66,6 +66,7 @@ SOME_RADIOS = (
     ("espnow", "receiver_that_restarts_do_not_cure"),
     ("sx1276", "receiver_that_gives_garbage"),
     ("espnow", "waiting_packet_before_its_timer"),
+    ("sx1262", "waiting_packet_before_its_timer"),
     ("espnow", "flood_that_starves_no_timer"),
     ("espnow", "timeout_from_the_real_send"),
     ("sx1262", "timeout_from_the_real_send"),

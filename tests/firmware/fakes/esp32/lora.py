@@ -95,6 +95,20 @@ class SX1262(_Modem):
     def __init__(self, spi, cs, busy, dio1=None, dio3_tcxo_millivolts=None, reset=None, lora_cfg=None):
         super().__init__(cs, lora_cfg)
         self.power_dbm = lambda: lora_cfg["output_power"]
+        self._callback = lambda: None
+
+    def set_irq_callback(self, callback):
+        self._callback = callback
+
+    def hear(self, start_us, end_us, *rest):
+        super().hear(start_us, end_us, *rest)
+        now_us, world.now_us = world.now_us, end_us  # when the interrupt would have come
+        self._callback()
+        world.now_us = now_us
+
+    def _read(self, packet):
+        packet.ticks_ms = time.ticks_ms()  # the driver has just forgotten its interrupt's time
+        return packet
 
     def exchange(self, out, into):
         assert out[0] == 0x15 and len(out) == 3
