@@ -14,6 +14,10 @@ import mpy_cross
 from ..errors import InputError
 from .strip import strip_viper
 
+# Line numbers cost a node 3 KiB of heap. A traceback still names each module and function. This level also
+# leaves out `assert` statements.
+WITHOUT_LINE_NUMBERS = "-O3"
+
 
 @dataclass(frozen=True)
 class Interpreter:
@@ -64,7 +68,7 @@ def compile_source(source: str, name: str, interpreter: Interpreter) -> bytes:
         raise InputError(
             f"the mpy-cross package has no compiler for MicroPython {interpreter.release} on this system"
         )
-    options = list(interpreter.flags)
+    options = [WITHOUT_LINE_NUMBERS, *interpreter.flags]
     if interpreter.architecture:
         options.append(f"-march={interpreter.architecture}")
     else:
