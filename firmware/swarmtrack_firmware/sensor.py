@@ -58,8 +58,9 @@ class Sensor:
         """The deviation of `line_distance`, in 16ths of the arguments' position units."""
         return self.sigma(measured) * _SIXTEENTHS
 
-    def combine(self, seen: "Any", level: int, earlier: "Any") -> None:
-        """Let a new `Observation` take in the earlier one of its period, where that beats the latest."""
+    def combine(self, level: int, age: int, earlier: "Any") -> "tuple[int, int, int]":
+        """The distance, age and `merged` of a period's `Observation` once a later reading has come."""
+        return self.distance(level), age, 1
 
     def compress(self, distance: int) -> int:
         """A distance as it goes on air, on a scale over which its noise is about even."""

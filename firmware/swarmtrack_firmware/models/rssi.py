@@ -57,12 +57,11 @@ class Model(Sensor):
     def line_sigma(self, measured: int, predicted: int) -> int:
         return self.sigma(predicted) * _SHADOWING
 
-    def combine(self, seen: "Any", level: int, earlier: "Any") -> None:
+    def combine(self, level: int, age: int, earlier: "Any") -> "tuple[int, int, int]":
         """Signal strength is so noisy that its mean beats its latest value."""
-        count = earlier.count
-        seen.count = count + 1
-        seen.distance = self.distance((self.level(earlier.distance) * count + level) // seen.count)
-        seen.age = (earlier.age * count + seen.age) // seen.count
+        merged = earlier.merged + 1
+        level = (self.level(earlier.distance) * earlier.merged + level) // merged
+        return self.distance(level), (earlier.age * earlier.merged + age) // merged, merged
 
     def compress(self, distance: int) -> int:
         return log2(distance) * _CODES_PER_LOG

@@ -9,9 +9,16 @@ from swarmtrack_protocol.native import const
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
+    from collections import namedtuple
+
     from swarmtrack_protocol.messages.frugal import Question
 
     from ...roles.node import Node
+else:
+    try:
+        from ucollections import namedtuple  # its only name on a Pycom
+    except ImportError:
+        from collections import namedtuple
 
 _MAX_ANONYMOUS = const(12)  # counted apart from the tags, so that clutter cannot crowd one out
 _KEPT_PERIODS = const(16)  # without a reading: a backoff outlasts a sensor's short gaps
@@ -21,18 +28,11 @@ _ASKED_BACKOFF = const(640)  # longer than the deputy's, so that it alone takes 
 _MOST_REPEATS = const(4)  # that are counted
 _REPEAT_DOUBLINGS = const(3)  # a reading that merely repeats the last counts for a 64th
 
-
-class Observation:
-    """One period's reading. Its `age` at the start of that period is in 16ths of a period."""
-
-    count = 1  # of the readings that it is the mean of
-    repeats = 0  # readings running that equalled the one before, as a stuck sensor's do
-
-    def __init__(self, period: int, age: int, distance: int, bearing: int) -> None:
-        self.period = period
-        self.age = age
-        self.distance = distance
-        self.bearing = bearing
+# One period's reading. A node holds two for each of dozens of targets, and a tuple is the smallest record.
+#   age      at the start of that period, in 16ths of a period
+#   merged   how many readings it is the mean of
+#   repeats  readings running that equalled the one before, as a stuck sensor's do
+Observation = namedtuple("Observation", ("period", "age", "distance", "bearing", "merged", "repeats"))
 
 
 class Sighting:
@@ -43,7 +43,7 @@ class Sighting:
 
     def __init__(self, tag: int) -> None:
         self.tag = tag
-        self.newest = Observation(0, 0, 0, 0)
+        self.newest = Observation(0, 0, 0, 0, 1, 0)
         self.older = None  # type: Observation | None  # this period's, while `newest` is the next one's
         self.backoff = _FIRST_BACKOFF  # left before the node starts a track
         self.asked_period = 0
@@ -86,9 +86,9 @@ class Sightings:
         sensor = node.sensor
         period = node.clock.reading_period()
         age = node.clock.until(period, 0) * _AGE_STEPS // node.settings.period_ms
-        seen = Observation(period, age, sensor.distance(level), bearing)
+        distance = sensor.distance(level)
         self.table = [sighting for sighting in self.table if period - sighting.newest.period <= _KEPT_PERIODS]
-        sighting = self.find(tag, seen)
+        sighting = self.find(tag, Observation(period, age, distance, bearing, 1, 0))
         if not sighting:
             tags = self.tag_count()
             if tags == MAX_TAGS if tag else len(self.table) - tags == _MAX_ANONYMOUS:
@@ -98,14 +98,14 @@ class Sightings:
             self.table.append(sighting)
 
         last = sighting.newest
-        if seen.distance == last.distance and bearing == last.bearing:
-            seen.repeats = min(last.repeats + 1, _MOST_REPEATS)
+        is_repeat = distance == last.distance and bearing == last.bearing
+        repeats = min(last.repeats + 1, _MOST_REPEATS) if is_repeat else 0
+        merged = 1
         if last.period != period:
             sighting.older = last if last.period >= node.clock.period else None
         else:
-            sensor.combine(seen, level, last)
-        seen.age = min(seen.age, _AGE_STEPS - 1)
-        sighting.newest = seen
+            distance, age, merged = sensor.combine(level, age, last)
+        sighting.newest = Observation(period, min(age, _AGE_STEPS - 1), distance, bearing, merged, repeats)
         return period
 
     def forget_before(self, period: int) -> None:
