@@ -20,7 +20,7 @@ CENTRE = np.array([40_000, 40_000])
 
 
 def covariance(belief):
-    factor = np.array(belief.columns, float)[:, :4].T
+    factor = np.array([column[:4] for column in belief.columns], float).T
     return factor @ factor.T
 
 

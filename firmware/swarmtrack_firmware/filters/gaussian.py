@@ -15,7 +15,7 @@ from ..intmath import hypot
 FINE_BITS = const(4)
 
 _SIZE = const(4)  # x, y, vx, vy
-_SPARE = const(4)  # a fifth row of each column, as working space
+_SPARE = const(4)  # a fifth row of the first two columns, as working space
 _ROWS = const(5)
 _FRACTION_BITS = const(14)
 # A product with a fraction is made in two parts, the value's low byte and the rest, to stay within 31 bits.
@@ -73,7 +73,7 @@ def _rotate(keep: "list[int]", clear: "list[int]", index: int, start: int, end: 
 class Gaussian:
     def __init__(self) -> None:
         self.mean = [0] * _SIZE
-        self.columns = [[0] * _ROWS for _ in range(_SIZE)]
+        self.columns = [[0] * _ROWS, [0] * _ROWS, [0] * _SIZE, [0] * _SIZE]
         self.buffer = [0] * _ROWS
 
     def reset(self, x: int, y: int, sigma: int, speed_sigma: int) -> None:

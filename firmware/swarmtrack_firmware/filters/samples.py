@@ -11,7 +11,7 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from .gaussian import Gaussian
 
-PAIR_ZERO = const(1024)  # a standard normal number is kept as this plus 256 times its value
+_PAIR_ZERO = const(1024)  # a standard normal number is kept as this plus 256 times its value
 
 _COSTS = const(2)  # the runs of a cloud: see `weights`
 _WEIGHTS = const(3)
@@ -36,7 +36,7 @@ _SINE_HALF = const(8192)
 @micropython.viper
 def _place(cloud: ptr32, pairs: ptr32, count: int, start: int, mean: int, by_u: int, by_v: int) -> object:
     for i in range(count):
-        offset = (by_u >> 2) * (pairs[i] - PAIR_ZERO) + (by_v >> 2) * (pairs[count + i] - PAIR_ZERO)
+        offset = (by_u >> 2) * (pairs[i] - _PAIR_ZERO) + (by_v >> 2) * (pairs[count + i] - _PAIR_ZERO)
         sample = mean + (offset >> _PAIR_REST_BITS)
         cloud[start + i] = sample if sample > 0 else 0
         cloud[_COSTS * count + i] = 0
@@ -90,7 +90,7 @@ class Samples:
             radius = isqrt(muldiv(squares[ring] * rings, _MEAN_SQUARE_RADIUS, sum(squares)))
             for axis in range(2):
                 along = radius * sine(ring * _RING_TWIST + (i + axis) * _QUARTER_TURN)
-                samples.pairs[axis * samples.count + i] = PAIR_ZERO + ((along + _SINE_HALF) >> _SINE_BITS)
+                samples.pairs[axis * samples.count + i] = _PAIR_ZERO + ((along + _SINE_HALF) >> _SINE_BITS)
         return samples
 
     def place(self, x: int, y: int, xx: int, yx: int, yy: int) -> None:
@@ -105,6 +105,6 @@ class Samples:
         uu = isqrt(values[_UU] + floor)
         vu = covariance // uu
         vv = isqrt(max(0, values[_VV] - vu * vu) + floor)
-        u = (values[_MEAN_U] - (PAIR_ZERO << _WEIGHT_BITS)) >> _MEAN_SHIFT
-        v = (values[_MEAN_V] - (PAIR_ZERO << _WEIGHT_BITS)) >> _MEAN_SHIFT
+        u = (values[_MEAN_U] - (_PAIR_ZERO << _WEIGHT_BITS)) >> _MEAN_SHIFT
+        v = (values[_MEAN_V] - (_PAIR_ZERO << _WEIGHT_BITS)) >> _MEAN_SHIFT
         belief.reshape(u, v, 2 * uu, 2 * vu, 2 * vv)
