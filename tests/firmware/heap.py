@@ -105,7 +105,10 @@ def main() -> None:
     heap = measure(site, trace, options.seed, by_module=True)
     rows = sorted(heap.modules.items(), key=lambda row: -row[1])
     rows += [
-        ("objects and buffers at boot", heap.samples[0] - sum(heap.modules.values())),
+        (
+            "objects and buffers at boot, less the modules then unloaded",
+            heap.samples[0] - sum(heap.modules.values()),
+        ),
         ("growth to the run's peak", heap.peak - heap.samples[0]),
     ]
     for name, size in rows:

@@ -1,12 +1,15 @@
 """A whole node's heap on the 31-bit build. `make bench` measures every scheme, and 100,000 periods."""
 
 import functools
+import json
+import shutil
 
 import pytest
 
 from tests.firmware.heap import DENSE_SITE, SMALL_SITE, growth, measure, with_driver
-from tests.firmware.replay import busiest, record
+from tests.firmware.replay import ONBOARD, busiest, record
 from tests.firmware.sites import starter_room
+from tests.firmware.test_ports import build, run
 
 KIB = 1024
 LIMIT = 96 * KIB
@@ -36,3 +39,23 @@ def test_a_nodes_heap_stays_flat():
     site = with_driver("walk", SMALL_SITE | {"target": {"duration_s": 400}}, "frugal")
     [trace] = busiest(record(site), 1)
     assert growth(measure(site, trace)) < 400  # a byte a period
+
+
+def late_imports(radio, folder):
+    status, printed = run(radio, folder, shutil.copy(ONBOARD / "late_imports.py", folder))
+    assert status == 0, printed[-3000:]
+    return printed.split()
+
+
+@pytest.mark.parametrize("radio", ["espnow", "pycom"])
+def test_a_node_that_has_unloaded_modules_can_still_import(tmp_path, radio):
+    assert late_imports(radio, build(tmp_path, radio)) == ["False", "False", "Stream", "Frugal"]
+
+
+def test_a_node_with_a_users_model_keeps_its_packages(tmp_path):
+    folder = build(tmp_path, "espnow")
+    (folder / "mine.py").write_text("from swarmtrack_firmware.models.rssi import Model")
+    config = json.loads((folder / "node.json").read_text())
+    config["settings"]["sensors"][0]["model"] = "mine"
+    (folder / "node.json").write_text(json.dumps(config))
+    assert late_imports("espnow", folder)[:2] == ["True", "True"]

@@ -5,6 +5,7 @@ import json
 from swarmtrack_protocol.native import const
 
 from ..settings import Settings, load
+from .thrift import share_names, unload_spent_modules
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 def assemble() -> "Any":
     """The board, with its node ready to start."""
     with open("node.json") as file:
-        config = json.load(file)
+        text = file.read()
+    share_names(text)
+    config = json.loads(text)
     if config["format"] != 1:
         raise ValueError("node.json is of another version: flash again")
     # Wi-Fi, Bluetooth and I2S take their memory from what the heap grows into, so they come first.
@@ -27,6 +30,7 @@ def assemble() -> "Any":
         part(config["console"], board)
     if driver:
         board.driver = load(driver["module"], "Device")(bus, driver, board.node.on_reading)
+    unload_spent_modules(config["settings"])
     return board
 
 

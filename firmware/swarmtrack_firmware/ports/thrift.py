@@ -1,0 +1,43 @@
+"""Two steps of assembly that leave a node 4 KiB more heap. Neither changes what it does."""
+
+import sys
+
+from swarmtrack_protocol.native import const
+
+TYPE_CHECKING = const(0)
+if TYPE_CHECKING:
+    from typing import Any
+
+_LONGEST_NAME = const(64)  # longer text is data, such as the site's description
+# Besides packages: modules that only the boot runs, and those whose constants their importers have copied.
+_SPENT = (".ports.assembly", ".ports.thrift", ".drivers.buses.", ".timers", ".kinds")
+
+
+def share_names(json_text: str) -> None:
+    """Intern the keys and module names, so that the parsed text and the code hold one copy between them."""
+    for word in json_text.split('"')[1::2]:
+        if word.islower() and len(word) <= _LONGEST_NAME:
+            hasattr(sys, word)  # not every board has `sys.intern`, but any attribute's name is interned
+
+
+def unload_spent_modules(settings: "dict[str, Any]") -> None:
+    """Let the collector have the modules that a running node does not use. A later import loads them again.
+
+    A package that is loaded again lacks its old modules as attributes. No built-in code reaches them that
+    way, but a user's might, so a node with a scheme or a sensor model of the user's unloads nothing.
+    """
+    models = [sensor["model"] for sensor in settings["sensors"]]
+    if not all(_is_own(name) for name in [settings["scheme"]] + models):
+        return
+    modules = dict(sys.modules)
+    sys.modules.clear()  # since a table never shrinks
+    for name, module in modules.items():
+        if not (_is_own(name) and (hasattr(module, "__path__") or any(part in name for part in _SPENT))):
+            sys.modules[name] = module
+        elif "." in name:
+            package, child = name.rsplit(".", 1)
+            delattr(modules[package], child)
+
+
+def _is_own(name: str) -> bool:
+    return name.split(".")[0] in ("swarmtrack_firmware", "swarmtrack_protocol")
