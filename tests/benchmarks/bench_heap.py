@@ -1,4 +1,7 @@
-"""Each scheme's heap on the 31-bit build, and a `frugal` node's over 100,000 periods."""
+"""Each scheme's and role's heap on the 31-bit build, and a `frugal` node's over 100,000 periods."""
+
+import tempfile
+from pathlib import Path
 
 from swarmtrack.schemes import built_in_schemes
 from tests.firmware.heap import (
@@ -11,6 +14,7 @@ from tests.firmware.heap import (
     with_driver,
 )
 from tests.firmware.replay import busiest, record
+from tests.firmware.sites import starter_room
 
 PERIODS = 100_000
 HARDWARE = ("main", "swarmtrack_firmware.ports", "swarmtrack_firmware.drivers")
@@ -24,14 +28,25 @@ def report(label, site, trace):
     print(f"{label:22}", *(f"{size / 1024:12.1f}" for size in figures), flush=True)
 
 
-def main():
+def report_loads():
     print(f"{'KiB':22}", *(f"{title:>12}" for title in ("peak", "node code", "port, driver", "data")))
     for spec in built_in_schemes():
         site = with_driver("walk" if "range-bearing" in spec.sensors else "csifp", {}, spec.name)
         report(spec.name, site, *busiest(record(site), 1))
     site = with_driver("walk", DENSE_SITE | {"target": FOUR_TARGETS}, "frugal")
     report("frugal, four tracks", site, leader_of_four(site))
+    with tempfile.TemporaryDirectory() as folder:
+        site = starter_room(Path(folder, "beacons"), "beacon", duration_s=8)
+        report("frugal, 32 beacons", site, *busiest(record(site), 1))
+        site = starter_room(Path(folder, "tags"), "tag", duration_s=8)
+        traces = record(site)
+        for label, role in (("frugal, 32 tag boards", ":Node"), ("their sink", ":Sink"), ("a tag", ":Tag")):
+            of_role = [trace for trace in traces if trace.role.endswith(role)]
+            report(label, site, max(of_role, key=lambda trace: trace.sent))
 
+
+def main():
+    report_loads()
     site = with_driver("walk", SMALL_SITE | {"target": {"duration_s": PERIODS}}, "frugal")
     [trace] = record(site, only={1})
     heap = measure(site, trace, samples=4000)

@@ -28,7 +28,7 @@ def make_node(role, settings, board):
 
     from swarmtrack_firmware.ports.assembly import assemble
 
-    buffers.insert(0, board)
+    buffers[:0] = board, role
     buffers.append(bytearray(1470))  # `irecv` keeps one of these
     port = assemble()
     buffers.append(port)
@@ -36,9 +36,9 @@ def make_node(role, settings, board):
 
 
 def replayed_node(port, settings):
-    from swarmtrack_firmware.roles.node import Node
+    from swarmtrack_firmware.ports.assembly import part
 
-    return Node(buffers[0], settings)
+    return part(buffers[1], buffers[0], settings)
 
 
 def run():
@@ -62,7 +62,7 @@ def run():
 
 
 buffers = []
-for name in ("machine", "network", "espnow", "esp32", "cryptolib", "bluetooth", "os"):
+for name in ("machine", "network", "espnow", "esp32", "cryptolib", "bluetooth", "os", "select"):
     sys.modules[name] = Hardware()
 os.chdir(sys.argv[1])
 sys.path.insert(0, "")
