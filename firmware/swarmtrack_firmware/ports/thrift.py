@@ -1,4 +1,4 @@
-"""Two steps of assembly that leave a node 4 KiB more heap. Neither changes what it does."""
+"""Two steps of assembly that leave a node 5 KiB more heap. Neither changes what it does."""
 
 import sys
 
@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 _LONGEST_NAME = const(64)  # longer text is data, such as the site's description
-# Besides packages: modules that only the boot runs, and those whose constants their importers have copied.
-_SPENT = (".ports.assembly", ".ports.thrift", ".drivers.buses.", ".timers", ".kinds")
+# Besides packages: modules that only the boot runs, and those whose contents their importers have copied.
+_SPENT = (".ports.assembly", ".ports.thrift", ".drivers.buses.", ".timers", ".kinds", ".native")
+# A module needs these only while it loads. The compiler has already acted on `native`'s.
+_LOADING_NAMES = ("__file__", "TYPE_CHECKING", "const", "micropython", "ptr8", "ptr32")
 
 
 def share_names(json_text: str) -> None:
@@ -32,8 +34,11 @@ def unload_spent_modules(settings: "dict[str, Any]") -> None:
     modules = dict(sys.modules)
     sys.modules.clear()  # since a table never shrinks
     for name, module in modules.items():
-        if not (_is_own(name) and (hasattr(module, "__path__") or any(part in name for part in _SPENT))):
+        if not _is_own(name):
             sys.modules[name] = module
+        elif not (hasattr(module, "__path__") or any(part in name for part in _SPENT)):
+            sys.modules[name] = module
+            _drop_loading_names(module)
         elif "." in name:
             package, child = name.rsplit(".", 1)
             delattr(modules[package], child)
@@ -41,3 +46,10 @@ def unload_spent_modules(settings: "dict[str, Any]") -> None:
 
 def _is_own(name: str) -> bool:
     return name.split(".")[0] in ("swarmtrack_firmware", "swarmtrack_protocol")
+
+
+def _drop_loading_names(module: object) -> None:
+    table = getattr(module, "__dict__", {})  # old interpreters, as a Pycom's, do not show it
+    kept = [(name, table[name]) for name in table if name not in _LOADING_NAMES]
+    table.clear()
+    table.update(kept)
