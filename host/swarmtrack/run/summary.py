@@ -9,8 +9,9 @@ from swarmtrack_protocol import kinds
 from .. import __version__
 from .air import AirTotals
 from .bound import run_bound_m
-from .rows import TARGET_COLUMN
+from .rows import TARGET_COLUMN, as_truth
 from .scoring import Score
+from .speeds import speed_warning
 from .targets import periods_within
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ def summarise(emulation: "Emulation", score: Score | None, smoothed: Score | Non
         summary["smoothed_rmse_m"] = smoothed.figures()["rmse_m"]
     if world.movers:
         summary["bound_m"] = run_bound_m(world, site.period_s)
+    if world.truth_rows and (too_fast := speed_warning(site, map(as_truth, world.truth_rows.chunks()))):
+        summary["warning"] = too_fast
     summary["energy_j"] = {
         "setup": float(setup.energy_j.sum()),
         "tracking": float(tracking.energy_j.sum()),

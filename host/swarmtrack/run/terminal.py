@@ -69,5 +69,7 @@ def describe(summary: dict[str, Any], folder: Path) -> str:
             f"node {first['node']} runs out first, after {first['at_s'] / DAY_S:.3g} days; "
             f"radios on {batteries['radio_on_share']:.2%} of the time ({batteries['profile']})"
         )
+    if "warning" in summary:
+        lines["warning"] = summary["warning"]
     lines["report"] = str(folder / "report.png")
     return "\n".join([headline(summary), *(f"  {name:8} {text}" for name, text in lines.items())])
