@@ -20,7 +20,8 @@ TIMER_COUNT = 24
 MAX_PACKET_BYTES = 250
 FULL_BATTERY = 65535
 
-Queue = list[tuple[bytes, float, float]]  # each packet with its reach and deadline
+Restamp = Callable[[], bytes] | None  # makes a packet anew as it goes on air
+Queue = list[tuple[bytes, float, float, Restamp]]  # each packet with its reach and deadline
 
 
 class Firmware(Protocol):
@@ -81,6 +82,7 @@ class VirtualBoard(VirtualFiles):
         "sink_rank",
         "spent_j",
         "storage",
+        "timeouts",
         "timers",
         "unseal",
         "woke_at_s",
@@ -106,6 +108,7 @@ class VirtualBoard(VirtualFiles):
         self.node: Firmware | None = None  # None while it has no power
         self.on_packet: Callable[[bytes], None] = _ignore
         self.timers = [0] * TIMER_COUNT  # the token of each timer's live setting
+        self.timeouts: dict[int, int] = {}  # the delay of each timer that waits for the queue to empty
         self.rate_ms = 1000.0  # ticks in a true second
         self.offset_ms = 0.0  # ticks at time 0, before wrapping; large enough that none is negative
 
@@ -143,9 +146,13 @@ class VirtualBoard(VirtualFiles):
         self.node = None
         self.on_packet = _ignore
         self.timers = [0] * TIMER_COUNT
+        self.timeouts = {}
 
     def now_ms(self) -> int:
         return int(self.loop.now_s * self.rate_ms + self.offset_ms) & TICKS_PERIOD_MS - 1
+
+    def heard_ago_ms(self) -> int:
+        return 0
 
     def _ticks_ms(self) -> int:
         """Before wrapping."""
@@ -157,11 +164,25 @@ class VirtualBoard(VirtualFiles):
 
     def set_timer(self, timer: int, delay_ms: int) -> None:
         loop = self.loop
+        self.timeouts.pop(timer, None)
         self.timers[timer] = token = loop.scheduled + 1 << 5 | timer
         loop.call_at(self._time_of(self._ticks_ms() + delay_ms), self._fire, token)
 
+    def set_timeout(self, timer: int, delay_ms: int) -> None:
+        self.cancel_timer(timer)
+        self.timeouts[timer] = delay_ms
+        if not self.queue:
+            self.loop.call_at(self.loop.now_s, self.start_timeouts)
+
+    def start_timeouts(self, _: None = None) -> None:
+        """Unless a packet is left to send."""
+        if not self.queue:
+            for timer, delay_ms in list(self.timeouts.items()):
+                self.set_timer(timer, delay_ms)
+
     def cancel_timer(self, timer: int) -> None:
         self.timers[timer] = 0
+        self.timeouts.pop(timer, None)
 
     def _fire(self, token: int) -> None:
         if self.timers[token & 31] == token and self.node is not None:
@@ -176,17 +197,20 @@ class VirtualBoard(VirtualFiles):
         if sink is not None:
             sink.on_serial(data)
 
-    def send(self, packet: bytes, reach: int) -> None:
-        self._enqueue(packet, reach, self.loop.now_s + self.medium.patience_s)
+    def send(self, packet: bytes, reach: int, restamp: Callable[[int], bytes] | None = None) -> None:
+        self._enqueue(packet, reach, restamp and self._counting_from(self._ticks_ms(), restamp))
 
-    def _enqueue(self, packet: bytes, reach: int, deadline_s: float) -> None:
+    def _counting_from(self, event_ms: int, restamp: Callable[[int], bytes]) -> Restamp:
+        return lambda: restamp(self._ticks_ms() - event_ms)
+
+    def _enqueue(self, packet: bytes, reach: int, restamp: Restamp) -> None:
         if not 0 < len(packet) <= MAX_PACKET_BYTES:
             raise ValueError(f"node {self.id} sent {len(packet)} bytes; a packet has 1 to {MAX_PACKET_BYTES}")
         queue, medium = self.queue, self.medium
         if len(queue) >= medium.profile.queue_packets:
             self.dropped += 1
             return
-        queue.append((bytes(packet), medium.reach_m(reach), deadline_s))
+        queue.append((bytes(packet), medium.reach_m(reach), self.loop.now_s + medium.patience_s, restamp))
         if len(queue) == 1:
             medium.contend(self)
 

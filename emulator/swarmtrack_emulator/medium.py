@@ -80,7 +80,7 @@ class Medium:
 
     def contend(self, board: VirtualBoard) -> None:
         """Start sending the board's queue."""
-        packet, _, deadline_s = board.queue[0]
+        packet, _, deadline_s, _ = board.queue[0]
         start_s = self.loop.now_s
         if board.limiter:
             wait_s = board.limiter.wait_ms(len(packet), board.now_ms()) / board.rate_ms
@@ -95,7 +95,7 @@ class Medium:
             return
         loop, profile = self.loop, self.profile
         now_s = loop.now_s
-        packet, reach_m, deadline_s = queue[0]
+        packet, reach_m, deadline_s, restamp = queue[0]
         if now_s >= deadline_s:
             sender.dropped += 1
             self._take_packet(sender)
@@ -104,6 +104,9 @@ class Medium:
             loop.call_at(sender.quiet_at_s + self._random() * profile.backoff_s, self._attempt, sending)
             return
 
+        if restamp:
+            packet = restamp()
+            queue[0] = (packet, reach_m, deadline_s, None)
         size = len(packet)
         airtime_s = self._airtimes_s[size]
         end_s = now_s + airtime_s
@@ -165,6 +168,8 @@ class Medium:
         packet = board.queue.pop(0)[0]
         if board.queue:
             self.contend(board)
+        elif board.timeouts:
+            board.start_timeouts()
         return packet
 
     def _find_neighbours(self, board: VirtualBoard) -> list[VirtualBoard]:

@@ -12,7 +12,7 @@ from math import inf
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from .board import TICKS_PERIOD_MS, Firmware, VirtualBoard
+from .board import TICKS_PERIOD_MS, Firmware, Restamp, VirtualBoard
 from .cipher import Cipher
 from .meter import Meter
 from .profiles import Receiver
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from .medium import Medium
 
 MAX_WAITING_INPUTS = 256  # readings and serial writes; only a board that never catches up has so many
+MAX_PACKETS_IN_A_ROW = 32  # while a timer is due
+
+Outbox = list[tuple[bytes, int, Restamp]]  # each packet with its reach
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,12 @@ class TimedBoard(VirtualBoard):
         self._inbox: deque[tuple[bytes, int]] = deque()  # each packet with its time of arrival
         self._inbox_room = self.timing.receiver.room
         self._inputs: deque[tuple[int, str, tuple[Any, ...]]] = deque()  # arrival, event, arguments
-        self._outbox: list[tuple[bytes, int]] = []  # each packet with its reach
+        self._outbox: Outbox = []
         self._wants_to_listen = False
         self._packet = b""
-        self._event_ms = 0  # of the latest event
+        self._arrival_ms = self._event_ms = 0  # of the latest packet, and of the latest event
         self._is_handling = False
-        self._is_packets_turn = False
+        self._packets_in_a_row = 0
         self._free_at_s = -inf
         self._step_at_s = self._alarm_at_s = inf  # of the calls in the loop that still count
 
@@ -75,15 +78,28 @@ class TimedBoard(VirtualBoard):
     def now_ms(self) -> int:
         return self._time_ms() & TICKS_PERIOD_MS - 1
 
+    def heard_ago_ms(self) -> int:
+        return self._event_ms - self._arrival_ms
+
     def set_timer(self, timer: int, delay_ms: int) -> None:
+        self.timeouts.pop(timer, None)
         self._due_ms[timer] = self._time_ms() + delay_ms
         self._attend()
 
+    def set_timeout(self, timer: int, delay_ms: int) -> None:
+        self.cancel_timer(timer)
+        self.timeouts[timer] = delay_ms
+        self._attend()
+
+    def start_timeouts(self, _: None = None) -> None:
+        self._step_at(self.loop.now_s)
+
     def cancel_timer(self, timer: int) -> None:
+        self.timeouts.pop(timer, None)
         self._due_ms.pop(timer, None)
 
-    def send(self, packet: bytes, reach: int) -> None:
-        self._outbox.append((bytes(packet), reach))
+    def send(self, packet: bytes, reach: int, restamp: Callable[[int], bytes] | None = None) -> None:
+        self._outbox.append((bytes(packet), reach, restamp and self._counting_from(self._time_ms(), restamp)))
         self._attend()
 
     def listen(self, on: bool) -> None:
@@ -146,6 +162,9 @@ class TimedBoard(VirtualBoard):
         self._step_at_s = inf
         if self.node is None:
             return
+        if self.timeouts and not (self.queue or self._outbox):
+            self._due_ms |= {timer: self._ticks_ms() + delay_ms for timer, delay_ms in self.timeouts.items()}
+            self.timeouts = {}
         computing_s = self._handle_next(self.node)
         profile = self.medium.profile
         self.computing_s += computing_s
@@ -153,19 +172,19 @@ class TimedBoard(VirtualBoard):
         self._free_at_s = self.loop.now_s + computing_s
         if self._outbox or self._wants_to_listen != self.listening:
             self._prepare_radio()
-        if self._inbox or self._inputs:
+        if self._inbox or self._inputs or (self.timeouts and not self.queue):
             self._step_at(self._free_at_s)
         self._set_alarm()
 
     def _handle_next(self, node: Any) -> float:
-        """Returns the time that it takes. Packets take turns with the rest, of which the oldest is first."""
+        """Returns the time that it takes. Packets go before the rest, of which the oldest is first."""
         now_ms = self._ticks_ms()
         timer_ms = min(self._due_ms.values(), default=inf)
         is_other_due = timer_ms <= now_ms or bool(self._inputs)
-        if self._inbox and (self._is_packets_turn or not is_other_due):
+        if self._inbox and (self._packets_in_a_row < MAX_PACKETS_IN_A_ROW or not is_other_due):
             self._packet, arrival_ms = self._next_packet()
-            heard_ms = arrival_ms if self.timing.receiver.stamps_arrival else now_ms
-            return self._handle("packet", heard_ms, node.on_packet, self._packet)
+            self._arrival_ms = arrival_ms if self.timing.receiver.stamps_arrival else now_ms
+            return self._handle("packet", self._arrival_ms, node.on_packet, self._packet)
         if self._inputs and self._inputs[0][0] <= timer_ms:
             _, event, arguments = self._inputs.popleft()
             return self._handle(event, now_ms, getattr(node, f"on_{event}"), *arguments)
@@ -184,7 +203,7 @@ class TimedBoard(VirtualBoard):
         meter = self.timing.meter
         meter.spent = self.timing.event_s[event]
         self._event_ms = max(self._event_ms, time_ms)  # time never runs back
-        self._is_packets_turn = event != "packet"
+        self._packets_in_a_row = self._packets_in_a_row + 1 if event == "packet" else 0
         self._is_handling = True
         handler(*arguments)
         self._is_handling = False
@@ -207,21 +226,20 @@ class TimedBoard(VirtualBoard):
     def _prepare_radio(self) -> None:
         """Wait for the radio to start, if it must, and for any sending that holds the processor."""
         profile = self.medium.profile
-        deadline_s = self._free_at_s + self.medium.patience_s
         if not (self.listening or self.queue):
             self._free_at_s += self.timing.wake_s
             self.awake_s += self.timing.wake_s
         packets, self._outbox = self._outbox, []
-        self.loop.call_at(self._free_at_s, self._use_radio, (self.node, packets, deadline_s))
-        self._free_at_s += sum(profile.blocking_s(len(packet)) for packet, _ in packets)
+        self.loop.call_at(self._free_at_s, self._use_radio, (self.node, packets))
+        self._free_at_s += sum(profile.blocking_s(len(packet)) for packet, _, _ in packets)
 
-    def _use_radio(self, order: tuple[Firmware, list[tuple[bytes, int]], float]) -> None:
-        node, packets, deadline_s = order
+    def _use_radio(self, order: tuple[Firmware, Outbox]) -> None:
+        node, packets = order
         if node is not self.node:  # it has lost power since
             return
         super().listen(self._wants_to_listen)
-        for packet, reach in packets:
-            self._enqueue(packet, reach, deadline_s)
+        for packet, reach, restamp in packets:
+            self._enqueue(packet, reach, restamp)
         while self._inbox and not self.listening:
             self._next_packet()
         self._use_crystal(self.listening)

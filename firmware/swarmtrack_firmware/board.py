@@ -1,9 +1,12 @@
 """The one interface between node logic and the world. Ports and the emulator implement it.
 
 A board calls its role's `start` once, then `on_timer`, `on_packet`, a node's `on_reading` and the sink's
-`on_serial`: one at a time, and never from inside one of its own methods. Only type checkers import this.
+`on_serial`: one at a time, and never from inside one of its own methods. Packets that are waiting go before a
+timer that is due, so that a late board does not miss a reply which it already has; but at most 32 in a row.
+Only type checkers import this.
 """
 
+from collections.abc import Callable
 from typing import Protocol
 
 
@@ -11,16 +14,30 @@ class Board(Protocol):
     dropped: int  # packets that the radio could not send or keep
 
     def now_ms(self) -> int:
-        """The board's own clock, wrapping at 2**30. It stands still, at the event's time, during a call."""
+        """The board's own clock, wrapping at 2**30. It stands still, at the event's time, during a call.
+
+        A packet's time is its arrival, unless that is before the last event's: time never runs back.
+        """
+
+    def heard_ago_ms(self) -> int:
+        """How long before `now_ms` the packet being handled arrived."""
 
     def set_timer(self, timer: int, delay_ms: int) -> None:
         """Call `on_timer(timer)` once after the delay, in place of its earlier setting. See `timers`."""
 
+    def set_timeout(self, timer: int, delay_ms: int) -> None:
+        """As `set_timer`, but the delay begins once this call has ended and no packet is left to send."""
+
     def cancel_timer(self, timer: int) -> None:
         """Stop a timer, whether it runs or not."""
 
-    def send(self, packet: bytes, reach: int) -> None:
-        """Queue a broadcast, with carrier sense and back-off. `reach`, in position units, is a hint."""
+    def send(self, packet: bytes, reach: int, restamp: "Callable[[int], bytes] | None" = None) -> None:
+        """Queue a broadcast, with carrier sense and back-off. `reach`, in position units, is a hint.
+
+        A packet that tells the time has a `restamp`. Just before each try at the channel, that is given the
+        milliseconds from this call's `now_ms` to the sending, and makes the packet to send instead. Only one
+        of them may go on air, since they share a nonce.
+        """
 
     def listen(self, active: bool) -> None:
         """Switch the receiver on or off; it starts on. Queued packets still go out."""

@@ -45,11 +45,14 @@ class Settings:
         period_ms = 0
         guard_ms = 0  # the clocks' tolerance
         slot_ms = 0  # time for a short packet to be sent, heard and acted on
+        notice_ms = 0  # the most that an idle board takes to notice a question and have its answer ready
+        reply_ms = 0  # allowed beside the slots for any reply, since the other board may be busy
         spread_ms = 0  # beacons that one event sets off are spread over this long
         call_spread_ms = 0  # tags' calls are spread over this long; only a tag has it
         packet_us = 0  # airtime is packet_us + byte_us * size
         byte_us = 0
         range = 0  # of the radio
+        has_fixed_power = False  # so a packet goes that far, whatever its reach
         nearby = 0  # a reach that takes in a typical node's useful neighbours
         reach_costs = []  # type: list[int]  # energy of a hop at each reach code, overhearing included
         health_ms = 0

@@ -57,7 +57,8 @@ def test_loops_and_twins_are_found():
 
 def test_a_repeated_nonce_is_found():
     watch = invariants.Watch(load_site("walk", [*small_site("walk", 9)[1], "target.duration_s=2"]), 0)
-    for _ in range(2):
-        watch.emulation.network.boards[1].seal(bytes(13), b"", b"")
+    for number in range(2):
+        board = watch.emulation.network.boards[0]
+        board.send(bytes(4) + board.seal(bytes(13), bytes(4), b"%d" % number), 0)
     with pytest.raises(invariants.BrokenInvariantError, match="nonce"):
         watch.finish(step_s=100)

@@ -5,7 +5,7 @@ import pytest
 from swarmtrack.radios.profile import RADIOS
 from swarmtrack.radios.table import Radio, RadioHardware
 from swarmtrack_emulator.meter import Meter
-from swarmtrack_emulator.timed_board import MAX_WAITING_INPUTS, Timing
+from swarmtrack_emulator.timed_board import MAX_PACKETS_IN_A_ROW, MAX_WAITING_INPUTS, Timing
 from tests.emulator.probes import probes, radio
 
 ESPNOW = radio("espnow")
@@ -79,13 +79,49 @@ def test_a_packet_that_comes_just_before_a_timer_is_handled_before_it():
     assert [event for event, *_ in log] == [b"x", 0]
 
 
-def test_waiting_packets_take_turns_with_timers_and_time_never_runs_back():
+def test_waiting_packets_go_before_timers_and_time_never_runs_back():
     network, board, log = pair(timer=0.020, packet=0.002)
     for timer in range(3):
         board.set_timer(timer, 10)
     arrive(board, 0.0155, b"a", b"b")
     network.loop.run_until(1)
-    assert log == [(0, 0.010, 10), (b"a", 0.030, 15), (1, 0.032, 32), (b"b", 0.052, 32), (2, 0.054, 54)]
+    assert log == [(0, 0.010, 10), (b"a", 0.030, 15), (b"b", 0.032, 15), (1, 0.034, 34), (2, 0.054, 54)]
+
+
+def test_a_flood_of_packets_does_not_starve_a_timer():
+    network, board, log = pair(packet=0.002)
+    board.set_timer(7, 11)
+    for step in range(200):
+        arrive(board, step / 1000, b"x")
+    network.loop.run_until(1)
+    assert [event for event, *_ in log].index(7) == MAX_PACKETS_IN_A_ROW
+
+
+def test_a_packet_that_waited_behind_a_later_event_tells_how_long_ago_it_came():
+    network, board, _ = pair(timer=0.020)
+    agos_ms = []
+    board.node.on_packet = lambda _: agos_ms.append(board.heard_ago_ms())
+    arrive(board, 0.0155, *[b"x"] * (MAX_PACKETS_IN_A_ROW + 1))
+    board.set_timer(0, 10)
+    board.set_timer(1, 10)
+    network.loop.run_until(1)
+    assert agos_ms == [0] * MAX_PACKETS_IN_A_ROW + [15]
+
+
+def test_a_timeout_and_a_stamp_count_the_handler_and_the_waking_of_the_radio():
+    network, board, log = pair(reading=0.040)
+    board.listen(False)
+
+    def send(*_):
+        board.send(b"0", 15, lambda delay_ms: b"%d" % delay_ms)
+        board.set_timeout(3, 5)
+
+    board.node.on_reading = send
+    network.push_readings(iter([(0.1, 0, 0, 0, 0)]))
+    network.loop.run_until(1)
+    assert network.boards[1].node.heard == [b"70"]
+    ((timer, _, time_ms),) = log
+    assert timer == 3 and 175 <= time_ms <= 177
 
 
 @pytest.mark.parametrize(
@@ -121,16 +157,15 @@ def test_a_waking_radio_is_deaf_and_holds_its_board():
     assert [event for event, *_ in log] == [0, b"heard"]
 
 
-@pytest.mark.parametrize(("patience_s", "heard"), [(0.035, [b"x"]), (0.025, [])])
-def test_a_packet_waits_for_the_radio_to_wake_and_may_grow_too_old(patience_s, heard):
-    network, board, _ = pair(patience_s=patience_s)
+def test_a_packet_waits_for_the_radio_to_wake_however_long_that_takes():
+    network, board, _ = pair(patience_s=0.005)
     board.listen(False)
     network.loop.run_until(0.1)
     board.send(b"x", 15)
     network.loop.run_until(0.130)
     assert not network.medium.arriving
     network.loop.run_until(1)
-    assert (network.boards[1].node.heard, board.dropped) == (heard, 1 - len(heard))
+    assert (network.boards[1].node.heard, board.dropped) == ([b"x"], 0)
 
 
 def test_each_waking_counts_as_time_on_and_a_burst_of_packets_wakes_once():

@@ -49,10 +49,24 @@ def _written(value):
 
 
 class _RecordedBoard:
-    def __init__(self, board) -> None:
+    def __init__(self, board, note) -> None:
         self._board = board
+        self._note = note
+        self._sent = 0
         self.now_ms = board.now_ms
         self.calls = []
+
+    def send(self, packet, reach, restamp=None):
+        """A restamping is an event of its own, which names its packet by number."""
+        number = self._sent = self._sent + 1
+
+        def noted(delay_ms):
+            restamped = restamp(delay_ms)
+            self._note("restamp", (number, delay_ms, restamped))
+            return restamped
+
+        self._board.send(packet, reach, restamp and noted)
+        self.calls.append(["send", [_written(packet), reach], None])
 
     def __getattr__(self, name):
         member = getattr(self._board, name)
@@ -71,7 +85,7 @@ class _RecordedBoard:
 
 class _RecordedNode:
     def __init__(self, board, values, node_class, trace) -> None:
-        self._board = _RecordedBoard(board)
+        self._board = _RecordedBoard(board, self._note)
         self._trace = trace
         self._node = node_class(self._board, Settings(values))
         self._note("create", ())

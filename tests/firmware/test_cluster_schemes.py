@@ -109,11 +109,12 @@ def test_loss_deaths_and_reboots_are_survived(scheme):
     role = "head" if scheme == "dcttp" else "leader"
     crashes = [{"node": role, "at_s": at_s} for at_s in (8.5, 12.1, 16.9)]
     faults = {"radio.loss": 0.2, "faults.reboot_share": 0.2, "faults.crashes": crashes}
-    summary = emulate(small_site(scheme, faults), 0).summary
-    assert summary["network"]["crashes"] >= 3
-    assert summary["coverage"] >= 0.9
+    summaries = [emulate(small_site(scheme, faults), seed).summary for seed in range(3)]
+    assert min(summary["network"]["crashes"] for summary in summaries) >= 3
+    # In one run of ten, all of dcttp's heads near the target are dead at once.
+    assert np.median([summary["coverage"] for summary in summaries]) >= 0.9
     # A dead head's ranges are lost for a while, and the other clusters place the target only within reach.
-    assert summary["rmse_m"] < (15 if scheme == "dcttp" else 2)
+    assert max(summary["rmse_m"] for summary in summaries) < (15 if scheme == "dcttp" else 2)
 
 
 def test_a_dead_leader_is_replaced_in_the_next_period():

@@ -79,13 +79,12 @@ def test_a_looser_accuracy_is_met_for_less_energy():
 
 
 def test_noise_beyond_the_site_files_is_learnt(tmp_path):
-    write_run(
-        emulate(small(duration_s=120, changes={"sensor.bearing_sigma_deg": 4}, **MIDDLE), 0), tmp_path / "run"
-    )
-    told_half = load_site(tmp_path / "run" / "scenario.toml", {"sensor.bearing_sigma_deg": 2})
-    assert (
-        emulate(told_half).score.inside[-60:].mean() > 0.75
-    )  # a filter that trusted the file would have 55%
+    site, inside = small(duration_s=120, changes={"sensor.bearing_sigma_deg": 4}, **MIDDLE), []
+    for seed in range(3):  # one run's share varies by 8 points
+        write_run(emulate(site, seed), tmp_path / str(seed))
+        told_half = load_site(tmp_path / str(seed) / "scenario.toml", {"sensor.bearing_sigma_deg": 2})
+        inside.append(emulate(told_half).score.inside[-60:].mean())
+    assert np.mean(inside) > 0.75  # a filter that trusted the file would have 55%
 
 
 @pytest.mark.parametrize("scenario", ["walk", "csifp"])

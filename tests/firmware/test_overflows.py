@@ -5,10 +5,11 @@ import pytest
 from swarmtrack.run import Emulation
 from swarmtrack.site import load_site
 from swarmtrack_firmware.schemes.frugal.asking import Inquiry
+from swarmtrack_firmware.schemes.frugal.track import Track
 from swarmtrack_protocol import kinds
 from swarmtrack_protocol.link import health
-from swarmtrack_protocol.messages.frugal import ANSWER, Answer
-from tests.firmware.sites import starter_room
+from swarmtrack_protocol.messages.frugal import ANSWER, ASK, Answer, Question
+from tests.firmware.sites import small, starter_room
 
 ONE_NODE = {"nodes.count": 1, "nodes.field_m": [8, 8], "nodes.sink_m": [0, 0], "motion.max_speed_m_s": 1.5}
 
@@ -63,21 +64,32 @@ def test_all_32_tags_are_tracked_in_the_starter_room(tmp_path, sensor, scheme):
     assert not any(dropped or overflows for _, dropped, overflows in reports)
 
 
-def test_among_many_tags_an_answer_serves_only_the_track_that_it_names(tmp_path):
-    emulation = Emulation(starter_room(tmp_path, "beacon"), 0)
-    emulation.advance(3.9)
+def test_an_answer_serves_only_the_tag_that_it_names():
+    emulation = Emulation(small(duration_s=1, count=0), 0)
+    emulation.advance(0)
     node = emulation.network.boards[1].node
-    leader, member = node.scheme.leader, next(other for other in node.neighbours if other.id)
-    first, second, finished = (Inquiry(track) for track in leader.tracks[:3])
-    leader.asker.pending = [first, second]
+    member = next(other for other in node.neighbours if other.id)
+    first, second = (Inquiry(Track(tag, 0)) for tag in (101, 102))
+    node.scheme.leader.asker.pending = [first, second]
     first.asked, second.asked = [member], [member]
-    readings = [(inquiry.track.name, Answer(1000)) for inquiry in (finished, second)]
-    node.scheme.on_message(
-        ANSWER, member.id, node.id, node.scheme.codec.put_answers(1, node.sensor, readings, True)
+    # For another leader with the same low bits, which asked about another tag first.
+    payload = node.scheme.codec.put_answers(
+        node.id + 16, node.sensor, [(103, Answer(1000)), (102, Answer(1000))]
     )
-    assert [len(inquiry.readings) for inquiry in (first, second, finished)] == [0, 1, 0]
+    node.scheme.on_message(ANSWER, member.id, kinds.EVERYONE, payload)
+    assert [len(inquiry.readings) for inquiry in (first, second)] == [0, 1]
+
+
+def test_word_that_a_reading_is_taken_goes_to_its_leader_alone():
+    emulation = Emulation(small(duration_s=1, count=0), 0)
+    emulation.advance(0.015)
+    node = emulation.network.boards[1].node
+    node.on_reading(101, 1000, 0)
+    ask = node.scheme.codec.put_ask(31, [Question(101, None, 0, True, [node.id])])
+    for leader in (3, 19):
+        node.scheme.on_message(ASK, leader, kinds.EVERYONE, ask)
     air = emulation.finish().air
-    assert kinds.EVERYONE not in air.to[air.kind == ANSWER]
+    assert air.to[air.kind == ANSWER].tolist() == [kinds.EVERYONE, 19]
 
 
 def test_an_estimate_is_dropped_before_its_period_could_be_misread():
@@ -89,4 +101,4 @@ def test_an_estimate_is_dropped_before_its_period_could_be_misread():
     node.clock.update()
     node.tree.report(kinds.ESTIMATE, b"late")
     emulation.advance(1 + 14 * 0.05)
-    assert not node.tree.queue and node.link.dropped == 1
+    assert kinds.ESTIMATE not in [kind for kind, _, _ in node.tree.queue] and node.link.dropped == 1

@@ -49,9 +49,13 @@ def test_a_header_keeps_every_field_within_twelve_bytes(kind, period, sequence, 
     assert len(packet) == header.size(packet) <= 12 - header.TAG_BYTES
     assert packet[0] >> 6 == header.VERSION
     read = [header.kind, header.sender, header.addressee, header.reach_code, header.route_check]
-    assert [field(packet) for field in read] == [kind, sender, to, code, check]
+    assert [field(packet + bytes(header.TAG_BYTES)) for field in read] == [kind, sender, to, code, check]
     broadcast = header.build(kind, period, sequence, sender, kinds.EVERYONE, code, check)
-    assert (len(broadcast), header.sender(broadcast), header.addressee(broadcast)) == (
+    assert (
+        len(broadcast),
+        header.sender(broadcast),
+        header.addressee(broadcast + bytes(header.TAG_BYTES)),
+    ) == (
         4,
         sender,
         kinds.EVERYONE,

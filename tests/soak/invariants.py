@@ -91,7 +91,8 @@ class Watch:
 
     def __init__(self, site, seed):
         self.emulation = Emulation(site, seed)
-        self._nonces = bytearray()
+        self._nonces = bytearray()  # of the packets that went on air
+        self._unsent = {}  # the nonce of each sealed packet, by its first bytes and its tag
         self._next_hops = {}  # where each node last sent a report, since the last look
         self._loops = {}  # each with the time at which it was first seen
         self._senders = set()  # since the last look
@@ -100,12 +101,15 @@ class Watch:
         for board in network.boards:
             board.seal = self._seal
 
-    def _seal(self, nonce, header, payload):
+    def _seal(self, nonce, clear, payload):
+        """A beacon is sealed again as it leaves, and only that sealing is ever heard."""
         assert len(nonce) == NONCE_BYTES
-        self._nonces += nonce
-        return self.emulation.network.cipher.seal(nonce, header, payload)
+        sealed = self.emulation.network.cipher.seal(nonce, clear, payload)
+        self._unsent[clear[:4] + sealed[-header.TAG_BYTES :]] = nonce
+        return sealed
 
     def _sent(self, time_s, sender, packet, reach_m, receivers):
+        self._nonces += self._unsent.pop(packet[:4] + packet[-header.TAG_BYTES :])
         self._senders.add(sender.id)
         if header.route_check(packet):
             self._next_hops[sender.id] = header.addressee(packet)

@@ -15,6 +15,8 @@ _SECOND_SHIFT = const(10)  # spans count 1024 ms as a second, so skew is in part
 _MAX_SKEW = const(100)  # crystals are no worse
 _SKEW_MEMORY_S = const(4096)  # so that the estimate follows the temperature
 _SKEW_DOUBT_S = const(100)  # damps an estimate that rests on a short span
+_SAFE_S_PER_GUARD_MS = const(3)  # the worst crystal takes so long to use up three tenths of the guard
+_SAFE_SPANS = const(4)  # a skew holds for so many times its span: as the sink's first waves grow apart
 
 
 class Clock:
@@ -28,25 +30,37 @@ class Clock:
 
     def set(self, period: int, phase_ms: int) -> None:
         """Count on from this time, forgetting the skew."""
-        self._span_s = self._gained_ms = self._skew = 0
+        self.span_s = self._gained_ms = self._skew = 0  # the skew is learnt from so long, and so much gained
+        self._is_corrected = False
         self._anchor_ms = self.board.now_ms()
         self.set_period = period
         self._set_ms = phase_ms
         self.update()
 
     def correct(self, period: int, phase_ms: int) -> None:
-        """Take the time, and learn from the error how fast the board's clock runs."""
+        """Take the time, and learn from the error how fast the board's clock runs.
+
+        The first error teaches nothing: the time was set by any neighbour, whose own clock may have been off.
+        """
         elapsed_ms = (self.board.now_ms() - self._anchor_ms) & _TICKS_MASK
-        span_s = self._span_s + (elapsed_ms >> _SECOND_SHIFT)
+        span_s = self.span_s + (elapsed_ms >> _SECOND_SHIFT)
         gained_ms = (period - self.set_period) * self.period_ms + phase_ms - self._set_ms - elapsed_ms
         gained_ms += self._gained_ms
-        if span_s > _SKEW_MEMORY_S:
+        if not self._is_corrected:
+            span_s = gained_ms = 0
+        elif span_s > _SKEW_MEMORY_S:
             span_s >>= 1
             gained_ms >>= 1
         self.set(period, phase_ms)
-        self._span_s = span_s
+        self._is_corrected = True
+        self.span_s = span_s
         self._gained_ms = gained_ms
         self._skew = max(-_MAX_SKEW, min(_MAX_SKEW, (gained_ms << _SECOND_SHIFT) // (span_s + _SKEW_DOUBT_S)))
+
+    def is_due(self, span_s: int) -> bool:
+        """Whether a clock whose skew rests on this span has run uncorrected for as long as is safe."""
+        age_s = ((self.board.now_ms() - self._anchor_ms) & _TICKS_MASK) >> _SECOND_SHIFT
+        return age_s > _SAFE_S_PER_GUARD_MS * self.guard_ms + _SAFE_SPANS * span_s
 
     def update(self) -> None:
         elapsed_ms = (self.board.now_ms() - self._anchor_ms) & _TICKS_MASK

@@ -87,7 +87,10 @@ class Founder:
             join.enter((self._stored_epoch() or self.board.entropy() >> 1) + 1)
             self._take_root()
             return True
-        self.board.set_timer(SEEK_TIMER, self.settings.spread_ms + _ANSWER_SLOTS * self.settings.slot_ms)
+        settings = self.settings
+        self.board.set_timeout(
+            SEEK_TIMER, settings.spread_ms + _ANSWER_SLOTS * settings.slot_ms + settings.reply_ms
+        )
         return False
 
     def spread_news(self) -> None:

@@ -1,7 +1,8 @@
 """Taking the network's time from beacons, safely. `search` drives this, and on the sink `founder`.
 
 A board takes a new time only from the answer to its own latest challenge, which no replay can imitate, and
-corrects it only by the first fresh beacon of each wave. No challenge is ever used twice.
+corrects it only by a fresh beacon: the first of each wave or, while its clock is too new to last until the
+next, one from nearer the sink. No challenge is ever used twice.
 
     SILENT      --listen()--------------> SEARCHING
     SEARCHING   --note_informant()------> INFORMED    so does JOINED, on hearing of a better network
@@ -123,21 +124,29 @@ class Join:
         clock = self.clock
         if self.state == SILENT or (beacon.challenge and beacon.challenge != self.challenge):
             return IGNORED
-        if not beacon.challenge:
-            if not (
-                clock.known
-                and beacon.epoch == clock.epoch
-                and self.link.is_fresh(beacon.packet, beacon.period)
-            ):
-                return FOREIGN
-            if signed(beacon.wave - self.wave, WAVE_BITS) <= 0:
-                return CURRENT
-        self.wave = beacon.wave
-        # Dithering keeps the rounding from adding up over many hops.
-        delay_ms = (self.link.airtime_us(len(beacon.packet)) + self.random.below(_US_PER_MS)) // _US_PER_MS
         if beacon.challenge:
+            self.wave = beacon.wave
             self.enter(beacon.epoch)
-            clock.set(beacon.period, beacon.phase_ms + delay_ms)
+            clock.set(beacon.period, self._phase_ms(beacon))
             return ANSWER
-        clock.correct(beacon.period, beacon.phase_ms + delay_ms)
-        return NEW_WAVE
+        if not (
+            clock.known and beacon.epoch == clock.epoch and self.link.is_fresh(beacon.packet, beacon.period)
+        ):
+            return FOREIGN
+        if signed(beacon.wave - self.wave, WAVE_BITS) > 0:
+            self.wave = beacon.wave
+            clock.correct(beacon.period, self._phase_ms(beacon))
+            return NEW_WAVE
+        route = self.neighbours.route
+        if route.parent:
+            is_wanted = beacon.sender == route.parent.id and clock.is_due(clock.span_s)
+        else:  # a tag misses many waves
+            is_wanted = beacon.cost < route.cost and clock.is_due(0)
+        if is_wanted:
+            clock.correct(beacon.period, self._phase_ms(beacon))
+        return CURRENT
+
+    def _phase_ms(self, beacon: "Beacon") -> int:
+        """What its sender's clock shows now. Dithering keeps the rounding from adding up over many hops."""
+        airtime_us = self.link.airtime_us(len(beacon.packet)) + self.random.below(_US_PER_MS)
+        return beacon.phase_ms + airtime_us // _US_PER_MS + self.board.heard_ago_ms()

@@ -10,6 +10,7 @@ import struct
 
 from swarmtrack_protocol.kinds import BEACON, EVERYONE
 from swarmtrack_protocol.link import header
+from swarmtrack_protocol.link.beacon import delay_beacon
 from swarmtrack_protocol.native import const
 
 from ..intmath import isqrt
@@ -81,8 +82,12 @@ class Link:
             clear += stamp
         if self.on_send:
             self.on_send(kind, check)
-        sealed = self.board.seal(header.nonce(stamp, clear), clear + self._fingerprint, payload)
-        self.board.send(clear + sealed, reach)
+
+        def seal(delay_ms: int) -> bytes:
+            sent = delay_beacon(payload, to, delay_ms) if delay_ms else payload
+            return clear + self.board.seal(header.nonce(stamp, clear), clear + self._fingerprint, sent)
+
+        self.board.send(seal(0), reach, seal if kind == BEACON else None)
 
     def on_packet(self, packet: bytes) -> None:
         to = header.addressee(packet)

@@ -1,7 +1,7 @@
 """The nodes that this board has heard beacon, and its own route by way of them.
 
-The table is sorted by distance and holds the nearest, and always the parent. A `Neighbour` lives until it
-falls out of the table, or the board joins afresh.
+The table is sorted by distance. It holds the nearest, a doubtful link counting as longer than it is, and
+always the parent. A `Neighbour` lives until it falls out of the table, or the board joins afresh.
 """
 
 from swarmtrack_protocol.link.beacon import MAX_HOPS, NO_ROUTE
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 DEAD_MISSES = const(8)  # after so many a neighbour counts as dead; on a lossy link fewer are common
 _MAX_NEIGHBOURS = const(20)  # more than a scheme asks or a route needs
+_HEARD_WORTH = const(2)  # misses that one packet makes up for: doubt grows where under a third arrive
+_DOUBT_SHIFT = const(2)  # every four doubles the link's cost; fewer come by chance
+_MAX_DOUBT = const(15)  # so a link that mends is trusted again within a few waves
 
 
 class Neighbour:
@@ -33,6 +36,19 @@ class Neighbour:
         self.cost = NO_ROUTE  # of its own route to the sink
         self.hops = 0
         self.misses = 0  # recent packets that it left unanswered
+        # Packets that were expected of it and never came. Unlike `misses` it outlasts a few beacons, which
+        # show only that the link works towards this board.
+        self.doubt = 0
+
+    def note_missing(self) -> None:
+        self.doubt = min(self.doubt + 1, _MAX_DOUBT)
+
+    def note_heard(self) -> None:
+        self.doubt = max(self.doubt - _HEARD_WORTH, 0)
+
+    def doublings(self) -> int:
+        """Of what it costs to get a packet there and an answer back."""
+        return self.doubt >> _DOUBT_SHIFT
 
 
 class Route:
@@ -82,11 +98,19 @@ class Neighbours:
         neighbour.cost = NO_ROUTE if beacon.parent == self.settings.node else beacon.cost
         neighbour.hops = beacon.hops
         neighbour.misses >>= 1
+        neighbour.note_heard()
         return neighbour
+
+    def expect_beacons(self) -> None:
+        """A wave has begun. Each neighbour's beacon is missing until it comes, if beacons reach all alike."""
+        if self.settings.has_fixed_power:
+            for neighbour in self.table:
+                neighbour.note_missing()
 
     def trim(self) -> None:
         if len(self.table) > _MAX_NEIGHBOURS:
-            self.table.pop(-2 if self.table[-1] is self.route.parent else -1)
+            others = [neighbour for neighbour in self.table if neighbour is not self.route.parent]
+            self.table.remove(max(others, key=lambda other: other.distance << other.doublings()))
 
     def has_lost_better(self) -> bool:
         """Whether a neighbour taken for dead had a route a third cheaper. Asked, it beacons if it lives."""

@@ -28,7 +28,7 @@ _MAX_TRIES = const(14)  # enough to find the parent dead, and then to try anothe
 # An estimate carries 4 bits of its period, so one that is 15 periods late would be read as a new one.
 _MAX_ESTIMATE_WAIT_PERIODS = const(6)
 _OVERHEAD_BYTES = const(11)  # an addressed packet's header and tag
-_ANSWER_SLOTS = const(3)  # to send, to be answered, and one to spare
+_ANSWER_SLOTS = const(3)  # to be answered, and two to spare for a busy channel
 _BOOST_SHIFT = const(3)  # every two misses add an eighth to the reach: the link may be weak for its length
 _US_PER_MS = const(1000)
 
@@ -95,6 +95,7 @@ class Reports:
             _, sent, _ = self.queue[0]
             if payload == (encode_ack(sent) if kind == ACK else sent):
                 self.hop.misses >>= 1
+                self.hop.note_heard()
                 self._finish()
 
     def on_timer(self) -> None:
@@ -117,8 +118,9 @@ class Reports:
         link.send(kind, payload, reach, hop.id, header.check_of(hop.cost))
         self.tries += 1
         slot_ms = self.settings.slot_ms
-        wait_ms = _ANSWER_SLOTS * slot_ms + 2 * link.airtime_us(len(payload)) // _US_PER_MS
-        self.board.set_timer(RETRY_TIMER, wait_ms + self.random.below(2 * slot_ms * self.tries))
+        wait_ms = _ANSWER_SLOTS * slot_ms + link.airtime_us(len(payload)) // _US_PER_MS
+        wait_ms += self.settings.reply_ms + self.random.below(2 * slot_ms * self.tries)
+        self.board.set_timeout(RETRY_TIMER, wait_ms)
 
     def _enqueue(self, kind: int, payload: bytes, reach: int) -> None:
         if (

@@ -1,4 +1,4 @@
-"""Choosing a node's route to the sink: the cheapest in energy, by its neighbours' beacons.
+"""Choosing a node's route to the sink: the cheapest in energy, by its neighbours' beacons and answers.
 
 A node's cost changes only along with a beacon that tells of it. A report goes only to a neighbour whose
 beaconed cost is below the node's own, so it cannot circle unless a beacon was lost.
@@ -38,6 +38,10 @@ class Routes:
             self.beacons.send_soon()
             self.choose_parent()
 
+    def on_wave(self) -> None:
+        self.route.least_hops = MAX_HOPS
+        self.neighbours.expect_beacons()
+
     def hear(self, beacon: "Beacon") -> None:
         neighbour = self.neighbours.hear(beacon)
         if neighbour is self.route.parent or beacon.cost + neighbour.link_cost < self.route.cost:
@@ -54,6 +58,7 @@ class Routes:
 
     def on_miss(self, hop: "Neighbour") -> None:
         hop.misses += 1
+        hop.note_missing()
         if hop.misses >= DEAD_MISSES:
             self.choose_parent()
 
@@ -63,7 +68,7 @@ class Routes:
         least = NO_ROUTE
         best = None
         for neighbour in self.neighbours.table:
-            cost = neighbour.cost + neighbour.link_cost
+            cost = neighbour.cost + (neighbour.link_cost << neighbour.doublings())
             if (
                 cost < least
                 and neighbour.misses < DEAD_MISSES
@@ -93,7 +98,8 @@ class Routes:
         if best and best.misses > _FORGIVEN_MISSES:
             least = NO_ROUTE
             for neighbour in self.neighbours.table:
-                cost = neighbour.cost + (neighbour.link_cost << max(0, neighbour.misses - _FORGIVEN_MISSES))
+                doublings = max(neighbour.doublings(), neighbour.misses - _FORGIVEN_MISSES)
+                cost = neighbour.cost + (neighbour.link_cost << doublings)
                 if cost < least and neighbour.cost < route.cost and neighbour.misses < DEAD_MISSES:
                     least = cost
                     best = neighbour

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .neighbours import Neighbours
 
 _MAX_TRIES = const(8)  # each doubles the wait, to some ten minutes at a period of a second
+_WATCH_TRIES = const(4)  # with nothing to ask it waits as after so many: under a minute at that period
 _ASK_AFTER_WAVES = const(2)  # one missed wave is common
 _LOST_AFTER_WAVES = const(10)  # by then the clock may have left its guard
 
@@ -78,7 +79,11 @@ class Search:
             join.ask(self.settings.range, EVERYONE)
             self.tries += 1
         else:
+            if route.parent and self.clock.is_due(self.clock.span_s):
+                join.ask(route.parent.distance, EVERYONE)
+            self.wait(_WATCH_TRIES)
             self.tries = _MAX_TRIES
+            return
         self.wait(min(self.tries, self.max_tries[self.clock.known]))
 
     def wait(self, tries: int) -> None:

@@ -28,7 +28,6 @@ _UNHELD_PERIODS = const(
     90
 )  # and nothing waits for a window; less, since its neighbours may have joined first
 _SENSING_PERIODS = const(2)  # it stays on after a reading, for the round that uses it
-_ANSWER_SLOTS = const(6)  # and after sending, for an answer
 _SEARCH_WINDOWS = const(120)  # without the time it listens throughout so many windows' intervals,
 _SEARCH_ONE_IN = const(8)  # and then only in one of so many
 _SAME_HOP_TRIES = const(2)  # of a report between windows; then its next hop is taken to sleep
@@ -58,8 +57,9 @@ class Sleep:
         self.run_timer = run_timer
         self.reports = reports
         self.is_always_on = is_always_on
-        # Periods between windows; how long before that period's start to listen; how long to talk.
-        self._periods, self._early_ms, self._talk_ms = settings.windows
+        # Periods between windows; how long before that period's start to start the radio; how long to talk;
+        # how long to stay on after sending, for an answer.
+        self._periods, self._early_ms, self._talk_ms, self._linger_ms = settings.windows
         self._waiting = set()  # type: set[int]  # timers, for the next window
         self._searched_windows = 0
         # When it last joined, carried a target's report and sent a WAKE, and when the receiver goes off.
@@ -84,7 +84,7 @@ class Sleep:
             self._stay_on(self._periods, self._talk_ms)
             if self._is_in_window() and self._woke_period != self._carried_period:
                 self.board.set_timer(TALK_TIMER, 2 * self.settings.slot_ms)
-        self._stay_on(0, _ANSWER_SLOTS * self.settings.slot_ms)
+        self._stay_on(0, self._linger_ms)
 
     def on_wake(self, sender: int) -> None:
         self._stay_on(self._periods, self._talk_ms)

@@ -2,7 +2,7 @@
 
 from swarmtrack_protocol.kinds import ACK, BEACON, CHALLENGE, EVERYONE, HEALTH, READINGS, WAKE
 from swarmtrack_protocol.link import header
-from swarmtrack_protocol.link.beacon import MAX_HOPS, Beacon
+from swarmtrack_protocol.link.beacon import Beacon
 from swarmtrack_protocol.link.health import encode_health
 from swarmtrack_protocol.native import const
 
@@ -138,7 +138,7 @@ class Node:
             return
         self.beacons.hear(beacon)
         if news >= NEW_WAVE:
-            self.routes.route.least_hops = MAX_HOPS
+            self.routes.on_wave()
             self.beacons.send_soon()
             if beacon.changes != self.beacons.changes:
                 self._apply_changes(beacon.changes)

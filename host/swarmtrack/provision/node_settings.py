@@ -11,7 +11,7 @@ from ..site.layout import Layout
 from ..site.model import Site
 from ..wire.format import WireFormat
 from ..wire.tag_calls import call_spread_ms
-from ..wire.timing import guard_ms, slot_ms
+from ..wire.timing import board_times, guard_ms, notice_ms, reply_ms, slot_ms
 from ..wire.units import angle
 from .capacity import check_capacity, check_tag_ids, push
 from .sensor_settings import mount_settings, sensor_settings
@@ -39,7 +39,8 @@ AIRTIME_FIT_BYTES = (20, 120)  # nodes take airtime as the line through these si
 WINDOW_INTERVAL_S = 5  # about the longest that a sleeping relay holds a report up
 LEAST_WINDOW_PERIODS = 2  # or a node would wake in every period
 TALK_GUARDS = 0.75  # a window stays open for this share of the clocks' tolerance,
-LEAST_TALK_SLOTS = 6  # and long enough to pass a report on for several hops
+LEAST_TALK_HOPS = 3  # and long enough to pass a report on for so many hops
+LINGER_SLOTS = 6  # a radio stays on after sending, for an answer
 
 # The set-up of an emulated run.
 LEAST_SETUP_PERIODS = 120
@@ -109,10 +110,13 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
         "period_ms": site.period_ms,
         "guard_ms": guard_ms(site),
         "slot_ms": slot_ms(site),
+        "notice_ms": notice_ms(site),
+        "reply_ms": reply_ms(site),
         "spread_ms": _spread_ms(site, layout),
         "packet_us": round(1e6 * packet_s),
         "byte_us": round(1e6 * byte_s),
         "range": range_units,
+        "has_fixed_power": not radio_profile(site).follows_reach,
         "nearby": min(range_units, units.length(_nearby_m(site, layout))),
         "reach_costs": _reach_costs(site, layout, range_units * units.unit_m),
         "health_ms": round(1000 * site.nodes.health_s),
@@ -124,9 +128,10 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
 def _delay_line_s(site: Site) -> tuple[float, float]:
     """The mean time from sending to hearing, as so much for a packet and so much for each byte."""
     radio = radio_profile(site)
+    unnoticed_s = 0 if radio.receiver.stamps_arrival else board_times(site).tick_ms / 2 / 1000
     short_bytes, long_bytes = AIRTIME_FIT_BYTES
     byte_s = (radio.airtime_s(long_bytes) - radio.airtime_s(short_bytes)) / (long_bytes - short_bytes)
-    return radio.airtime_s(short_bytes) - short_bytes * byte_s + radio.turnaround_s / 2, byte_s
+    return radio.airtime_s(short_bytes) - short_bytes * byte_s + unnoticed_s, byte_s
 
 
 def _greeting_ms(site: Site, layout: Layout) -> int:
@@ -135,14 +140,17 @@ def _greeting_ms(site: Site, layout: Layout) -> int:
 
 
 def _windows(site: Site) -> list[int]:
-    """The periods from one listening window to the next, how early one opens, and how long it lasts."""
+    """See `swarmtrack_firmware.net.sleep`."""
     if not site.radio.battery_mode:
         return []
-    guard, slot = guard_ms(site), slot_ms(site)
+    guard, slot, times = guard_ms(site), slot_ms(site), board_times(site)
+    wake_ms = math.ceil(times.wake_ms)
     # A tag calls just before the period starts.
-    early_ms = guard // 2 + (call_spread_ms(site) + slot if site.tag_boards else 0)
-    talk_ms = min(site.period_ms // 2, max(int(TALK_GUARDS * guard), LEAST_TALK_SLOTS * slot))
-    return [max(LEAST_WINDOW_PERIODS, round(WINDOW_INTERVAL_S / site.period_s)), early_ms, talk_ms]
+    early_ms = wake_ms + guard // 2 + (call_spread_ms(site) + slot if site.tag_boards else 0)
+    hop_ms = max(2 * slot, slot + times.tick_ms / 2 + times.relay_ms)  # an acknowledgement takes a slot too
+    talk_ms = min(site.period_ms // 2, int(max(TALK_GUARDS * guard, LEAST_TALK_HOPS * hop_ms)))
+    linger_ms = wake_ms + LINGER_SLOTS * slot + 2 * notice_ms(site)  # the answer is noticed late too
+    return [max(LEAST_WINDOW_PERIODS, round(WINDOW_INTERVAL_S / site.period_s)), early_ms, talk_ms, linger_ms]
 
 
 def _density_per_m2(layout: Layout) -> float:

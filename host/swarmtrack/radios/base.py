@@ -64,7 +64,6 @@ class RadioProfile(ABC):
 
     backoff_s: float
     detection_s: float
-    reaction_s = 2e-3  # allowed for a board to act on a packet
     send_w: float
     listen_w: float
     wake_s: float  # from switching it on until it hears and sends, at `listen_w`
@@ -80,11 +79,6 @@ class RadioProfile(ABC):
         self.sleep_w = SUPPLY_V * (
             PROCESSORS[hardware.board].light_sleep_a if hardware.light_sleep else IDLE_A
         )
-
-    @property
-    def turnaround_s(self) -> float:
-        """From the end of a packet to the start of its answer, on a free channel."""
-        return self.backoff_s + self.reaction_s
 
     @abstractmethod
     def airtime_s(self, size_bytes: int) -> float: ...

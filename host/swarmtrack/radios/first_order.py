@@ -33,7 +33,7 @@ class FirstOrder(RadioProfile):
     follows_reach = True
     queue_packets = 16
     drops_late = False
-    reaction_s = wake_s = send_w = listen_w = 0.0
+    wake_s = send_w = listen_w = 0.0
 
     def __init__(self, radio: "Radio", hardware: "RadioHardware") -> None:
         super().__init__(radio, hardware)

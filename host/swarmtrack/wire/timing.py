@@ -12,6 +12,7 @@ SHORT_PACKET_BYTES = 24  # a typical question, answer or report, with its header
 GUARD_SLOTS = 3  # a clock that is set from packets may be wrong by a few of them
 LEAST_GUARD_DIVISOR = 32  # of the period: clocks drift between those packets
 MAX_GUARD_DIVISOR = 8  # of the period, so that most of it is left for talking
+MAX_BUSY_DIVISOR = 4  # of the period, so that a lost answer leaves time to ask again
 
 
 class BoardTimes(NamedTuple):
@@ -48,7 +49,23 @@ def board_times(site: Site) -> BoardTimes:
 def slot_ms(site: Site) -> int:
     """The time for a short packet to be sent, heard and acted on."""
     profile = radio_profile(site)
-    return math.ceil(1000 * (profile.airtime_s(SHORT_PACKET_BYTES) + profile.turnaround_s))
+    on_air_s = profile.backoff_s + profile.airtime_s(SHORT_PACKET_BYTES)
+    return math.ceil(1000 * on_air_s + board_times(site).packet_ms)
+
+
+def notice_ms(site: Site) -> int:
+    """The most that an idle board takes to notice a question and have its answer ready."""
+    times = board_times(site)
+    return math.ceil(times.tick_ms + times.answer_ms)
+
+
+def reply_ms(site: Site) -> int:
+    """What a board allows beside the slots for any reply: the other may first have to finish an estimate.
+
+    A reply ends the wait, so a long one costs time only where a packet is lost.
+    """
+    busy_ms = min(board_times(site).estimate_ms, site.period_ms // MAX_BUSY_DIVISOR)
+    return notice_ms(site) + math.ceil(busy_ms)
 
 
 def guard_ms(site: Site) -> int:

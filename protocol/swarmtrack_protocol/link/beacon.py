@@ -36,6 +36,13 @@ def encode_beacon(
     )
 
 
+def delay_beacon(payload: bytes, to: int, delay_ms: int) -> bytes:
+    """The payload of the same beacon, sent so much later. Its phase may then lie past its period's end."""
+    end = _WORDS_BYTES if to == EVERYONE else header.STAMP_BYTES + _WORDS_BYTES
+    phase_ms = struct.unpack_from(">H", payload, end - 2)[0] + delay_ms
+    return payload[: end - 2] + struct.pack(">H", min(phase_ms, (1 << _PHASE_BITS) - 1)) + payload[end:]
+
+
 class Beacon:
     """A beacon, read from its packet and unsealed payload. A short one raises IndexError."""
 

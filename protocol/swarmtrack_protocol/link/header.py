@@ -16,7 +16,7 @@ scheme, width or scale is not misread.
 from ..kinds import EVERYONE
 from ..native import const
 
-VERSION = const(2)
+VERSION = const(3)
 TAG_BYTES = const(4)
 STAMP_BYTES = const(8)
 STAMP_FORMAT = ">II"

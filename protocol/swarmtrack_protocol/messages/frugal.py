@@ -1,7 +1,7 @@
 """The one-hop messages of `frugal`: their records, and each writer beside its reader.
 
 ASK       a leader's questions, one for each track, which name the nodes that are to answer
-ANSWER    one node's readings for those questions
+ANSWER    one node's readings for those questions, each with its track's name
 HANDOVER  a whole track, offered to its heir
 ACCEPT    the heir's reply: the low byte of the old leader's id
 """
@@ -21,7 +21,7 @@ HANDOVER = const(9)
 ACCEPT = const(10)
 
 MAX_TAGS = const(32)  # whose readings a node keeps, and so can answer for
-MAX_QUESTIONS = const(4)  # in one ASK: all that `_INDEX_BITS` can number
+MAX_QUESTIONS = const(4)  # in one ASK: it bounds the size of packets, and the time that one handler takes
 
 _BYTE_BITS = const(8)
 _BYTE_MASK = const(255)
@@ -38,10 +38,8 @@ _HANDICAP_BITS = const(2)
 _COUNT_BITS = const(3)
 
 # ANSWER
-_LEADER_BITS = const(3)  # of its id: enough to tell apart the few leaders that ask at once
-_LEADER_MASK = const(7)
-_INDEX_BITS = const(2)
-_SHORTEST_ANSWER_BITS = const(4)
+_LEADER_BITS = const(4)  # of its id: enough to tell apart the few leaders that ask at once
+_LEADER_MASK = const(15)
 _AGE_BITS = const(4)
 _DOUBLINGS_BITS = const(2)
 _DISTANCE_BITS = const(14)  # twice the longest reach
@@ -117,7 +115,6 @@ def _get_middle(reader: Reader, bits: int, lost_bits: int) -> int:
 
 
 def is_answer_for(leader: int, payload: bytes) -> bool:
-    """Of an ANSWER that is not `named`."""
     return Reader(payload).get(_LEADER_BITS) == leader & _LEADER_MASK
 
 
@@ -172,25 +169,18 @@ class FrugalCodec(EstimateCodec):
             questions.append(Question(name, place, handicap, is_first, asked))
         return reach_code, questions
 
-    def put_answers(
-        self, leader: int, sensor: "Any", answers: "list[tuple[int, Answer]]", named: bool
-    ) -> bytes:
-        """Each answer comes with its question's index, and is broadcast with the leader's low bits.
+    def put_answers(self, leader: int, sensor: "Any", answers: "list[tuple[int, Answer]]") -> bytes:
+        """Each answer comes with its track's name, so no other track can take its reading.
 
-        If `named`, each comes with its track's name, and the packet is addressed to the leader.
         `sensor` is the sender's model, which says how many low bits are lost in its noise.
         """
         distance_lost, bearing_lost = sensor.lost_bits()
         writer = Writer()
         put = writer.put
-        if not named:
-            put(leader, _LEADER_BITS)
-        for subject, answer in answers:
+        put(leader, _LEADER_BITS)
+        for name, answer in answers:
             put(1, 1)  # tells an answer from padding
-            if named:
-                self.put_name(writer, subject)
-            else:
-                put(subject, _INDEX_BITS)
+            self.put_name(writer, name)
             put(answer.distance >= 0, 1)
             if answer.distance < 0:
                 continue
@@ -205,15 +195,14 @@ class FrugalCodec(EstimateCodec):
             put(answer.bearing >> bearing_lost, _BEARING_BITS - bearing_lost)
         return writer.finish()
 
-    def get_answers(self, payload: bytes, sensor: "Any", named: bool) -> "list[tuple[int, Answer]]":
+    def get_answers(self, payload: bytes, sensor: "Any") -> "list[tuple[int, Answer]]":
         distance_lost, bearing_lost = sensor.lost_bits()
         reader = Reader(payload)
         get = reader.get
-        if not named:
-            get(_LEADER_BITS)
+        get(_LEADER_BITS)
         answers = []
-        while reader.left_bits >= _SHORTEST_ANSWER_BITS and get(1):
-            subject = self.get_name(reader) if named else get(_INDEX_BITS)
+        while reader.left_bits and get(1):
+            name = self.get_name(reader)
             answer = Answer()
             if get(1):
                 answer.crowded = self.name_bits > 0 and get(1) == 1
@@ -222,7 +211,7 @@ class FrugalCodec(EstimateCodec):
                 answer.doublings = get(_DOUBLINGS_BITS)
                 answer.distance = sensor.expand(_get_middle(reader, _DISTANCE_BITS, distance_lost))
                 answer.bearing = _get_middle(reader, _BEARING_BITS, bearing_lost)
-            answers.append((subject, answer))
+            answers.append((name, answer))
         return answers
 
     def put_handover(self, handover: Handover, position_spread: int, velocity_spread: int) -> bytes:

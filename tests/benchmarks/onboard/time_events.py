@@ -44,10 +44,10 @@ class Board:
     def now_ms(self):
         return self.time
 
-    def set_timer(self, first, second=None):
+    def set_timer(self, first, second=None, third=None):
         pass
 
-    cancel_timer = send = listen = write_serial = store = set_timer
+    set_timeout = cancel_timer = send = listen = write_serial = store = set_timer
 
     def __getattr__(self, name):
         return lambda *_: self.results[name].pop(0)
@@ -73,6 +73,8 @@ def replay_us(lines, yardsticks_us):
         board.dropped = board.results.get("dropped", [0])[0]
         if method == "create":
             node = create(role, settings, board)
+            yield 0
+        elif method == "restamp":  # the port's work, in no handler
             yield 0
         else:
             yield elapsed_us(getattr(node, method), [read(argument) for argument in arguments])

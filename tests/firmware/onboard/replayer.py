@@ -25,6 +25,18 @@ class Board:
         self.cipher = cipher
         self.time = 0
         self.calls = []
+        self.sent = 0
+        self.restamps = {}
+
+    def send(self, packet, reach, restamp=None):
+        self.sent += 1
+        if restamp:
+            self.restamps[self.sent] = restamp
+        self.answer("send", (packet, reach))
+
+    def restamp(self, number, delay_ms, expected):
+        if self.restamps.pop(number)(delay_ms) != expected:
+            raise AssertionError("packet %d is restamped otherwise" % number)
 
     def now_ms(self):
         return self.time
@@ -68,7 +80,9 @@ def play(path, make_cipher=None, make_node=create):
                     node = make_node(role, settings, board)
                     settings = None
                 else:
-                    getattr(node, method)(*[read(argument) for argument in arguments])
+                    getattr(board if method == "restamp" else node, method)(
+                        *[read(argument) for argument in arguments]
+                    )
                 if board.calls:
                     raise AssertionError("did not call %s" % board.calls[0])
             except Exception:

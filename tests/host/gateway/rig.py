@@ -118,6 +118,8 @@ class Bench(VirtualFiles):
     def set_timer(self, timer, delay_ms):
         self.timers[timer] = self.time_ms + delay_ms
 
+    set_timeout = set_timer
+
     def cancel_timer(self, timer):
         self.timers.pop(timer, None)
 
@@ -136,7 +138,7 @@ class Bench(VirtualFiles):
     def seal(self, nonce, header, payload):
         return payload + bytes(4)
 
-    def send(self, packet, reach):
+    def send(self, packet, reach, restamp):
         pass
 
     def listen(self, on):

@@ -160,7 +160,9 @@ class Cluster(Member):
         node.link.send(HANDOVER, payload, self._successor_distance, self._successor)
         self._fragment += 1
         if not last:
-            node.board.set_timer(_HANDOVER_TIMER, node.link.airtime_us(len(payload) + 11) // 1000 + 2)
+            node.board.set_timeout(
+                _HANDOVER_TIMER, node.settings.notice_ms
+            )  # the successor's buffer is small
 
     def on_message(self, kind: int, sender: int, to: int, payload: bytes) -> None:
         node = self.node

@@ -38,6 +38,7 @@ class Cawt:
 
     def start(self) -> None:
         node = self._node
+        self._left = self.cluster  # its head may be dead, though idle members still offer it
         self.cluster = self.uplink = 0
         self.hops = _UNASSIGNED
         self.is_gateway = self._is_overdue = self._is_linking = False
@@ -102,7 +103,7 @@ class Cawt:
         self._note_border(cluster, sender)
         if hops == 0 and (self.hops > 1 or (self.hops == 0 and sender < self._node.id)):
             self._join(cluster, 1, sender)
-        elif hops == 1:
+        elif hops == 1 and cluster != self._left:
             self._offer = (cluster, sender)
 
     def _hasten(self) -> None:

@@ -147,7 +147,8 @@ class SubCluster(Clustered):
         self.area.clear()
         self.area.narrow(node.settings.x, node.settings.y, node.sensor.reach)
         members = node.settings.tuning["sub_cluster_size"] - 1
-        node.board.set_timer(_FUSE_TIMER, self.window_ms * (2 if members else 1) + 4 * node.settings.slot_ms)
+        wait_ms = self.window_ms * (2 if members else 1) + 4 * node.settings.slot_ms + node.settings.notice_ms
+        node.board.set_timeout(_FUSE_TIMER, wait_ms)
 
     def _call(self, kind: int, period: int) -> None:
         writer = Writer()

@@ -41,6 +41,8 @@ class Inquiry:
     rounds = 0
     handicap = 0  # see `Question`
     taken = 0  # answers whose reading another leader has
+    has_missed = False  # an answer
+    is_used = False  # for an estimate
     crowded = 0  # answers that tell of other targets nearby
     # Counted by `Track.judge`: readings, those within the gate, and nodes that should have had one.
     heard = hits = own_hits = silent = 0
@@ -83,8 +85,11 @@ class Asker:
             reputation = reputations.of(neighbour)
             reputation.trust -= reputation.trust >> 2
             track.acked_periods = _ACKED_PERIODS
+            inquiry.has_missed = True
+            neighbour.note_missing()
 
-        is_late = node.clock.phase_ms > (node.settings.period_ms * _LATE_EIGHTHS) >> _EIGHTH_BITS
+        age_ms = (node.clock.period - track.period) * node.settings.period_ms + node.clock.phase_ms
+        is_late = age_ms > (node.settings.period_ms * _LATE_EIGHTHS) >> _EIGHTH_BITS
         is_duplicate = track.state == TENTATIVE and inquiry.taken > (1 if track.name < 0 else 0)
         if inquiry.rounds == _MOST_ROUNDS or (inquiry.rounds and is_late) or is_duplicate:
             return False
@@ -149,19 +154,20 @@ class Asker:
         link = self.node.link
         link.send(ASK, self.scheme.codec.put_ask(link.reach_code(reach), questions), reach)
 
-    def on_answer(self, sender: int, payload: bytes, named: bool) -> bool:
+    def on_answer(self, sender: int, payload: bytes) -> bool:
         """True if the round is now complete."""
         node = self.node
         pending = self.pending
         member = node.neighbour(sender) if pending else None
-        if not member or not (named or is_answer_for(node.id, payload)):
+        if not member or not is_answer_for(node.id, payload):
             return False
-        for subject, answer in self.scheme.codec.get_answers(payload, node.sensors[member.sensor], named):
-            for index, inquiry in enumerate(pending):
-                if inquiry.track.name != subject if named else index != subject % len(pending):
+        for name, answer in self.scheme.codec.get_answers(payload, node.sensors[member.sensor]):
+            for inquiry in pending:
+                if inquiry.track.name != name:
                     continue
                 if member in inquiry.asked:
                     inquiry.asked.remove(member)
+                    member.note_heard()
                     self._take(inquiry, member, answer)
                 elif member not in inquiry.answered:  # the target's other leader, speaking up
                     inquiry.taken += answer.taken

@@ -45,6 +45,8 @@ class Handovers:
         if not self._offer or has_reported:
             return self._offer is not None
         track, heir = self._offer
+        if self.tries:
+            heir.note_missing()
         self.tries += 1
         if self.tries > _MOST_OFFERS or track.period != self.node.clock.period:
             self.scheme.reputations.of(heir).trust = 1

@@ -32,10 +32,7 @@ _MOST_TRIES = const(6)  # that double the backoff
 _UNLED_TRIES = const(3)  # by this try, a neighbour with room would have taken the target
 _STUCK_REPEATS = const(4)  # readings running that equal the one before
 
-# In 256ths of `spread_ms`: tracks start once every leader has asked, and not all at once.
-_WHOLE_SPREAD = const(256)
-_AFTER_LEADERS = const(288)
-_TURN_MASK = const(127)
+_GRACE_PARTS = const(8)  # of `spread_ms`, for the last leader's question to be heard
 
 _TRIG_BITS = const(14)
 _PRIOR_SIGMAS = const(3)  # a first belief is this much wider than its one reading, which is then used again
@@ -50,10 +47,12 @@ class Initiator:
         self.period = 0  # of its next step
 
     def schedule(self, period: int) -> None:
+        """Step once every leader has asked. The time is drawn afresh, so no two nodes keep clashing."""
         node = self.node
+        spread_ms = self.scheme.spread_ms
         self.period = period
-        turn = _AFTER_LEADERS + (self.scheme.turn & _TURN_MASK)
-        phase_ms = node.settings.guard_ms + turn * self.scheme.spread_ms // _WHOLE_SPREAD
+        phase_ms = node.settings.guard_ms + spread_ms + spread_ms // _GRACE_PARTS + node.settings.notice_ms
+        phase_ms += node.random.below(spread_ms >> 1)
         node.board.set_timer(self.timer, node.clock.until(period, phase_ms))
 
     def step(self) -> None:
@@ -61,6 +60,7 @@ class Initiator:
         period = self.period
         stride = self.node.settings.tuning["stride"]
         self.period = 0
+        unled = []
         for sighting in self.scheme.sightings.table:
             if sighting.newest.period > period:
                 self.schedule(period + 1)
@@ -77,7 +77,11 @@ class Initiator:
                 sighting.backoff -= self._rate(seen.distance) // (stride if sighting.asked_period else 1)
             # Leaders ask only every `stride` periods, so only then is their silence telling.
             if sighting.backoff <= 0 and not period % stride:
-                self._start_track(sighting, seen)
+                unled.append((sighting, seen))
+        # Of many targets that come at once, each node takes its own pick, and leaves the rest to the others.
+        room = self.node.settings.tuning["tracks"] - len(self.scheme.leader.tracks)
+        for _ in range(min(room, len(unled)) if room > 0 else len(unled)):
+            self._start_track(*unled.pop(self.node.random.below(len(unled))))
 
     def _rate(self, distance: int) -> int:
         """It falls with the number of nodes that are likely nearer to the target."""

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from .member import Frugal
     from .track import Track
 
-_WHOLE_SPREAD = const(256)  # see `Frugal.turn`
 _SPARE_SLOTS = const(3)  # of a round, besides its answers': for the question, and for answers that are late
 _REPORT_SLOTS = const(3)  # for a report and its acknowledgement, before the next tracks' question
 _OFFER_SLOTS = const(6)  # for an offer and its reply, and as many again at random, lest two collide twice
@@ -40,6 +39,15 @@ class Leader:
         self.filter = IteratedKalman(settings)
         self.asker = Asker(self)
         self.handovers = Handovers(self)
+        self._gathered = []  # type: list[Inquiry]  # which need no further round
+        self._draw_turn()
+
+    def _draw_turn(self) -> None:
+        """Choose when in each period to ask. It is kept for as long as nothing hints at a clash."""
+        self._ask_ms = self.node.settings.guard_ms + 1 + self.node.random.below(self.scheme.spread_ms)
+
+    def is_asking(self, name: int) -> bool:
+        return name in [inquiry.track.name for inquiry in self.asker.pending]
 
     def add(self, track: "Track") -> bool:
         """Take a track on if there is room. True if the node leads its target now, or did already."""
@@ -62,48 +70,55 @@ class Leader:
         """Do what is due, and set the timer for what comes next."""
         node = self.node
         clock = node.clock
-        slot_ms = node.settings.slot_ms
+        settings = node.settings
         self.scheme.sightings.forget_before(clock.period)  # makes room for the answers
-        ask_ms = node.settings.guard_ms + 1 + self.scheme.turn * self.scheme.spread_ms // _WHOLE_SPREAD
-        due_period = clock.period if clock.phase_ms >= ask_ms - 1 else 0  # tracks before it are behind
-        due = [track for track in self.tracks if track.inquiry or track.period < due_period]
-        if len(due) > MAX_QUESTIONS:  # those under way go first, then the stalest
-            under_way = [inquiry.track for inquiry in self.asker.pending]
-            due.sort(key=lambda track: (track not in under_way, track.period, track.name))
-        has_reported = self._work_on(due[:MAX_QUESTIONS], due_period)
+        if not self._gathered:
+            self._plan_round()
+        # One estimate at a time, so that the node answers others in between: they wait no longer than that.
+        unused = [inquiry for inquiry in self._gathered if not inquiry.is_used]
+        if unused:
+            self._estimate(unused[0])
+        if len(unused) > 1:
+            node.board.set_timeout(self.timer, 0)
+            return
+        has_reported = self._conclude()
 
         if self.asker.pending:
-            wait_ms = (self.asker.ask() + _SPARE_SLOTS) * slot_ms
-        elif len(due) > MAX_QUESTIONS:
-            wait_ms = _REPORT_SLOTS * slot_ms
+            wait_ms = (self.asker.ask() + _SPARE_SLOTS) * settings.slot_ms + settings.reply_ms
+        elif self._due():
+            wait_ms = _REPORT_SLOTS * settings.slot_ms
         elif self.handovers.step(has_reported):
-            wait_ms = (_OFFER_SLOTS + node.random.below(_OFFER_SLOTS)) * slot_ms
+            wait_ms = (_OFFER_SLOTS + node.random.below(_OFFER_SLOTS)) * settings.slot_ms
+            wait_ms += settings.notice_ms if has_reported else settings.reply_ms
         else:
             self.scheme.reputations.prune(self.me)
-            if not self.tracks:
-                return
-            any_behind = min([track.period for track in self.tracks]) < clock.period
-            wait_ms = clock.until(clock.period if any_behind else clock.period + 1, ask_ms)
-        node.board.set_timer(self.timer, wait_ms)
+            if self.tracks:
+                any_behind = min([track.period for track in self.tracks]) < clock.period
+                period = clock.period if any_behind else clock.period + 1
+                node.board.set_timer(self.timer, clock.until(period, self._ask_ms))
+            return
+        node.board.set_timeout(self.timer, wait_ms)
 
-    def _work_on(self, tracks: "list[Track]", due_period: int) -> bool:
-        """Plan each track's next round or, if it needs none, make its estimate. True if a report went."""
+    def _is_behind(self, track: "Track") -> bool:
+        clock = self.node.clock
+        return track.period < clock.period and clock.phase_ms >= self._ask_ms - 1
+
+    def _due(self) -> "list[Track]":
+        return [track for track in self.tracks if track.inquiry or self._is_behind(track)]
+
+    def _plan_round(self) -> None:
+        """Plan the next round of a few tracks. Those that need none have gathered their readings."""
         asker = self.asker
+        due = self._due()
+        if len(due) > MAX_QUESTIONS:  # those under way go first, then the stalest
+            under_way = [inquiry.track for inquiry in asker.pending]
+            due.sort(key=lambda track: (track not in under_way, track.period, track.name))
         asker.pending = []
-        reporter = Reporter(self.scheme)
-        crowded = []
-        for track in tracks:
-            if track.period < due_period:
+        for track in due[:MAX_QUESTIONS]:
+            if self._is_behind(track):
                 self._predict(track)
-            inquiry = track.inquiry
-            if inquiry and not asker.plan(inquiry):
-                self._estimate(track, inquiry)
-                self._conclude(track, inquiry, reporter)
-                if inquiry.crowded and track.name < 0 and track.state != ENDED:
-                    crowded.append(track)
-        if crowded:
-            asker.announce(crowded)
-        return reporter.send()
+            if track.inquiry and not asker.plan(track.inquiry):
+                self._gathered.append(track.inquiry)
 
     def _predict(self, track: "Track") -> None:
         """Move a track on to this period. A steady one is estimated only every `stride` periods."""
@@ -116,8 +131,10 @@ class Leader:
         self.handovers.reset()
         self.scheme.reputations.recover()
 
-    def _estimate(self, track: "Track", inquiry: Inquiry) -> None:
+    def _estimate(self, inquiry: Inquiry) -> None:
         """Update the belief, and learn from the residuals the sensors' noise and whom to distrust."""
+        inquiry.is_used = True
+        track = inquiry.track
         readings = inquiry.readings
         inflation = track.noise.inflation()
         # A lone reading that repeats itself while others answer afresh is a stuck sensor's.
@@ -136,15 +153,28 @@ class Leader:
                 track.cusum = max(track.cusum, 1)
             track.noise.learn(reading, inflation, sender)
 
-    def _conclude(self, track: "Track", inquiry: Inquiry, reporter: Reporter) -> None:
-        was_confirmed = track.state != TENTATIVE
-        track.judge(inquiry, self.me, self.node.settings)
-        track.inquiry = None
-        reporter.add(track)
-        if track.state == ENDED:
-            self.tracks.remove(track)
-            # A duplicate's tag lives on with its other leader. With nobody to ask, the target may merely
-            # have left this node's earshot, and be taken up beyond it.
-            is_gone = track.name < 0 if track.duplication else inquiry.rounds > 0
-            if was_confirmed and is_gone:
-                self.scheme.codec.put_end(reporter.writer, track.name, track.period)
+    def _conclude(self) -> bool:
+        """Judge the tracks that have been estimated, and report them together. True if a report went."""
+        reporter = Reporter(self.scheme)
+        crowded = []
+        for inquiry in self._gathered:
+            track = inquiry.track
+            was_confirmed = track.state != TENTATIVE
+            track.judge(inquiry, self.me, self.node.settings)
+            track.inquiry = None
+            reporter.add(track)
+            if inquiry.has_missed or track.state == ENDED:  # perhaps by asking along with another leader
+                self._draw_turn()
+            if track.state == ENDED:
+                self.tracks.remove(track)
+                # A duplicate's tag lives on with its other leader. With nobody to ask, the target may merely
+                # have left this node's earshot, and be taken up beyond it.
+                is_gone = track.name < 0 if track.duplication else inquiry.rounds > 0
+                if was_confirmed and is_gone:
+                    self.scheme.codec.put_end(reporter.writer, track.name, track.period)
+            elif inquiry.crowded and track.name < 0:
+                crowded.append(track)
+        self._gathered = []
+        if crowded:
+            self.asker.announce(crowded)
+        return reporter.send()

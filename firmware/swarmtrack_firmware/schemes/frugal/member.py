@@ -13,8 +13,6 @@ from .trust import Reputations
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from swarmtrack_protocol.messages.frugal import Question
-
     from ...roles.node import Node
 
 # Timers, counted from FIRST_SCHEME_TIMER.
@@ -22,11 +20,7 @@ _INITIATE = const(0)
 _ANSWER = const(1)
 _LEAD = const(2)
 
-# Among more tags than this, questions overlap so often that an answer must say whom and what it is for.
-_FEW_TAGS = const(10)
 _SPREAD_PARTS = const(3)  # leaders begin within a third of the period, which leaves time for more rounds
-_SCATTER = const(157)  # 256 over the golden ratio, made odd: its multiples set neighbouring ids far apart
-_SCATTER_MASK = const(255)
 
 
 class Frugal(Scheme):
@@ -37,9 +31,8 @@ class Frugal(Scheme):
             settings.position_bits, settings.max_speed, settings.tuning["name_bits"], settings.id_bits
         )
         self.reputations = Reputations(node)
-        # Leaders ask within this long of the guard time, each at its own `turn`, in 256ths of it.
+        # Leaders ask within this long of the guard time.
         self.spread_ms = min(settings.period_ms // _SPREAD_PARTS, settings.spread_ms)
-        self.turn = (node.id * _SCATTER) & _SCATTER_MASK
         self.on_joined()
 
     @property
@@ -55,8 +48,6 @@ class Frugal(Scheme):
             self.sightings = Sightings(self.node)
         self.leader = Leader(self, FIRST_SCHEME_TIMER + _LEAD)
         self.initiator = Initiator(self, FIRST_SCHEME_TIMER + _INITIATE)
-        self._tags_asked = []  # type: list[int]  # this period, in earshot; one more than _FEW_TAGS at most
-        self._counted_period = self._busy_period = 0
         self._waiting = None  # type: tuple[bytes, int, int] | None  # for its slot: arguments of `link.send`
 
     def on_reading(self, tag: int, level: int, bearing: int) -> None:
@@ -77,7 +68,7 @@ class Frugal(Scheme):
         if kind == ASK:
             self._on_ask(sender, payload)
         elif kind == ANSWER:
-            if leader.asker.on_answer(sender, payload, to != EVERYONE):
+            if leader.asker.on_answer(sender, payload):
                 leader.step()
         elif kind == HANDOVER:
             leader.handovers.on_handover(sender, payload)
@@ -87,47 +78,40 @@ class Frugal(Scheme):
     def _on_ask(self, leader: int, payload: bytes) -> None:
         node = self.node
         reach_code, questions = self.codec.get_ask(payload)
-        named = self._is_busy(questions)
         slots = []  # the ids of all who answer, in order
         answers = []
-        for index, question in enumerate(questions):
+        for question in questions:
             asked = question.asked
             sighting, answer = self.sightings.answer(question, leader)
             if question.is_first:
                 self.sightings.appoint(question.name, sighting if asked[0] == node.id else None)
-            # The target's leader speaks up unasked, so that a second one stands down.
+            # The target's leader speaks up unasked, so that a second one stands down. Two that ask at once
+            # would both do so: they leave it to the others, who give their readings to the first.
             if answer.taken and sighting and sighting.owner == node.id:
-                asked.append(node.id)
+                if self.leader.is_asking(question.name):
+                    answer.taken = False
+                else:
+                    asked.append(node.id)
             for member in asked:
                 if member not in slots:
                     slots.append(member)
             if node.id in asked:
-                answers.append((question.name if named else index, answer))
+                answers.append((question.name, answer))
         if answers:
             self._send_waiting()
             known = node.neighbour(leader)
             reach = known.distance if known else node.link.reach(reach_code)
-            payload = self.codec.put_answers(leader, node.sensor, answers, named)
-            self._waiting = (payload, reach, leader if named else EVERYONE)
-            node.board.set_timer(FIRST_SCHEME_TIMER + _ANSWER, slots.index(node.id) * node.settings.slot_ms)
+            # Word that a reading is taken may end a track, so no other leader may mistake it for its own.
+            to = leader if any(answer.taken for _, answer in answers) else EVERYONE
+            self._waiting = (self.codec.put_answers(leader, node.sensor, answers), reach, to)
+            # Slots begin once all have noticed the question; else the first few would fall together.
+            wait_ms = node.settings.notice_ms + slots.index(node.id) * node.settings.slot_ms
+            node.board.set_timer(FIRST_SCHEME_TIMER + _ANSWER, wait_ms)
 
     def _send_waiting(self) -> None:
         if self._waiting:
             self.node.link.send(ANSWER, *self._waiting)
             self._waiting = None
-
-    def _is_busy(self, questions: "list[Question]") -> bool:
-        """Whether more than a few tags are about: sensed here, or lately asked for in earshot."""
-        period = self.node.clock.period
-        if period != self._counted_period:
-            self._counted_period = period
-            self._tags_asked = []
-        for question in questions:
-            if question.name > 0 and question.name not in self._tags_asked:
-                self._tags_asked = self._tags_asked[-_FEW_TAGS:] + [question.name]
-        if max(len(self._tags_asked), self.sightings.tag_count()) > _FEW_TAGS:
-            self._busy_period = period
-        return period - self._busy_period <= self.node.settings.tuning["stride"]
 
 
 create = Frugal

@@ -31,10 +31,10 @@ class Reputations:
         return self.table[neighbour]
 
     def recover(self) -> None:
-        """Trust returns with time, so that no node is left unasked for good."""
+        """Trust returns with time, as far as the link allows, so that no node is left unasked for good."""
         for neighbour in self.node.neighbours:
             reputation = self.table.get(neighbour)
-            if reputation and reputation.trust < FULL_TRUST:
+            if reputation and reputation.trust < FULL_TRUST >> neighbour.doublings():
                 reputation.trust += 1
 
     def prune(self, me: "Neighbour") -> None:

@@ -1,6 +1,5 @@
 """The one-hop messages of `frugal` in words."""
 
-from swarmtrack_protocol.kinds import EVERYONE
 from swarmtrack_protocol.messages.frugal import ACCEPT, ANSWER, ASK, HANDOVER, Answer, FrugalCodec, Question
 
 from ...site.model import Site
@@ -21,10 +20,9 @@ def describe(message: Message, site: Site, wire: WireFormat) -> str:
         _, questions = codec.get_ask(message.payload)
         return "; ".join(_question(question, message.sender, wire) for question in questions)
     if message.kind == ANSWER:
-        addressed = message.to != EVERYONE
         return "; ".join(
-            f"{track_text(subject)}: " * addressed + _answer(answer, message, wire)
-            for subject, answer in codec.get_answers(message.payload, message.sensor, addressed)
+            f"{track_text(name)}: " * bool(name) + _answer(answer, message, wire)
+            for name, answer in codec.get_answers(message.payload, message.sensor)
         )
     if message.kind == HANDOVER:
         handover = codec.get_handover(message.payload, 0)
