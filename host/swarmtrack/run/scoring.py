@@ -161,7 +161,7 @@ class _Scorer:
     def __init__(self, targets: list[int], tags: set[int], ids: Indices) -> None:
         self._lone = len(targets) == 1
         self._tags = tags
-        self._may_switch = len(ids) > 1
+        self._may_switch = len(ids) > 1 or len(targets) > 1
         self._never_near = set(ids.tolist())
         self._entries = Spool(5)
         self._errors: dict[int | None, _Errors] = {target: _Errors() for target in [None, *targets]}
@@ -228,7 +228,10 @@ class _Scorer:
         return np.concatenate(paired_places), np.concatenate(paired_rows)
 
     def _count_id_switches(self, window: _Window) -> None:
-        """As in the CLEAR MOT metrics of Bernardin and Stiefelhagen."""
+        """As in the CLEAR MOT metrics of Bernardin and Stiefelhagen.
+
+        It is a switch too where a new target gets the id that another has had.
+        """
         places, ids, xy_m, track_of = window.places, window.ids, window.track[:, 2:4], self._track_of
         for here, rows in window.by_period():
             settled = places.settled[here]
@@ -245,5 +248,8 @@ class _Scorer:
                 for target, track in zip(
                     np.take([*targets], truths).tolist(), np.take([*tracks], estimates).tolist(), strict=True
                 ):
-                    self._switches += target not in self._tags and track_of.get(target, track) != track
+                    is_switch = (
+                        track_of[target] != track if target in track_of else track in track_of.values()
+                    )
+                    self._switches += is_switch and target not in self._tags
                     track_of[target] = track

@@ -113,3 +113,13 @@ def test_targets_that_pass_within_the_noise_keep_their_tracks():
         (t, name, t, (3 - name if t == 9 else name) / 5, 1, 0, 1, 0, 1) for t in range(15) for name in (1, 2)
     ]
     assert score(np.array(track, float), truth, 1.0, np.array([0])).id_switches == 0
+
+
+@pytest.mark.parametrize(("second_id", "switches"), [(1, 1), (2, 0)])
+def test_one_id_for_two_targets_in_turn_is_a_switch(second_id, switches):
+    time_s = np.r_[0:10, 17:27].astype(float)
+    is_second = time_s > 10
+    xy_m = np.column_stack([12.0 * is_second, np.zeros(20)])
+    rest = np.tile([0, 0, 1, 0, 1], (20, 1))
+    track = np.column_stack([time_s, np.where(is_second, second_id, 1), xy_m, rest])
+    assert score(track, Truth(time_s, 1 + is_second, xy_m), 1.0, np.array([0])).id_switches == switches

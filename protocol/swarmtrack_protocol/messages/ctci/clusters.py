@@ -1,4 +1,4 @@
-"""Messages of ctci, tcat and dcttp, which work in static clusters. docs/ctci.md lists their fields."""
+"""Messages of ctci, tcat and dcttp, which work in static clusters. docs/architecture.md lists their fields."""
 
 from ...bits import Reader, Writer, signed
 from ...kinds import FIRST_SCHEME_KIND
