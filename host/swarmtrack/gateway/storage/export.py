@@ -89,7 +89,7 @@ def export(
     facts = site_map.model_dump() if site_map else database.meta("map")
     if facts["latitude"] is None:
         raise InputError(
-            f"{format_name} needs the site's place on Earth: give latitude, longitude and rotation_deg "
+            f"{format_name} needs the site's place on Earth: give latitude and longitude "
             "in the site file's [map], and name that file with --site"
         )
     place = Place(*(facts[name] for name in Place._fields))
