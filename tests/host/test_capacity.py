@@ -80,7 +80,7 @@ def test_the_table_of_tracks_follows_the_tags(tmp_path, changes, tracks):
 
 @pytest.mark.parametrize(("nodes", "warns"), [(2, True), (3, False)])
 def test_check_warns_of_more_tags_than_the_nodes_can_lead(tmp_path, nodes, warns):
-    site = starter_room(tmp_path, "tag", changes={"nodes.count": nodes})
+    site = starter_room(tmp_path, "tag", changes={"nodes.count": nodes, "period_s": 2})
     survey = Survey.of(site, load_layout(site))
     assert any("only 24 of the 32 tags" in warning for warning in survey.warnings()) == warns
     assert survey.pace.least_period_s < site.period_s

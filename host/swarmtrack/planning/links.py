@@ -1,27 +1,15 @@
-"""Whether every node reaches the sink, and whether the radio can carry a period's packets in a period."""
+"""Whether every node reaches the sink."""
 
-import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from swarmtrack_firmware.ports.duty_limiter import DutyLimiter
-from swarmtrack_protocol.messages.frugal import MAX_QUESTIONS
-from swarmtrack_protocol.messages.readings import MAX_READINGS
-
 from ..errors import InputError
-from ..radios.profile import radio_profile
-from ..schemes import find_scheme
 from ..site import Layout, Site
-from ..wire.timing import SHORT_PACKET_BYTES, slot_ms
 
 MAX_HOPS = 64
-ASKED_NODES = 3  # the answers that a leader needs in a period
-ACK_BYTES = 12
-SHARED_HOPS = 3  # so many hops before the sink are within earshot of each other
 
 
 @dataclass(frozen=True)
@@ -35,11 +23,6 @@ class Routes:
     @property
     def unreachable(self) -> NDArray[np.int64]:
         return np.flatnonzero(self.hops < 0)
-
-
-class Pace(NamedTuple):
-    least_period_s: float
-    cause: str
 
 
 def find_routes(site: Site, layout: Layout) -> Routes:
@@ -69,33 +52,3 @@ def check_hops(site: Site, layout: Layout) -> None:
             f"node {too_deep[0]} is more than {MAX_HOPS} hops from the sink, which is the limit. "
             "Move the sink nearer to it, or split the site"
         )
-
-
-def find_pace(site: Site, routes: Routes, in_view: int) -> Pace:
-    """The shortest period for the named tags, or one target, that `in_view` nodes see, by their packets."""
-    hops = max(1, int(routes.hops.max()))
-    tags = len({tag for sensor in site.sensor_table if sensor.driver for tag in sensor.driver.tags})
-    targets = max(len(site.named_tags), 1)
-    radio = radio_profile(site)
-    prices = radio.duty_prices()
-
-    def price_s(size_bytes: int) -> float:
-        return DutyLimiter(prices, 0).price_ms(size_bytes) / 1000 if prices else 0.0
-
-    if site.tracking.stream or find_scheme(site).streams:
-        # Each hop is a report and its acknowledgement, and the hops near the sink share the channel.
-        reports = math.ceil(targets / MAX_READINGS)
-        packets = tags + 2 * reports * (in_view * min(hops, SHARED_HOPS) + max(hops - SHARED_HOPS, 0))
-        duty_s = reports * in_view * (price_s(ACK_BYTES) + price_s(SHORT_PACKET_BYTES) * (hops > 1))
-    else:
-        # A leader asks, hears the answers and reports. At worst every node leads, and one leads all the rest.
-        leaders = min(targets, len(routes.hops) - 1)
-        questions = leaders + (targets - leaders) // MAX_QUESTIONS
-        packets = tags + questions * (1 + min(in_view, ASKED_NODES) + 2 * hops)
-        duty_s = targets * price_s(SHORT_PACKET_BYTES)
-    channel_s = packets * slot_ms(site) / 1000
-    if duty_s > channel_s:
-        cause = f"the busiest board must keep to a duty cycle of {radio.duty_cycle:.1%}"
-    else:
-        cause = f"{packets} packets a period share the channel, at {slot_ms(site)} ms each"
-    return Pace(math.ceil(100 * max(channel_s, duty_s)) / 100, cause)

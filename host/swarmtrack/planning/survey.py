@@ -13,9 +13,11 @@ from ..schemes.frugal.spec import tracks_per_node
 from ..site import Layout, Site
 from .coverage import Coverage, Flags, survey_coverage
 from .credit import anonymous_beside_tags
-from .links import MAX_HOPS, Pace, Routes, find_pace, find_routes
+from .links import MAX_HOPS, Routes, find_routes
+from .pace import Pace, find_pace
 
 MAX_NAMED = 8
+NO_PERIOD_ADVICE = "No period that this site may have is long enough; it needs fewer tags or a faster radio"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Survey:
     def of(cls, site: Site, layout: Layout) -> Self:
         node_settings(site, layout)  # refuses what `build`, `flash` and `emulate` would
         coverage, routes = survey_coverage(site, layout), find_routes(site, layout)
-        return cls(site, layout, coverage, routes, find_pace(site, routes, coverage.typical_readings))
+        pace = find_pace(site, layout, coverage.typical_readings, int(routes.hops.max()))
+        return cls(site, layout, coverage, routes, pace)
 
     def facts(self) -> list[str]:
         """One line each on coverage, error, links and period."""
@@ -41,11 +44,13 @@ class Survey:
             median_m, high_m = np.percentile(error_m, [50, 95])
             error = f"at best {median_m:.2g} m at the median place, under {high_m:.2g} m at 95% of places"
         typical, deepest = _count(coverage.typical_view, "node"), _count(hops.max(initial=0), "hop")
+        least_s = self.pace.least_period_s
+        needs = f"the site needs about {least_s:g} s" if least_s else "no period is long enough"
         return [
             f"{_share(coverage.in_view > 0)} of the field is seen, typically by {typical}",
             error,
             f"{(hops > 0).sum():,} of {len(hops):,} nodes reach the sink, in at most {deepest}",
-            f"{self.site.period_s:g} s; the radio needs about {self.pace.least_period_s:g} s",
+            f"{self.site.period_s:g} s; {needs}",
         ]
 
     def faults(self) -> list[str]:
@@ -64,10 +69,11 @@ class Survey:
             found.append(f"{self._name(node)} is unreachable: {cause}")
         if len(lost) > MAX_NAMED:
             found.append(f"{_count(len(lost) - MAX_NAMED, 'more node')} cannot reach the sink")
-        if site.period_s < self.pace.least_period_s:
+        load, least_s = self.pace.heaviest, self.pace.least_period_s
+        if load.needed_s > site.period_s:
+            advice = f"Set period_s to at least {least_s:g}" if least_s else NO_PERIOD_ADVICE
             found.append(
-                f"the radio cannot sustain a period of {site.period_s:g} s: {self.pace.cause}. "
-                f"Set period_s to at least {self.pace.least_period_s:g}"
+                f"the {load.part} cannot sustain a period of {site.period_s:g} s: {load.cause}. {advice}"
             )
         if np.isnan(self.coverage.error_m).all():
             found.append("the sensors fix a position nowhere in the field; check reach_m, z and heading_deg")

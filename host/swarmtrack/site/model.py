@@ -22,6 +22,8 @@ from .targets import Target
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 
+LEAST_PERIOD_S = 0.05
+MAX_PERIOD_S = 60
 MAX_TRACKS_PER_NODE = 12  # with the readings of 32 tags, these fill a node's heap
 
 
@@ -75,7 +77,7 @@ class Site(Section):
     version: Literal[1] = 1
     scheme: str = "frugal"
     seed: int = Field(0, ge=0)
-    period_s: float = Field(ge=0.05, le=60)
+    period_s: float = Field(ge=LEAST_PERIOD_S, le=MAX_PERIOD_S)
     nodes: Nodes
     radio: Radio
     sensor: AnySensor
