@@ -13,7 +13,7 @@ from ..schemes import find_scheme
 from ..schemes.frugal.spec import tracks_per_node
 from ..site import Layout, Site
 from ..wire.tag_calls import CALL_BYTES
-from ..wire.timing import board_times, slot_ms
+from ..wire.timing import board_times, notice_ms, slot_ms
 
 # A packet's size, as so many bytes and so many more for each target in it.
 QUESTION_BYTES = (9, 4)
@@ -102,7 +102,7 @@ class Crowd:
         heard = self.targets + len(own + others) * self._asked
         computing_ms = tracks * times.estimate_ms * (1 + PLANNING_SHARE)
         computing_ms += len(others) * times.answer_ms + heard * times.packet_ms
-        round_ms = times.tick_ms + times.answer_ms + (1 + self._asked + REPORT_SLOTS) * slot_ms(self.site)
+        round_ms = notice_ms(self.site) + (1 + self._asked + REPORT_SLOTS) * slot_ms(self.site)
         return Work("the busiest leader", sent, computing_ms, len(own) * round_ms)
 
     @property
