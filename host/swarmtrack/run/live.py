@@ -47,18 +47,13 @@ def serve_emulation(
             elapsed_s = STEP_S if stepped_s is None else time.monotonic() - stepped_s
             stepped_s = time.monotonic()
             until_s += min(speed * elapsed_s, MAX_PERIODS_A_STEP * site.period_s)
-        service.note("run ended", f"the run has ended; {_longer_run(site)} gives a longer one", "run ended")
+        service.note(
+            "run ended", "the run has ended; --set target.duration_s=3600 gives a longer one", "run ended"
+        )
         service.commit()
         wait(stop)
         with suppress(BrokenPipeError):  # Ctrl-C also ends a `tee` that reads this
             print("Finishing the run and writing its files.", file=sys.stderr, flush=True)
-
-
-def _longer_run(site: Site) -> str:
-    """Any key of `[target]` replaces the tag boards by one target, which has no tag unless given one."""
-    if site.target is None and not site.targets and site.tag_boards:
-        return f"--set target.tag={site.tag_boards[0].id} --set target.duration_s=3600"
-    return "--set target.duration_s=3600"
 
 
 def _obey(command: object, emulation: SteeredEmulation, switched_off: set[int]) -> None:

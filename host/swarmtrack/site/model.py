@@ -129,11 +129,11 @@ class Site(Section):
 
     @property
     def target_tables(self) -> list[Target]:
-        """`[[targets]]` where there are any, else `[target]`, else a wanderer for each tag board, or one."""
-        if self.target is None and not self.targets and self.tag_boards:
-            return [Target(tag=tag.id) for tag in self.tag_boards]
+        """`[[targets]]` where there are any, else `[target]`: unless it says who, once for each tag board."""
         shared = self.target.model_dump(exclude_unset=True) if self.target else {}
         tables = [shared | table.model_dump(exclude_unset=True) for table in self.targets]
+        if not (tables or shared.keys() & {"tag", "count"}):
+            tables = [shared | {"tag": tag.id} for tag in self.tag_boards]
         return [Target.model_validate(table) for table in tables or [shared]]
 
     @property

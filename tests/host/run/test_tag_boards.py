@@ -84,9 +84,15 @@ def test_a_tag_is_away_before_its_target_enters_and_after_it_leaves(starter):
     assert set(run.air.time_s[calls].round()) == {5, 6, 7, 8, 9}
 
 
+def test_a_target_table_that_names_nobody_is_that_of_the_tag_boards(starter):
+    run = emulate(starter({"target.duration_s": 8}))
+    assert (run.duration_s, set(run.track[:, 1])) == (8, {TAG})
+    assert TAG in run.air.sender
+
+
 @pytest.mark.parametrize("tag", [None, 7])
 def test_a_target_without_a_tag_board_is_read_at_each_periods_start(starter, tag):
-    run = emulate(starter({"target": {"duration_s": 5}, "target.tag": tag}))
+    run = emulate(starter({"target": {"duration_s": 5, "count": 1}, "target.tag": tag}))
     assert run.readings.time_s.tolist() == np.repeat(range(6), 5).tolist()
     assert set(run.readings.tag) == {tag or 0}
     assert TAG not in run.air.sender
