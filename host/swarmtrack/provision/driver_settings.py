@@ -44,7 +44,7 @@ _ADC_PINS: dict[str, list[Pin]] = {
 
 
 def driver_settings(site: Site, layout: Layout, index: int, board: str) -> dict[str, Any] | None:
-    """What `drivers.create` takes, for one node of the layout. None where the node opens no hardware."""
+    """What one node's bus and driver are made with. None where the node opens no hardware."""
     if index == 0:
         return None
     number = layout.sensor[index]

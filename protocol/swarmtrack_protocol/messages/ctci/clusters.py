@@ -1,4 +1,4 @@
-"""Messages of ctci, tcat and dcttp, which work in static clusters. docs/architecture.md lists their fields."""
+"""Messages of ctci, tcat and dcttp, which work in static clusters."""
 
 from ...bits import Reader, Writer, signed
 from ...kinds import FIRST_SCHEME_KIND
