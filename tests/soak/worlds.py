@@ -14,6 +14,10 @@ PAPER_SCHEMES = {
 }
 WIDTHS_M = {"walk": 100, "csifp": 800}  # with 200 nodes
 DAY_S = 86_400
+REAL_BOARDS = [
+    "radio.profile=espnow",
+    "nodes.battery_j=100000",
+]  # they take time, and last over a day
 
 
 def small_site(scenario, nodes):
@@ -77,10 +81,17 @@ def random_world(seed):
         if kind == "range-bearing":
             crowds.append(["target.count=3", "tracking.max_targets=4", "sensor.false_alarms=0.05"])
         settings += SENSORS[kind] + random.choice(crowds)
-    if scheme == "frugal" and random.random() < 0.25:
-        settings += ["radio.profile=espnow", "radio.battery_mode=true", "nodes.battery_j=20000"]
+    is_on_batteries = scheme == "frugal" and random.random() < 0.25
+    settings += ["radio.battery_mode=true"] * is_on_batteries
     faults = [*_faults(random, nodes, width_m, duration_s, random.randint(1, 3)), "faults.stuck_sensors=1"]
-    return scenario, scheme, settings + random.sample(faults, random.randint(1, 6))
+    settings += random.sample(faults, random.randint(1, 6))
+    if is_on_batteries or random.random() < 0.5:
+        settings += [
+            *REAL_BOARDS,
+            f"hardware.times.scale={random.choice([0.5, 1, 2])}",
+            f"hardware.times.wake_ms={random.choice([30, 60, 100])}",
+        ]
+    return scenario, scheme, settings
 
 
 def long_world(seed, hours):
@@ -99,5 +110,5 @@ def long_world(seed, hours):
     return (
         "walk",
         "frugal",
-        [*settings, f"targets=[{visits}]", "target.start_m=[20,20]", wrap, *faults, *mild],
+        [*settings, f"targets=[{visits}]", "target.start_m=[20,20]", wrap, *faults, *mild, *REAL_BOARDS],
     )

@@ -4,7 +4,7 @@ Only the queue's first report is on its way, and `link.awaited` names its next h
 on counts as an acknowledgement. Every report that is given up is counted among the link's drops.
 """
 
-from swarmtrack_protocol.kinds import ACK, ESTIMATE
+from swarmtrack_protocol.kinds import ACK, ESTIMATE, HEALTH
 from swarmtrack_protocol.link import header
 from swarmtrack_protocol.link.beacon import NO_ROUTE, encode_ack
 from swarmtrack_protocol.native import const
@@ -14,6 +14,8 @@ from .duplicates import Duplicates
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
+    from collections.abc import Callable  # noqa: F401
+
     from ..board import Board
     from ..intmath import Random
     from ..settings import Settings
@@ -54,6 +56,8 @@ class Reports:
         self.queue = []  # type: list[tuple[int, bytes, int]]  # kind, payload, the period in which it came
         self.hop = None  # type: Neighbour | None  # where the first was last sent
         self.tries = 0
+        # Whether reports that are in no hurry are to wait. Whoever says so calls `send_next` later.
+        self.must_wait = None  # type: Callable[[], bool] | None
 
     def report(self, kind: int, payload: bytes, careful: bool = True) -> None:
         """Send to the sink. Where the queue is full the report is dropped and counted.
@@ -80,7 +84,8 @@ class Reports:
         code = header.reach_code(packet)
         reach = self.link.reach(code)
         # Passing it on loudly enough for the sender to hear is often cheaper than an acknowledgement.
-        hop = self.routes.next_hop() if is_new and not self.queue else None
+        goes_now = is_new and not self.queue and not (kind == HEALTH and self.must_wait and self.must_wait())
+        hop = self.routes.next_hop() if goes_now else None
         back_cost = self.settings.reach_costs[code]
         size = len(payload) + _OVERHEAD_BYTES
         if not hop or size * (back_cost - hop.link_cost) >= _OVERHEAD_BYTES * back_cost:
@@ -106,8 +111,11 @@ class Reports:
     def send_next(self, reach: int = 0, hop: "Neighbour | None" = None) -> None:
         """Try the queue's first report once more, at least as far as `reach`."""
         link = self.link
-        hop = self.hop = hop or self.routes.next_hop()
         kind, payload, period = self.queue[0]
+        if self.must_wait and all(entry[0] == HEALTH for entry in self.queue) and self.must_wait():
+            link.awaited = self.hop = None
+            return
+        hop = self.hop = hop or self.routes.next_hop()
         is_stale = kind == ESTIMATE and self.clock.period - period > _MAX_ESTIMATE_WAIT_PERIODS
         if not hop or is_stale or self.tries == _MAX_TRIES or not self.clock.known:
             link.dropped += 1
@@ -130,7 +138,7 @@ class Reports:
             self.link.dropped += 1
             return
         self.queue.append((kind, payload, self.clock.period))
-        if len(self.queue) == 1:
+        if self.link.awaited is None:
             self.send_next(reach)
 
     def _finish(self) -> None:
@@ -138,7 +146,6 @@ class Reports:
         self.queue.pop(0)
         self.link.awaited = None
         self.tries = 0
+        self.board.cancel_timer(RETRY_TIMER)
         if self.queue:
             self.send_next()
-        else:
-            self.board.cancel_timer(RETRY_TIMER)

@@ -1,12 +1,12 @@
 """Battery mode: the receiver is off but for a short window that all nodes share, every few seconds.
 
-Beacons and challenges wait for a window, and so does a report whose next hop does not answer. A node stays
+Beacons, challenges and health wait for a window, as does a report whose next hop is silent. A node stays
 on while it senses a target or carries its reports, and then keeps its neighbours on by a WAKE in each window,
 so that the route can shift as the target moves. Windows also carry a trickle of beacons, by which a node that
 has lost the time finds it.
 """
 
-from swarmtrack_protocol.kinds import HEALTH, WAKE
+from swarmtrack_protocol.kinds import HEALTH, SINK, WAKE
 from swarmtrack_protocol.native import const
 
 from ..timers import BEACON_TIMER, RECEIVER_OFF_TIMER, RETRY_TIMER, SEEK_TIMER, TALK_TIMER, WINDOW_TIMER
@@ -30,8 +30,7 @@ _UNHELD_PERIODS = const(
 _SENSING_PERIODS = const(2)  # it stays on after a reading, for the round that uses it
 _SEARCH_WINDOWS = const(120)  # without the time it listens throughout so many windows' intervals,
 _SEARCH_ONE_IN = const(8)  # and then only in one of so many
-_SAME_HOP_TRIES = const(2)  # of a report between windows; then its next hop is taken to sleep
-_CARRIER_TRIES = const(5)  # up to so many go to a neighbour that is known to be awake
+_CARRIER_TRIES = const(5)  # between windows, so many of a report go to a neighbour known to be awake
 
 
 class Sleep:
@@ -67,6 +66,8 @@ class Sleep:
         self._carrier = None  # type: Neighbour | None  # the cheapest sender of the latest WAKEs
         self._carrier_period = 0
         link.on_send = self.on_send
+        if reports:
+            reports.must_wait = self._hold_report
         board.set_timer(WINDOW_TIMER, 0)
 
     def on_joined(self) -> None:
@@ -142,10 +143,19 @@ class Sleep:
         """Whether it lies at most one window's interval back."""
         return self.clock.period <= period + self._periods
 
+    def _hold_report(self) -> bool:
+        """Health is in no hurry, so it is not sent to a next hop that may be asleep."""
+        parent = self.neighbours.route.parent
+        is_kept_on = self.clock.period < self._woke_period + self._periods
+        if is_kept_on or not (parent and parent.id != SINK and self._may_others_sleep()):
+            return False
+        self._waiting.add(RETRY_TIMER)
+        return True
+
     def _retry_blind(self, reports: "Reports") -> None:
         """The next hop may just be asleep, so it is not blamed. A neighbour that carries reports is awake."""
         carrier = self._carrier if self._is_recent(self._carrier_period) else None
-        if reports.tries < _SAME_HOP_TRIES:
+        if not reports.tries:
             reports.send_next()
         elif reports.tries < _CARRIER_TRIES and carrier and carrier.cost < self.neighbours.route.cost:
             reports.send_next(0, carrier)
@@ -153,7 +163,7 @@ class Sleep:
             self._waiting.add(RETRY_TIMER)
             reports.tries = 0
             if self._is_recent(self._carried_period):
-                self.board.set_timer(RETRY_TIMER, self.settings.period_ms >> 1)
+                self.board.set_timer(RETRY_TIMER, self.settings.period_ms)
 
     def _await_window(self) -> None:
         period = self.clock.period + 2  # past the window that may be opening now

@@ -32,8 +32,11 @@ MAX_RANGE_UNITS = 1 << 26  # nodes multiply a reach by small factors, within 31 
 SPREAD_SLOTS_PER_NODE = 8  # so that few beacons collide
 MAX_SPREAD_SLOTS = 200  # only a node's neighbours contend with it, however large the site
 GREETING_SLOTS_PER_NODE = 100  # every first health report must pass the sink's few neighbours
+LEAST_GREETING_SLOTS_PER_NODE = 40  # where time is short
 LEAST_GREETING_PERIODS = 10
-AIRTIME_FIT_BYTES = (20, 120)  # nodes take airtime as the line through these sizes, which span the usual ones
+AWAKE_GREETING_PERIODS = 80  # radios stay on a little longer than this after joining: see `net.sleep`
+# Nodes take airtime as the line through these sizes. The first is a beacon's, whose error adds up by hops.
+AIRTIME_FIT_BYTES = (32, 120)
 
 # Battery mode.
 WINDOW_INTERVAL_S = 5  # about the longest that a sleeping relay holds a report up
@@ -135,7 +138,11 @@ def _delay_line_s(site: Site) -> tuple[float, float]:
 
 
 def _greeting_ms(site: Site, layout: Layout) -> int:
-    needed_ms = GREETING_SLOTS_PER_NODE * slot_ms(site) * len(layout.ids)
+    round_ms = slot_ms(site) * len(layout.ids)
+    needed_ms = GREETING_SLOTS_PER_NODE * round_ms
+    if site.radio.battery_mode:  # once radios sleep, the reports would crowd into the windows and collide
+        awake_ms = AWAKE_GREETING_PERIODS * site.period_ms
+        needed_ms = min(needed_ms, max(awake_ms, LEAST_GREETING_SLOTS_PER_NODE * round_ms))
     return round(min(1000 * site.nodes.health_s, max(LEAST_GREETING_PERIODS * site.period_ms, needed_ms)))
 
 
