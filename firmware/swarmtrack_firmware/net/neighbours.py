@@ -109,8 +109,10 @@ class Neighbours:
 
     def trim(self) -> None:
         if len(self.table) > _MAX_NEIGHBOURS:
-            others = [neighbour for neighbour in self.table if neighbour is not self.route.parent]
-            self.table.remove(max(others, key=lambda other: other.distance << other.doublings()))
+            self.table.remove(max(self.table, key=self._remoteness))
+
+    def _remoteness(self, neighbour: Neighbour) -> int:
+        return -1 if neighbour is self.route.parent else neighbour.distance << neighbour.doublings()
 
     def has_lost_better(self) -> bool:
         """Whether a neighbour taken for dead had a route a third cheaper. Asked, it beacons if it lives."""

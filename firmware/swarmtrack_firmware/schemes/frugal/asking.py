@@ -42,7 +42,6 @@ class Inquiry:
     handicap = 0  # see `Question`
     taken = 0  # answers whose reading another leader has
     has_missed = False  # an answer
-    is_used = False  # for an estimate
     crowded = 0  # answers that tell of other targets nearby
     # Counted by `Track.judge`: readings, those within the gate, and nodes that should have had one.
     heard = hits = own_hits = silent = 0

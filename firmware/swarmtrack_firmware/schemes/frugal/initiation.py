@@ -99,7 +99,8 @@ class Initiator:
         sensor = node.sensor
         sighting.tries = min(sighting.tries + 1, _MOST_TRIES)
         sighting.backoff = _RETRY_BACKOFF << sighting.tries
-        sighting.deputy = None
+        if sighting.deputy is not None:  # see `Sighting`
+            sighting.deputy = None
 
         name = sighting.tag
         name_bits = self.scheme.codec.name_bits

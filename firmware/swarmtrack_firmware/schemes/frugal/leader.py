@@ -40,6 +40,8 @@ class Leader:
         self.asker = Asker(self)
         self.handovers = Handovers(self)
         self._gathered = []  # type: list[Inquiry]  # which need no further round
+        self._crowded = []  # type: list[Track]  # just estimated among other targets, and to be announced
+        self._reporter = Reporter(scheme)
         self._draw_turn()
 
     def _draw_turn(self) -> None:
@@ -75,13 +77,16 @@ class Leader:
         if not self._gathered:
             self._plan_round()
         # One estimate at a time, so that the node answers others in between: they wait no longer than that.
-        unused = [inquiry for inquiry in self._gathered if not inquiry.is_used]
-        if unused:
-            self._estimate(unused[0])
-        if len(unused) > 1:
+        if self._gathered:
+            self._estimate(self._gathered[0])
+            self._conclude(self._gathered.pop(0))
+        if self._gathered:
             node.board.set_timeout(self.timer, 0)
             return
-        has_reported = self._conclude()
+        if self._crowded:
+            self.asker.announce(self._crowded)
+            self._crowded = []
+        has_reported = self._reporter.send()
 
         if self.asker.pending:
             wait_ms = (self.asker.ask() + _SPARE_SLOTS) * settings.slot_ms + settings.reply_ms
@@ -133,7 +138,6 @@ class Leader:
 
     def _estimate(self, inquiry: Inquiry) -> None:
         """Update the belief, and learn from the residuals the sensors' noise and whom to distrust."""
-        inquiry.is_used = True
         track = inquiry.track
         readings = inquiry.readings
         inflation = track.noise.inflation()
@@ -153,28 +157,20 @@ class Leader:
                 track.cusum = max(track.cusum, 1)
             track.noise.learn(reading, inflation, sender)
 
-    def _conclude(self) -> bool:
-        """Judge the tracks that have been estimated, and report them together. True if a report went."""
-        reporter = Reporter(self.scheme)
-        crowded = []
-        for inquiry in self._gathered:
-            track = inquiry.track
-            was_confirmed = track.state != TENTATIVE
-            track.judge(inquiry, self.me, self.node.settings)
-            track.inquiry = None
-            reporter.add(track)
-            if inquiry.has_missed or track.state == ENDED:  # perhaps by asking along with another leader
-                self._draw_turn()
-            if track.state == ENDED:
-                self.tracks.remove(track)
-                # A duplicate's tag lives on with its other leader. With nobody to ask, the target may merely
-                # have left this node's earshot, and be taken up beyond it.
-                is_gone = track.name < 0 if track.duplication else inquiry.rounds > 0
-                if was_confirmed and is_gone:
-                    self.scheme.codec.put_end(reporter.writer, track.name, track.period)
-            elif inquiry.crowded and track.name < 0:
-                crowded.append(track)
-        self._gathered = []
-        if crowded:
-            self.asker.announce(crowded)
-        return reporter.send()
+    def _conclude(self, inquiry: Inquiry) -> None:
+        track = inquiry.track
+        was_confirmed = track.state != TENTATIVE
+        track.judge(inquiry, self.me, self.node.settings)
+        track.inquiry = None
+        self._reporter.add(track)
+        if inquiry.has_missed or track.state == ENDED:  # perhaps by asking along with another leader
+            self._draw_turn()
+        if track.state == ENDED:
+            self.tracks.remove(track)
+            # A duplicate's tag lives on with its other leader. With nobody to ask, the target may merely
+            # have left this node's earshot, and be taken up beyond it.
+            is_gone = track.name < 0 if track.duplication else inquiry.rounds > 0
+            if was_confirmed and is_gone:
+                self.scheme.codec.put_end(self._reporter.writer, track.name, track.period)
+        elif inquiry.crowded and track.name < 0:
+            self._crowded.append(track)

@@ -21,7 +21,7 @@ _ROOT_HALF_BITS = const(8)
 
 
 class Reporter:
-    """Writes one report, for the tracks that were estimated together."""
+    """Writes one report for the tracks that are estimated together."""
 
     def __init__(self, scheme: "Frugal") -> None:
         self.scheme = scheme
@@ -67,4 +67,6 @@ class Reporter:
         report = self.writer.finish()
         if report:
             self.node.tree.report(ESTIMATE, report, self.is_acked)
+        self.writer.reset()
+        self.is_acked = False
         return len(report) > 0
