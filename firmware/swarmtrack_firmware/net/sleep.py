@@ -31,6 +31,7 @@ _SENSING_PERIODS = const(2)  # it stays on after a reading, for the round that u
 _SEARCH_WINDOWS = const(120)  # without the time it listens throughout so many windows' intervals,
 _SEARCH_ONE_IN = const(8)  # and then only in one of so many
 _CARRIER_TRIES = const(5)  # between windows, so many of a report go to a neighbour known to be awake
+_BLIND_RETRY_PERIODS = const(2)  # seldom, since a silent hop is far likelier asleep than unlucky
 
 
 class Sleep:
@@ -59,6 +60,8 @@ class Sleep:
         # Periods between windows; how long before that period's start to start the radio; how long to talk;
         # how long to stay on after sending, for an answer.
         self._periods, self._early_ms, self._talk_ms, self._linger_ms = settings.windows
+        # Talk begins so long before that period; radios listen as long again before it, and after it.
+        self._lead_ms = settings.guard_ms >> 2
         self._waiting = set()  # type: set[int]  # timers, for the next window
         self._searched_windows = 0
         # When it last joined, carried a target's report and sent a WAKE, and when the receiver goes off.
@@ -84,7 +87,7 @@ class Sleep:
             self._carried_period = self.clock.period
             self._stay_on(self._periods, self._talk_ms)
             if self._is_in_window() and self._woke_period != self._carried_period:
-                self.board.set_timer(TALK_TIMER, 2 * self.settings.slot_ms)
+                self.board.set_timeout(TALK_TIMER, 0)
         self._stay_on(0, self._linger_ms)
 
     def on_wake(self, sender: int) -> None:
@@ -131,7 +134,8 @@ class Sleep:
             self.board.set_timer(RECEIVER_OFF_TIMER, wanted_ms)
 
     def _is_in_window(self) -> bool:
-        return not self.clock.period % self._periods and self.clock.phase_ms <= self._talk_ms
+        periods, phase_ms = divmod(self.clock.phase_ms + self._lead_ms, self.settings.period_ms)
+        return not (self.clock.period + periods) % self._periods and phase_ms <= self._lead_ms + self._talk_ms
 
     def _may_others_sleep(self) -> bool:
         clock = self.clock
@@ -163,7 +167,7 @@ class Sleep:
             self._waiting.add(RETRY_TIMER)
             reports.tries = 0
             if self._is_recent(self._carried_period):
-                self.board.set_timer(RETRY_TIMER, self.settings.period_ms)
+                self.board.set_timer(RETRY_TIMER, _BLIND_RETRY_PERIODS * self.settings.period_ms)
 
     def _await_window(self) -> None:
         period = self.clock.period + 2  # past the window that may be opening now
@@ -176,7 +180,7 @@ class Sleep:
             self.board.listen(searched < _SEARCH_WINDOWS or not searched % _SEARCH_ONE_IN)
             self.board.set_timer(WINDOW_TIMER, (self._periods + 1) * self.settings.period_ms)
             return
-        self._stay_on(0, self._early_ms + self._talk_ms + (self.settings.guard_ms >> 2))
+        self._stay_on(0, self._early_ms + self._talk_ms + self._lead_ms)
         self._await_window()
         # The trickle: in each neighbourhood, about one beacon in two windows.
         if not self.random.below(2 * len(self.neighbours.table) + 1):
@@ -184,7 +188,8 @@ class Sleep:
         if self._waiting or self.clock.period < self._carried_period + self._periods:
             # Reports go in the first quarter, to get as many hops as the window allows.
             spread_ms = self._talk_ms >> 2 if RETRY_TIMER in self._waiting else self._talk_ms
-            self.board.set_timer(TALK_TIMER, self._early_ms + 1 + self.random.below(spread_ms))
+            wait_ms = self._early_ms - self._lead_ms + 1 + self.random.below(spread_ms)
+            self.board.set_timer(TALK_TIMER, wait_ms)
 
     def _talk(self) -> None:
         waiting, self._waiting = self._waiting, set()
