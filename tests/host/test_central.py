@@ -131,6 +131,38 @@ def test_a_sharp_turn_keeps_the_track():
     assert len(np.unique(bench.track()[:, 1])) == 1
 
 
+def on_nodes(folder, places, settings):
+    lines = [f"{node},{x},{y}" for node, (x, y) in enumerate(places, 1)]
+    (folder / "nodes.csv").write_text("\n".join(["node,x,y", *lines]))
+    return Bench("walk", {"nodes": {"file": str(folder / "nodes.csv"), "sink_m": [1, 1]}} | settings)
+
+
+def along_a_fence(folder, more_places):
+    fence = [(x, 0) for x in range(0, 41, 5)]
+    target = {"waypoints_m": [[5, 4], [35, 4]], "speed_m_s": 1}
+    sensor = RANGE | {"range_sigma_m": 0.1, "detection": 1}
+    return on_nodes(folder, fence + more_places, {"sensor": sensor, "target": target}).score().figures()
+
+
+def test_the_ellipse_covers_a_mirror_place_that_nothing_refutes(tmp_path):
+    figures = along_a_fence(tmp_path, [])
+    assert figures["rmse_m"] == pytest.approx(4, rel=0.1)
+    assert figures["inside_95"] > 0.85
+
+
+def test_silence_weighs_a_mirror_place_down(tmp_path):
+    # These nodes reach only the mirror place, and say nothing. Equal weights would leave an error of metres.
+    assert along_a_fence(tmp_path, [(x, -16) for x in (10, 20, 30)])["rmse_m"] < 0.5
+
+
+def test_false_alarms_make_no_track(tmp_path):
+    grid = [(x, y) for x in (0, 8, 16) for y in (0, 8, 16)]
+    settings = {"sensor": RANGE | {"false_alarms": 0.1}, "target": {"count": 0, "duration_s": 120}}
+    bench = on_nodes(tmp_path, grid, settings)
+    assert len(bench.world.readings.time_s) > 50
+    assert not len(bench.track())
+
+
 def test_readings_of_an_unknown_node_are_malformed():
     with pytest.raises(ValueError, match="node 999"):
         Bench("walk").tracker.on_report(READINGS, encode_readings(999, 0, [(0, 0, 5, 5)]), 0)

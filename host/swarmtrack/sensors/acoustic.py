@@ -10,7 +10,6 @@ from .sensor import Column, Floats, Sensor
 STEPS_AT_REACH = 4096  # of a node's level; the firmware's model counts on it
 NEAR_FIELD_M = 1.0  # at which the source's energy is stated
 REACH_IN_NEAR_FIELDS = 150  # at least, so that a short reach has a like share of near field
-LOUD_SIGMAS = 30  # an energy this many deviations high is as good as a range, and far more linear
 LOUD_PERCENTILE = 80  # of a walk's readings
 
 
@@ -39,9 +38,6 @@ class Acoustic(Sensor):
 
     def shape_inverse_m(self, shape: float) -> float:
         return 1 / math.sqrt(shape)
-
-    def is_as_good_as_a_range(self, level: float) -> bool:
-        return level >= LOUD_SIGMAS * self.energy_sigma
 
     def fitting_doubt(self, levels: Floats, shapes: Floats) -> Floats:
         """The loudest count less, as heard or as expected: there a small error of the path is a large one."""

@@ -54,6 +54,10 @@ class Sensor(SharedKeys):
     has_tag: ClassVar[bool] = False  # always, whatever the driver
     tells_distance: ClassVar[bool] = False  # one reading says how far the target is, to well within the reach
 
+    # How far one target's levels may stray from the law. A filter learns both, unless `tells_distance`.
+    power_sigma: ClassVar[float] = 0  # the deviation of what is added to them all
+    gain_doubt: ClassVar[float] = 0  # that of the logarithm of the gain
+
     # How it is recorded and shown.
     bearing_column: ClassVar[Column | None] = None
     level_column: ClassVar[Column | None] = None
@@ -145,10 +149,6 @@ class Sensor(SharedKeys):
     def distance_m(self, level: float) -> float:
         """The law's inverse."""
         return self.shape_inverse_m((level - self.offset) / self.gain)
-
-    def is_as_good_as_a_range(self, level: float) -> bool:
-        """Whether the noise of this level is still about Gaussian once it is turned into a distance."""
-        return self.has_range
 
     def fitting_doubt(self, levels: Floats, shapes: Floats) -> Floats:
         """For each reading of a walk, the factor by which `calibrate` widens its noise."""

@@ -1,5 +1,6 @@
 """Turns READINGS reports into rows, following each tag on its own."""
 
+import math
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -8,14 +9,15 @@ from swarmtrack_protocol.kinds import READINGS
 from swarmtrack_protocol.messages.readings import decode_readings
 from swarmtrack_protocol.periods import reading_period
 
+from ...sensors.sensor import Sensor
 from ...site.layout import Layout
 from ...site.model import Site
 from ...tracking.rows import Row
 from ...wire.format import WireFormat
 from ...wire.units import angle_deg
-from .evidence import Law, Observation, interpret
+from .evidence import Law, Observation
 from .filter import Motion
-from .search import Listeners
+from .sight import MOST_DETECTION, UNSTATED_DETECTION, Listeners
 from .targets import Scene, Targets
 
 _LATE_PERIODS = 8  # an older reading says too little of the present
@@ -31,9 +33,11 @@ class CentralTracker:
         self.units = units
         self.guard_ms = guard_ms
         table = site.sensor_table
-        laws = [Law(sensor) for sensor in table]
+        motion = site.motion
+        floor_m = units.unit_m + _CLOCK_ERROR_S * motion.max_speed_m_s / 3
+        laws = [Law(sensor, floor_m, motion.noise_m2_s3) for sensor in table]
         self.nodes = {
-            node: (laws[sensor], units.sensors[sensor], index, x, y)
+            node: (laws[sensor], units.sensors[sensor], index, complex(x, y))
             for index, (node, sensor, (x, y)) in enumerate(
                 zip(layout.ids.tolist(), layout.sensor.tolist(), layout.xy_m.tolist(), strict=True)
             )
@@ -44,15 +48,15 @@ class CentralTracker:
             np.arange(1, len(layout.ids)),
             layout.xy_m[1:, 0] + 1j * layout.xy_m[1:, 1],
             np.array([sensor.reach_m for sensor in sensors]),
-            np.array([(sensor.detection or 0.5) * sensor.field_of_view_deg / 360 for sensor in sensors]),
+            np.array([_detection(sensor) for sensor in sensors]),
         )
-        telling = [sensor.detection is not None and sensor.sees_all_round for sensor in sensors]
-        floor_m = units.unit_m + _CLOCK_ERROR_S * site.motion.max_speed_m_s / 3
+        is_telling = np.array([sensor.detection is not None and sensor.sees_all_round for sensor in sensors])
         self.scene = Scene(
-            Motion(site.period_s, site.motion.noise_m2_s3, site.motion.max_speed_m_s, floor_m),
-            Listeners(*(column[telling] for column in everyone)),  # type: ignore[arg-type]
+            Motion(site.period_s, motion.noise_m2_s3, motion.max_speed_m_s),
             everyone,
+            everyone.take(is_telling),
             float(everyone.reach_m.max()),
+            np.reshape(layout.field_m, (2, 2)),
         )
         placed = all(sensor.locates for sensor in sensors)
         self.anonymous_capacity = site.tracking.max_targets if placed else 1
@@ -88,14 +92,13 @@ class CentralTracker:
                 self.overflows[f"a tag is not tracked, since the gateway follows at most {_MAX_TAGS:,}"] += 1
             elif tag not in self.targets:
                 capacity = 1 if tag else self.anonymous_capacity
-                cluttered = not tag and any(sensor.false_alarms for sensor in self.site.sensor_table)
-                self.targets[tag] = Targets(self.scene, tag, capacity, cluttered, self.overflows)
+                self.targets[tag] = Targets(self.scene, tag, capacity, self.overflows)
         now_s = period * self.site.period_ms / 1000
         rows = [
             row for tag, own in sorted(self.targets.items()) for row in own.step(by_tag.get(tag, []), now_s)
         ]
         # Anonymous targets stay, since they count the ids given out.
-        self.targets = {tag: own for tag, own in self.targets.items() if not (tag and own.idle)}
+        self.targets = {tag: own for tag, own in self.targets.items() if own.tracks or not tag}
         return rows
 
     def _due(self, period: int) -> dict[int, list[Observation]]:
@@ -111,7 +114,14 @@ class CentralTracker:
             del self.pending[key]
             if 0 <= period - due <= _LATE_PERIODS and key not in self.used.setdefault(due, set()):
                 self.used[due].add(key)
-                law, scale, index, x, y = self.nodes[node]
-                blank = Observation(index, time_ms / 1000, x, y, law.sensor.reach_m)
-                by_tag[tag].append(interpret(law, blank, scale.value(level), angle_deg(bearing)))
+                law, scale, index, place = self.nodes[node]
+                bearing_rad = math.radians(angle_deg(bearing))
+                by_tag[tag].append(
+                    Observation(index, time_ms / 1000, place, law, scale.value(level), bearing_rad)
+                )
         return by_tag
+
+
+def _detection(sensor: Sensor) -> float:
+    """The chance that a target within reach gives a reading that arrives."""
+    return min(sensor.detection or UNSTATED_DETECTION, MOST_DETECTION) * sensor.field_of_view_deg / 360
