@@ -8,10 +8,9 @@ import numpy as np
 from swarmtrack_emulator.nearby import Floats, Indices
 from swarmtrack_emulator.sensing import Sensors, Sightings
 
+from ..schemes import find_scheme
 from ..sensors.sensor import Sensor
 from ..site import Layout, Site
-
-FRUGAL_READINGS = 21  # a leader's own, and those of the neighbours that its table holds
 
 Views = list[tuple[Sensors, Sightings]]  # of the same places, by each group of sensors
 
@@ -30,7 +29,7 @@ def _names_tags(sensor: Sensor) -> bool:
 
 def as_used(group: Sensors, site: Site) -> Sensors:
     """Without the part of a reading that the scheme ignores."""
-    if site.scheme != "dcttp":
+    if find_scheme(site).uses_bearings:
         return group
     ranges_only = replace(group.model, bearing_sigma_deg=None)
     return Sensors(ranges_only, group.nodes, group.xy_m, group.above_target_m, group.heading_deg)
@@ -46,9 +45,8 @@ class Asking:
     @classmethod
     def of(cls, site: Site) -> Self | None:
         """None where every reading is used."""
-        sub_cluster = site.ctci.sub_cluster_size
-        most = {"frugal": FRUGAL_READINGS, "ctci": sub_cluster, "tcat": sub_cluster}.get(site.scheme)
-        return None if most is None or site.tracking.stream else cls(most, site.radio.range_m)
+        most = find_scheme(site).most_readings
+        return None if most is None or site.tracking.stream else cls(most(site), site.radio.range_m)
 
     def asked(self, views: Views) -> Views:
         point, node, _, distance_m = map(np.concatenate, zip(*(seen for _, seen in views), strict=True))

@@ -33,6 +33,9 @@ class SchemeSpec:
     # For `explain`: one of its own messages in words. Unset, it shows in hex.
     describe: Callable[[Message, Site, WireFormat], str] | None = None
     follows_one_target: bool = False
+    # For `check`, which credits only the readings that will be used.
+    most_readings: Callable[[Site], int] | None = None  # in one estimate; unset, all that there are
+    uses_bearings: bool = True
 
     @property
     def streams(self) -> bool:

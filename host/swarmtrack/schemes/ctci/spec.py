@@ -87,6 +87,7 @@ def _spec(name: str, tuning: Callable[[Site, Layout, WireFormat], dict[str, int]
         tuning,
         _leader_tracker,
         describe_sub_cluster,
+        most_readings=lambda site: site.ctci.sub_cluster_size,
         follows_one_target=True,
     )
 
@@ -102,6 +103,7 @@ SPECS = [
         _bitmap_tuning,
         CentroidTracker,
         describe_dcttp,
+        uses_bearings=False,
         follows_one_target=True,
     ),
 ]

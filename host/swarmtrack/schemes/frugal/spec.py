@@ -20,6 +20,7 @@ MAX_ACCURACY = 1 << 14  # position units: twice the longest reach
 ACKNOWLEDGED_EVERY_PERIODS = 4  # often enough to find a dead relay before the gateway drops the track
 VARIANCE_SLACK_16THS = 22  # a leader asks until its variance is within this of what all nodes would give
 WIDE_QUESTION_PERIODS = 8  # between questions loud enough for all who sense the target
+MOST_READINGS = 21  # a leader's own, and those of the neighbours that its table holds
 LEAST_TRACKS_PER_NODE = 4
 ROOM_NODES = 5  # all tags may gather in one room, which has about this many nodes
 
@@ -76,5 +77,6 @@ SPECS = [
         tuning=_tuning,
         tracker=EstimateTracker,
         describe=describe,
+        most_readings=lambda site: MOST_READINGS,
     )
 ]
