@@ -119,7 +119,7 @@ def measure(folder):
     is_event = np.array([event is not None for event in events])
     pystones = {}
     for name, form in FORMS.items():
-        write_sources(modules, form, folder / name)
+        write_sources([*modules, "swarmtrack_firmware.ports.stopwatch"], form, folder / name)
         printed = run_micropython("micropython", TIME_EVENTS, *paths, path=[folder / name, ONBOARD])
         pystones[name] = np.array(printed.split(), float)[is_event]
     return [event for event in events if event], pystones

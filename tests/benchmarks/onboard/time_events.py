@@ -10,24 +10,11 @@ from cryptolib import aes
 from replayer import create, read
 
 from swarmtrack_firmware.ports.ccm import Ccm
+from swarmtrack_firmware.ports.stopwatch import Yardstick
 
 ROUNDS = 5
 EVENTS_PER_COLLECTION = 25  # collections fall between events, and so does the yardstick
 YARDSTICK_PYSTONES = 11.9  # timed in turn with pystone 1.2, on MicroPython 1.29
-
-
-class Yardstick:
-    """A mix of calls, attributes and small integers, by which this machine's speed is known."""
-
-    def __init__(self):
-        self.values = list(range(16))
-
-    def mix(self, index):
-        return self.values[index & 15] * 3 + min(index, 9) >> 1
-
-    def run(self):
-        for index in range(200):
-            self.values[index & 15] = self.mix(index) & 255
 
 
 class Board:
