@@ -74,12 +74,14 @@ def test_only_the_firmware_can_be_built(small_site):
 def test_a_sensor_model_acts_in_the_world_and_on_the_nodes():
     Path("uncorrected.py").write_text(LISTINGS["stretched.py"].split("class Model")[0])
     exact = SHORTER | {"sensor.range_sigma_m": 0.05, "sensor.bearing_sigma_deg": 5}
+    # The example gates no echo, so one run's error depends on how many false tracks they start.
     corrected, uncorrected = (
-        api.emulate("walk", "relay_firmware.py", 0, exact | {"sensor.model": name})
+        [api.emulate("walk", "relay_firmware.py", seed, exact | {"sensor.model": name}) for seed in range(3)]
         for name in ("stretched.py", "uncorrected.py")
     )
-    assert corrected.readings.value.max() > 16.5
-    assert np.median(corrected.score.error_m) < np.median(uncorrected.score.error_m) / 2
+    assert corrected[0].readings.value.max() > 16.5
+    errors_m = [np.concatenate([run.score.error_m for run in runs]) for runs in (corrected, uncorrected)]
+    assert np.median(errors_m[0]) < np.median(errors_m[1]) / 2
 
 
 @pytest.mark.parametrize(
