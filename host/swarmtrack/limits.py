@@ -1,4 +1,4 @@
-"""The most that the tools accept. docs/limits.md gives the reasons."""
+"""The most that the tools accept. docs/limits.md lists them for users."""
 
 MAX_NODES = 10_000
 MAX_TAG = 65_535

@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Draw a site's coverage, expected error and radio links, and name what is wrong with it.
 
-    Exits with 1 if a node is unreachable, the period is too short for the radio, or no place can be fixed.
+    Exits with 1 if a node is unreachable, the period is too short, or no place can be fixed.
     """
     from ..planning.picture import draw_survey
     from ..planning.survey import Survey

@@ -92,6 +92,10 @@ class Survey:
             )
         for key in anonymous_beside_tags(self.site, self.layout):
             found.append(f"[{key}] is not counted: its readings name no tag, so they help to place none")
+        if self.site.hardware.light_sleep:
+            found.append(
+                "hardware.light_sleep: sleeping clocks drift past the guard, so some reports are lost"
+            )
         if len(idle := coverage.idle_nodes):
             names = ", ".join(self._name(node) for node in idle[:MAX_NAMED])
             more = f" and {len(idle) - MAX_NAMED:,} more" if len(idle) > MAX_NAMED else ""

@@ -21,7 +21,7 @@ from ..line.stream import Counts
 from ..watch import Memory, Watch
 from .store import Store
 
-REPLAYED_PERIODS = 1000  # beyond latency and lag; central is slow to forget how agile a target has been
+REPLAYED_PERIODS = 1000  # beyond latency and lag; central is slow to forget what it has learnt of the sensors
 MAX_REPLAYED_FRAMES = 50_000  # so that a busy site starts within seconds
 SAME_TARGET_SIGMAS = 3  # a replayed row is the stored one exactly, unless the site was edited
 
