@@ -36,13 +36,19 @@ class Leader:
         # This node as one of those that it may ask. Its `distance` is its sensor's reach.
         self.me = Neighbour(node.id, settings.x, settings.y, settings.sensor, node.sensor.reach, 0)
         self.tracks = []  # type: list[Track]
-        self.filter = IteratedKalman(settings)
+        self._filter = None  # type: IteratedKalman | None
         self.asker = Asker(self)
         self.handovers = Handovers(self)
         self._gathered = []  # type: list[Inquiry]  # which need no further round
         self._crowded = []  # type: list[Track]  # just estimated among other targets, and to be announced
         self._reporter = Reporter(scheme)
         self._draw_turn()
+
+    @property
+    def filter(self) -> IteratedKalman:
+        """Made at first use, since most nodes never lead."""
+        self._filter = self._filter or IteratedKalman(self.node.settings)
+        return self._filter
 
     def _draw_turn(self) -> None:
         """Choose when in each period to ask. It is kept for as long as nothing hints at a clash."""
