@@ -93,6 +93,7 @@ def update(kind, places_m, target_m, prior_m, misfit_periods=0, silent_m=(), wro
         who = Neighbour(index, *(CENTRE + METRE * np.array(place_m)).astype(int).tolist(), 0, 0, 0)
         reading = Reading(who, sensor, distance, angle(math.degrees(math.atan2(dy, dx))))
         reading.is_hit = distance >= 0 and kalman.gate(belief, reading)
+        reading.prepare()
         readings.append(reading)
     kalman.update(belief, readings, misfit_periods, False, 0)
     return belief, readings

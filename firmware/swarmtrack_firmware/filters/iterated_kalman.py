@@ -134,7 +134,9 @@ class Reading:
         self.bearing = bearing
         self.inflation = _NO_INFLATION  # 16ths by which its deviations are scaled
         self.is_hit = False  # whether it is within the gate, and so used
-        # Found by an update, which must not have to allocate them.
+
+    def prepare(self) -> None:
+        """Make room for what an update finds, which must not allocate. Dozens may be waiting without it."""
         self.fits_rival = False  # whether it is within the gate of the place that the search found
         self.residual = 0  # of its sharper part, in 16ths of a deviation
         self.redundancy = 0  # the 256ths of that part's variance that the fit leaves
@@ -164,7 +166,7 @@ class IteratedKalman:
     def update(
         self, belief: Gaussian, readings: "list[Reading]", misfit_periods: int, crowded: bool, cusum: int
     ) -> int:
-        """Take in gated readings. Those of the last `misfit_periods` did not fit.
+        """Take in gated, prepared readings. Those of the last `misfit_periods` did not fit.
 
         Signal strength is so vague that the belief can settle on the wrong side of a node, and fit almost as
         well. `cusum`, unless 0, is Page's sum of the evidence for another place; its new value is returned.

@@ -151,6 +151,8 @@ class Leader:
         stuck = [reading for reading in readings if reading.inflation >= (inflation << _STUCK_DOUBLINGS)]
         if len(stuck) == 1 and len(inquiry.answered) > 1:
             readings.remove(stuck[0])
+        for reading in readings:
+            reading.prepare()
         track.cusum = self.filter.update(
             track.belief, readings, track.misfit_periods, inquiry.crowded > 1, track.cusum
         )
