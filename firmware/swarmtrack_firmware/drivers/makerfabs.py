@@ -1,6 +1,7 @@
 """Makerfabs UWB angle-of-arrival anchor: lines of `JS`, a length in four hexadecimal digits, and JSON."""
 
-from .serial import SerialDriver, azimuth
+from .lines import LineDriver
+from .serial import azimuth
 
 
 def _centimetres(report: str, key: str) -> int:
@@ -11,7 +12,7 @@ def _centimetres(report: str, key: str) -> int:
     return value
 
 
-class Device(SerialDriver):
+class Device(LineDriver):
     chatty = False
 
     def parse(self, line: str) -> "tuple[int | None, int, int]":

@@ -1,10 +1,6 @@
 """What the parts on a serial line have in common."""
 
-from swarmtrack_protocol.native import const
-
 from . import Driver
-
-_MAX_LINE_BYTES = const(200)
 
 
 def azimuth(x: int, y: int) -> int:
@@ -30,21 +26,7 @@ class SerialDriver(Driver):
             self.feed(self.bus.read(waiting) or b"")
 
     def feed(self, data: bytes) -> None:
-        """Take the next bytes, cut anywhere. Unless overridden, they are lines of text."""
-        lines = (self.pending + data).split(b"\n")
-        self.pending = lines.pop()[-_MAX_LINE_BYTES:]
-        for line in lines:
-            try:
-                tag, distance, bearing = self.parse(line.decode())
-            except (ValueError, IndexError):
-                continue
-            self.count_frame()
-            if tag is not None:
-                self.push_polar(tag, distance, bearing)
-
-    def parse(self, line: str) -> "tuple[int | None, int, int]":
-        """The tag (None for a stranger), distance and bearing; ValueError for any other line."""
-        raise ValueError
+        """Take the next bytes, cut anywhere."""
 
     def push_polar(self, tag: int, distance: int, bearing: int) -> None:
         """The distance is in the part's own unit. A part that the site does not use has a factor of 0."""

@@ -1,9 +1,9 @@
 """u-blox u-connectLocate anchor: the azimuth of each Bluetooth tag, as `+UUDF` lines."""
 
-from .serial import SerialDriver
+from .lines import LineDriver
 
 
-class Device(SerialDriver):
+class Device(LineDriver):
     chatty = False
 
     def parse(self, line: str) -> "tuple[int | None, int, int]":
