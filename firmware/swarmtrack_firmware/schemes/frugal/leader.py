@@ -16,6 +16,8 @@ from .track import ENDED, TENTATIVE
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
+    from typing import Any  # noqa: F401
+
     from .member import Frugal
     from .track import Track
 
@@ -36,19 +38,13 @@ class Leader:
         # This node as one of those that it may ask. Its `distance` is its sensor's reach.
         self.me = Neighbour(node.id, settings.x, settings.y, settings.sensor, node.sensor.reach, 0)
         self.tracks = []  # type: list[Track]
-        self._filter = None  # type: IteratedKalman | None
+        self.filter = None  # type: Any  # made with the first track, since most nodes never lead
         self.asker = Asker(self)
         self.handovers = Handovers(self)
         self._gathered = []  # type: list[Inquiry]  # which need no further round
         self._crowded = []  # type: list[Track]  # just estimated among other targets, and to be announced
         self._reporter = Reporter(scheme)
         self._draw_turn()
-
-    @property
-    def filter(self) -> IteratedKalman:
-        """Made at first use, since most nodes never lead."""
-        self._filter = self._filter or IteratedKalman(self.node.settings)
-        return self._filter
 
     def _draw_turn(self) -> None:
         """Choose when in each period to ask. It is kept for as long as nothing hints at a clash."""
@@ -63,6 +59,7 @@ class Leader:
             return True
         if len(self.tracks) >= self.node.settings.tuning["tracks"]:
             return False
+        self.filter = self.filter or IteratedKalman(self.node.settings)
         self.tracks.append(track)
         return True
 
