@@ -15,6 +15,7 @@ from tests.firmware.heap import (
 )
 from tests.firmware.replay import busiest, record
 from tests.firmware.sites import starter_room
+from tests.firmware.test_heap import LIMIT
 
 PERIODS = 100_000
 HARDWARE = ("main", "swarmtrack_firmware.ports", "swarmtrack_firmware.drivers")
@@ -26,6 +27,7 @@ def report(label, site, trace):
     hardware = sum(size for name, size in heap.modules.items() if name.startswith(HARDWARE))
     figures = (heap.peak, code - hardware, hardware, heap.peak - code)
     print(f"{label:22}", *(f"{size / 1024:12.1f}" for size in figures), flush=True)
+    assert heap.peak <= LIMIT, label
 
 
 def report_loads():

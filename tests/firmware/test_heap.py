@@ -6,15 +6,7 @@ import shutil
 
 import pytest
 
-from tests.firmware.heap import (
-    DENSE_SITE,
-    FOUR_TARGETS,
-    SMALL_SITE,
-    growth,
-    leader_of_four,
-    measure,
-    with_driver,
-)
+from tests.firmware.heap import DENSE_SITE, SMALL_SITE, growth, measure, with_driver
 from tests.firmware.replay import ONBOARD, busiest, record
 from tests.firmware.sites import starter_room
 from tests.firmware.test_ports import build, run
@@ -41,11 +33,6 @@ def test_a_node_among_32_tags_fits_in_96_kib(tmp_path):
     site = starter_room(tmp_path, "beacon", duration_s=8)
     [trace] = busiest(record(site), 1)
     assert heap("frugal").peak < measure(site, trace, samples=60).peak <= LIMIT
-
-
-def test_a_leader_of_four_anonymous_tracks_fits_in_96_kib():
-    site = with_driver("walk", DENSE_SITE | {"target": FOUR_TARGETS}, "frugal")
-    assert heap("frugal").peak < measure(site, leader_of_four(site), samples=100).peak <= LIMIT
 
 
 def test_a_nodes_heap_stays_flat():
