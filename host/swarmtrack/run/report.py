@@ -54,6 +54,7 @@ STYLE = {
 CLOSE_UP_DEVIATIONS = 12
 CLOSE_UP_PERIODS = 8  # each way
 MAX_ELLIPSES = 400
+FULL_STRENGTH_DEPTH = 2  # so many ellipses over one place still let the track show
 MAX_NAMED_TRACKS = 20
 MAX_SHADED_TRACKS = 3  # more bands of reported error would hide each other
 GAP_PERIODS = 1.5
@@ -192,7 +193,13 @@ def _draw_ellipses(axes: Axes, rows: Floats, colour: str) -> None:
     ellipses = EllipseCollection(
         width_m, height_m, angle_deg, units="xy", offsets=rows[:, 2:4], offset_transform=axes.transData
     )
-    ellipses.set(facecolor=(colour, 0.12), edgecolor=(colour, 0.35), linewidth=0.5, zorder=3)
+    # Ellipses that pile up, as in a small room, are drawn fainter, or they would hide the track.
+    apart_m = np.linalg.norm(rows[:, None, 2:4] - rows[:, 2:4], axis=2)
+    depth = np.median((apart_m <= height_m / 2).sum(axis=1))
+    strength = min(1, FULL_STRENGTH_DEPTH / depth)
+    ellipses.set(
+        facecolor=(colour, 0.12 * strength), edgecolor=(colour, 0.35 * strength), linewidth=0.5, zorder=3
+    )
     axes.add_collection(ellipses, autolim=False)
 
 
