@@ -312,5 +312,5 @@ class Gateway:
         if utc_s is not None:
             utc_s -= (self.period - period) * self.period_ms / 1000
         if rows:
-            rows = self.ids.name([row for row in rows if math.isfinite(sum(row[1:8]))])
+            rows = self.ids.name([row for row in rows if row.has_place or row.room is not None])
         return tuple.__new__(Final, (self.time_of(period), rows, utc_s))

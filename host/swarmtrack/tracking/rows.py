@@ -1,5 +1,6 @@
 """What the gateway asks of a scheme: turn its reports into rows."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -27,6 +28,20 @@ class Row(NamedTuple):
     syy: float
     cloud: Cloud | None = None
     tagged: bool | None = None  # whether `target` is a tag; None leaves that to whether the site has tags
+    room: str | None = None  # its name, on a site with rooms; None outside them all
+    room_probability: float = 0.0
+    floor: int = 0
+    gone_out: bool = False  # it has left by an outer door; the rest of the row is where it was last
+
+    @classmethod
+    def without_place(cls, target: int, tagged: bool) -> "Row":
+        """For a site of rooms without positions."""
+        nan = math.nan
+        return cls(target, nan, nan, nan, nan, nan, nan, nan, tagged=tagged)
+
+    @property
+    def has_place(self) -> bool:
+        return math.isfinite(sum(self[1:8]))
 
 
 def too_many_targets(max_targets: int) -> str:
