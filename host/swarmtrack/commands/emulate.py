@@ -11,7 +11,8 @@ from ._options import Overrides
 
 def command(
     scenario: Annotated[
-        str, typer.Argument(help="A site file, or a built-in scenario: walk, turns, crowd, ctci or csifp.")
+        str,
+        typer.Argument(help="A site file, or a built-in scenario: walk, turns, crowd, herd, ctci, csifp."),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the run's files.")] = Path("run"),
     scheme: Annotated[str | None, typer.Option(metavar="NAME", help="In place of the site file's.")] = None,
