@@ -34,7 +34,7 @@ DOCS = Path(__file__).parents[2] / "docs"
         ("count = 9", "", "line 3: nodes: give either file, or count and field_m"),
         ("range_sigma_m = 0.5", "", "line 11: sensor: kind 'range-bearing' also needs range_sigma_m"),
         ("period_s = 1.0", "period_s = 0.3333", "line 1: period_s: must be a whole number of milliseconds"),
-        ("period_s = 1.0", "period_s = 1\nversion = 2", "line 2: version: should be 1, not 2"),
+        ("period_s = 1.0", "period_s = 1\nversion = 3", "line 2: version: should be 1 or 2, not 3"),
         (
             "[target]",
             "[[masks]]\ncentre_m = [1, 1]\nradius_m = 1\n[[masks]]\nradius = 1\n[target]",

@@ -13,4 +13,4 @@ def write_world(site: Site, layout: Layout, world: World, folder: Path) -> None:
     write_readings(site, layout, readings, world.tag_names, folder, tagged=bool(world.tags.any()))
     if (truth := world.truth_rows) is not None:
         named = bool(truth.distinct(TARGET_COLUMN).any())
-        write_truth(map(as_truth, truth.chunks()), world.tag_names, folder, named=named)
+        write_truth(site, map(as_truth, truth.chunks()), world.tag_names, folder, named=named)

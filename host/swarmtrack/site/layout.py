@@ -1,9 +1,10 @@
 """Where a site's nodes stand."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,11 @@ from ..inputs.numbering import Spellings, number_labels
 from ..inputs.table import Table, as_text, read_table, tidy_label, tidy_name, write_table
 from ..limits import MAX_COORDINATE_M, MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES, MAX_NODES
 from .model import Site
+from .room_columns import ON_THE_WALL_M, ROOM_COLUMNS, stated_floors, stated_rooms
+from .rooms import OUTSIDE, OUTSIDE_NAME, UNKNOWN
+
+if TYPE_CHECKING:
+    from .building import Building
 
 _LAYOUT_STREAM = 0  # the emulator numbers its streams from 1
 _REQUIRED = ("node", "x", "y")
@@ -29,12 +35,22 @@ class Layout:
     ids: NDArray[np.int64]
     labels: list[str]  # the node list's `node` column
     names: list[str]
-    xy_m: NDArray[np.float64]
-    z_m: NDArray[np.float64]  # `motion.height_m` where the node list gives none
+    xy_m: NDArray[np.float64]  # all 0 unless `Site.has_positions`
+    z_m: NDArray[np.float64]  # above the node's floor; `motion.height_m` where the node list gives none
     heading_deg: NDArray[np.float64]
     bias: NDArray[np.float64]  # what the node's own sensor adds to its range, energy or signal strength
     sensor: NDArray[np.int64]  # index into `Site.sensor_table`
     field_m: tuple[float, float, float, float]  # least x, least y, greatest x, greatest y
+    room: NDArray[np.int64]  # index into `Site.rooms`, OUTSIDE or UNKNOWN
+    floor: NDArray[np.int64]
+    building: "Building | None" = None  # None on a site with no rooms
+
+    @cached_property
+    def off_wall_m(self) -> NDArray[np.float64]:
+        """`xy_m` for counting walls: a node on a wall is moved to the side of its own room."""
+        if self.building is None:
+            return self.xy_m
+        return np.array(list(map(self.building.inside, self.xy_m, self.room.tolist())))
 
     def find(self, node: int | str) -> int | None:
         """The index of the node with this label, id or name, in any letter case."""
@@ -69,7 +85,7 @@ def load_layout(site: Site, seed: int | None = None) -> Layout:
     labels = [str(node) for node in range(1, count + 1)]
     xy_m = np.floor(shares * site.nodes.field_m * 1e3) / 1e3
     facts = np.hstack([xy_m, np.tile((site.motion.height_m, 0, 0), (count, 1))])
-    return _with_sink(site, ids, labels, labels, facts, np.zeros(count, np.int64))
+    return _in_rooms(site, _with_sink(site, ids, labels, labels, facts, np.zeros(count, np.int64)))
 
 
 def write_nodes(site: Site, layout: Layout, path: Path) -> None:
@@ -81,10 +97,21 @@ def write_nodes(site: Site, layout: Layout, path: Path) -> None:
         [as_text(label), *place, "" if name == label else as_text(name), sensors[sensor]]
         for label, place, name, sensor in zip(layout.labels, places, layout.names, layout.sensor, strict=True)
     ]
+    if site.rooms:
+        rooms = {UNKNOWN: "", OUTSIDE: OUTSIDE_NAME} | dict(
+            enumerate(as_text(room.name) for room in site.rooms)
+        )
+        header += ROOM_COLUMNS
+        rows = [
+            [*row, rooms[room], floor]
+            for row, room, floor in zip(rows, layout.room, layout.floor, strict=True)
+        ]
+    if not site.has_positions:
+        header, *rows = ([row[0], *row[len(_REQUIRED) :]] for row in [header, *rows])
     if layout.labels != [str(node) for node in layout.ids]:  # the air log and the boards know only ids
         header.append("id")
         rows = [[*row, node] for row, node in zip(rows, layout.ids.tolist(), strict=True)]
-    write_table(path, header, rows[1:])
+    write_table(path, map(str, header), rows[1:])
 
 
 def looks_like_degrees(site: Site, xy_m: NDArray[np.float64]) -> bool:
@@ -99,12 +126,17 @@ def looks_like_degrees(site: Site, xy_m: NDArray[np.float64]) -> bool:
 
 
 def _read_layout(site: Site, path: Path) -> Layout:
-    table = read_table(path, _REQUIRED, _OPTIONAL, MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES)
+    table = _read_node_table(site, path)
     if not 1 <= len(table) <= MAX_NODES + sum(not label.strip("0") for label in table.labels("node")):
         raise InputError(f"{path}: lists {len(table):,} nodes, but a site has from 1 to {MAX_NODES:,}")
-    xy_m = np.column_stack([table.numbers(axis, limit=MAX_COORDINATE_M) for axis in "xy"])
+    unplaced_m = None if site.has_positions else 0
+    xy_m = np.column_stack([table.numbers(axis, unplaced_m, MAX_COORDINATE_M) for axis in "xy"])
     labels = _distinct_labels(table)
-    if labels[-1].casefold() in ("total", "sum") and np.allclose(xy_m[-1], xy_m[:-1].sum(axis=0)):
+    if (
+        labels[-1].casefold() in ("total", "sum")
+        and site.has_positions
+        and np.allclose(xy_m[-1], xy_m[:-1].sum(axis=0))
+    ):
         raise table.error(len(table) - 1, "this row is the sum of the others, not a node; delete it")
     ids = np.array(list(number_labels(labels, MAX_NODES).values()))
     if looks_like_degrees(site, xy_m[ids > 0]):
@@ -112,14 +144,14 @@ def _read_layout(site: Site, path: Path) -> Layout:
             f"{path}: x and y look like degrees of longitude and latitude, since as metres the nodes "
             f"would all stand within {np.ptp(xy_m[ids > 0], axis=0).max():.2g} m. Give x and y in metres"
         )
-    for row in np.flatnonzero((ids == 0) & (xy_m != site.nodes.sink_m).any(axis=1)):
+    for row in np.flatnonzero((ids == 0) & (xy_m != (site.nodes.sink_m or 0)).any(axis=1)):
         raise table.error(row, "node 0 is the sink, which stands at nodes.sink_m; number the others from 1")
     order = np.argsort(ids)[np.count_nonzero(ids == 0) :]
     if not len(order):
         raise InputError(f"{path}: lists no node but the sink")
     names = table.names("name")
     z_m = table.numbers("z", site.motion.height_m, MAX_COORDINATE_M)
-    return _with_sink(
+    layout = _with_sink(
         site,
         ids[order],
         [labels[row] for row in order],
@@ -127,6 +159,52 @@ def _read_layout(site: Site, path: Path) -> Layout:
         np.column_stack([xy_m, z_m, table.numbers("heading_deg", 0), table.numbers("bias", 0)])[order],
         _sensor_indices(site, table)[order],
     )
+    return _in_rooms(site, layout, table, order)
+
+
+def _read_node_table(site: Site, path: Path) -> Table:
+    limits = (MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES)
+    if not site.rooms:
+        return read_table(path, _REQUIRED, _OPTIONAL, *limits)
+    table = read_table(path, ["node"], ["x", "y", *_OPTIONAL, *ROOM_COLUMNS], *limits)
+    is_placed = any((table.texts(axis) != "").any() for axis in "xy")
+    if is_placed and not site.has_positions:
+        raise InputError(f"{path}: gives x and y, so the site file needs nodes.sink_m too")
+    if site.has_positions and len(table) and not is_placed:
+        raise InputError(f"{path}: gives no x and y; add them, or remove nodes.sink_m to go by rooms alone")
+    return table
+
+
+def _in_rooms(
+    site: Site, layout: Layout, table: Table | None = None, rows: NDArray[np.intp] | None = None
+) -> Layout:
+    """The layout with its building, and each node's room and floor. `rows` are the nodes' in the table."""
+    if not site.rooms:
+        return layout
+    from .building import Building  # only sites with rooms wait for shapely to load
+
+    building = Building(site.rooms, site.doors, site.building)
+    room, floor = layout.room.copy(), np.full_like(layout.floor, building.ground_floor)
+    if table is not None and rows is not None:
+        stated = stated_rooms(site, table)
+        room[1:], floor[1:] = stated[rows], stated_floors(building, table, stated)[rows]
+        for row, own, xy_m in zip(rows, room[1:].tolist(), layout.xy_m[1:], strict=True):
+            if not site.has_positions and own == UNKNOWN:
+                raise table.error(row, "the node needs a room, since it has no x and y")
+            if site.has_positions and (out_m := np.hypot(*building.inside(xy_m, own) - xy_m)) > ON_THE_WALL_M:
+                raise table.error(row, f"x and y are {out_m:.1f} m outside the room {building.names[own]!r}")
+    if site.nodes.sink_floor is not None:
+        floor[0] = site.nodes.sink_floor
+    if not (site.has_positions and building.is_drawn.any()):
+        return replace(layout, room=room, floor=floor, building=building)
+    room = np.where(room == UNKNOWN, building.room_at(layout.xy_m, floor, ON_THE_WALL_M), room)
+    field_m = _bounds_m(np.vstack([np.reshape(layout.field_m, (2, 2)), building.corners_m]))
+    return replace(layout, room=room, floor=floor, building=building, field_m=field_m)
+
+
+def _bounds_m(xy_m: NDArray[np.float64]) -> tuple[float, float, float, float]:
+    (x0, y0), (x1, y1) = xy_m.min(axis=0).tolist(), xy_m.max(axis=0).tolist()
+    return x0, y0, x1, y1
 
 
 def _distinct_labels(table: Table) -> list[str]:
@@ -161,10 +239,9 @@ def _with_sink(
     sensor: NDArray[np.int64],
 ) -> Layout:
     """`facts` has a row for each node: x, y, z, heading and bias."""
-    facts = np.vstack([(*site.nodes.sink_m, site.motion.height_m, 0, 0), facts])
+    facts = np.vstack([(*(site.nodes.sink_m or (0, 0)), site.motion.height_m, 0, 0), facts])
     xy_m = facts[:, :2].copy()
     spanned = xy_m if site.nodes.field_m is None else np.vstack([xy_m, (0, 0), site.nodes.field_m])
-    (x0, y0), (x1, y1) = spanned.min(axis=0).tolist(), spanned.max(axis=0).tolist()
     return Layout(
         ids=np.insert(ids, 0, 0),
         labels=["0", *labels],
@@ -174,5 +251,7 @@ def _with_sink(
         heading_deg=facts[:, 3],
         bias=facts[:, 4],
         sensor=np.insert(sensor, 0, 0),
-        field_m=(x0, y0, x1, y1),
+        field_m=_bounds_m(spanned),
+        room=np.full(len(xy_m), UNKNOWN),
+        floor=np.zeros(len(xy_m), np.int64),
     )

@@ -4,10 +4,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ..inputs.section import Section
-from ..limits import MAX_COORDINATE_M, MAX_NODES
+from ..limits import MAX_COORDINATE_M, MAX_DOORS, MAX_NODES, MAX_ROOMS
 from ..plugins import is_plugin
 from ..radios.table import Radio
 from ..sensors.kinds import AnySensor
@@ -17,6 +17,7 @@ from .ctci import Ctci
 from .faults import Faults
 from .hardware import Hardware
 from .outputs import Map, Mqtt, Zone
+from .rooms import Door, Fabric, Floor, Presence, Room, room_key
 from .tags import Tag
 from .targets import Target
 
@@ -31,7 +32,8 @@ class Nodes(Section):
     file: Path | None = None
     count: int | None = Field(None, ge=1, le=MAX_NODES)
     field_m: tuple[Length, Length] | None = None
-    sink_m: tuple[Coordinate, Coordinate]
+    sink_m: tuple[Coordinate, Coordinate] | None = None  # unset on a site of rooms without positions
+    sink_floor: Floor | None = None  # the ground floor where unset
     battery_j: float = Field(20_000, gt=0, le=1e12)
     health_s: float = Field(900, ge=1, le=86_400)
 
@@ -74,7 +76,7 @@ class Recording(Section):
 
 
 class Site(Section):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     scheme: str = "frugal"
     seed: int = Field(0, ge=0)
     period_s: float = Field(ge=LEAST_PERIOD_S, le=MAX_PERIOD_S)
@@ -90,6 +92,10 @@ class Site(Section):
     target: Target | None = None
     targets: list[Target] = []
     faults: Faults = Faults()
+    rooms: list[Room] = Field([], max_length=MAX_ROOMS)
+    doors: list[Door] = Field([], max_length=MAX_DOORS)
+    building: Fabric = Fabric()
+    presence: Presence = Presence()
     zones: list[Zone] = []
     mqtt: Mqtt | None = None
     map: Map = Map()
@@ -113,6 +119,32 @@ class Site(Section):
                 raise ValueError(f"{count} zones are named {name!r}")
         return zones
 
+    @field_validator("rooms")
+    @classmethod
+    def _rooms_fit_together(cls, rooms: list[Room]) -> list[Room]:
+        from .floor_plan import room_shapes  # only sites with rooms wait for shapely to load
+
+        for name, count in Counter(room_key(room.name) for room in rooms).items():
+            if count > 1:
+                raise ValueError(f"{count} rooms are named {name!r}; letter case makes no difference")
+        room_shapes(rooms)
+        return rooms
+
+    @field_validator("doors")
+    @classmethod
+    def _doors_join_rooms(cls, doors: list[Door], info: ValidationInfo) -> list[Door]:
+        from .floor_plan import room_shapes, ways_between
+
+        if (rooms := info.data.get("rooms")) is not None:
+            ways_between(rooms, room_shapes(rooms), doors)
+        return doors
+
+    @model_validator(mode="after")
+    def _has_positions_or_rooms(self) -> Self:
+        if not (self.has_positions or (self.rooms and self.nodes.file)):
+            raise ValueError("nodes.sink_m: is missing")
+        return self
+
     @field_validator("tags")
     @classmethod
     def _distinct_ids(cls, tags: list[Tag]) -> list[Tag]:
@@ -120,6 +152,11 @@ class Site(Section):
             if count > 1:
                 raise ValueError(f"{count} tags have the id {tag_id}")
         return tags
+
+    @property
+    def has_positions(self) -> bool:
+        """False on a site that gives only each node's room."""
+        return self.nodes.sink_m is not None
 
     @property
     def plugin_files(self) -> list[Path]:

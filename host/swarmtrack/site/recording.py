@@ -16,6 +16,8 @@ from ..limits import MAX_COORDINATE_M, MAX_RECORDING_FILE_BYTES, MAX_RECORDING_F
 from ..sensors.kinds import KINDS
 from .layout import Layout, looks_like_degrees
 from .model import Site
+from .room_columns import ON_THE_WALL_M, ROOM_COLUMNS, stated_floors, stated_rooms
+from .rooms import AWAY_NAME, OUTSIDE, UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,17 @@ class Truth:
 
     time_s: NDArray[np.float64]
     target: NDArray[np.int64]  # 0 where the file names none
-    xy_m: NDArray[np.float64]
+    xy_m: NDArray[np.float64]  # NaN where only the room is known
+    room: NDArray[np.int64] | None = None  # index into `Site.rooms`, OUTSIDE or UNKNOWN; None with no rooms
+    floor: NDArray[np.int64] | None = None
+
+    def select(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Truth":
+        columns = {name: column[rows] for name, column in vars(self).items() if column is not None}
+        return Truth(**columns)
+
+    def placed(self) -> "Truth":
+        """The entries that give a position."""
+        return self.select(np.isfinite(self.xy_m[:, 0]))
 
 
 @dataclass(frozen=True)
@@ -66,7 +78,7 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
     measurements = _measurements(site, table, layout.sensor[node])
     del table  # the texts of two full files would not fit in memory together
 
-    known = site.recording.truth and read_table(site.recording.truth, ["time", "x", "y"], ["target"], *limits)
+    known = site.recording.truth and _read_truth_table(site, site.recording.truth)
     targets = _as_the_readings_spell_them(known.labels("target") if known else [], tags)
     in_time = _in_order_of_first_reading(tags, time_s)
     numbers = number_labels(filter(None, in_time + sorted(set(targets))), MAX_TAG)
@@ -80,8 +92,8 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
     if not known:
         return RecordedRun(readings, None, tag_names)
     truth_s = times_from(known, origin) if len(time_s) else start_of(known)[1]
-    truth = _truth(known, truth_s, [numbers[label] for label in targets])
-    if looks_like_degrees(site, truth.xy_m):
+    truth = _truth(site, layout, known, truth_s, [numbers[label] for label in targets])
+    if looks_like_degrees(site, truth.placed().xy_m):
         known.warn(0, "x and y hardly change; if they are degrees of longitude and latitude, give metres")
     return RecordedRun(readings, truth, tag_names)
 
@@ -91,7 +103,7 @@ def write_recording(site: Site, layout: Layout, recorded: RecordedRun, folder: P
     readings, truth, names = recorded.readings, recorded.truth, recorded.tag_names
     write_readings(site, layout, [readings], names, folder, tagged=bool(readings.tag.any()))
     if truth is not None:
-        write_truth([truth], names, folder, named=bool(truth.target.any()))
+        write_truth(site, [truth], names, folder, named=bool(truth.target.any()))
 
 
 def write_readings(
@@ -123,15 +135,22 @@ def write_readings(
     write_table(folder / "readings.csv", header, chain.from_iterable(map(rows, chunks)))
 
 
-def write_truth(chunks: Iterable[Truth], tag_names: dict[int, str], folder: Path, *, named: bool) -> None:
+def write_truth(
+    site: Site, chunks: Iterable[Truth], tag_names: dict[int, str], folder: Path, *, named: bool
+) -> None:
     """Write truth.csv a chunk at a time."""
     names = {tag: as_text(name) for tag, name in tag_names.items()}
+    rooms = {UNKNOWN: "", OUTSIDE: AWAY_NAME} | dict(enumerate(as_text(room.name) for room in site.rooms))
 
     def rows(truth: Truth) -> Iterator[tuple[object, ...]]:
         targets = [[names.get(target, target) for target in truth.target.tolist()]] if named else []
-        return zip(truth.time_s.tolist(), *truth.xy_m.T.tolist(), *targets, strict=True)
+        xy_m = np.where(np.isnan(truth.xy_m), np.array(None), truth.xy_m).T.tolist()
+        indoors = []
+        if truth.room is not None and truth.floor is not None:
+            indoors = [[rooms[room] for room in truth.room.tolist()], truth.floor.tolist()]
+        return zip(truth.time_s.tolist(), *xy_m, *targets, *indoors, strict=True)
 
-    header = ["time", "x", "y", *["target"] * named]
+    header = ["time", "x", "y", *["target"] * named, *(ROOM_COLUMNS if site.rooms else ())]
     write_table(folder / "truth.csv", header, chain.from_iterable(map(rows, chunks)))
 
 
@@ -183,8 +202,31 @@ def _measurements(
     return value, bearing_deg
 
 
-def _truth(table: Table, time_s: NDArray[np.float64], targets: list[int]) -> Truth:
-    target = np.array(targets, np.int64)
-    xy_m = np.column_stack([table.numbers(axis, limit=MAX_COORDINATE_M) for axis in "xy"])
+def _read_truth_table(site: Site, path: Path) -> Table:
+    limits = (MAX_RECORDING_FILE_BYTES, MAX_RECORDING_FILE_LINES)
+    if not site.rooms:
+        return read_table(path, ["time", "x", "y"], ["target"], *limits)
+    table = read_table(path, ["time"], ["x", "y", "target", *ROOM_COLUMNS], *limits)
+    if not ("room" in table.columns or {"x", "y"} <= table.columns.keys()):
+        raise InputError(f"{path}: needs the columns x and y, or room")
+    return table
+
+
+def _truth(
+    site: Site, layout: Layout, table: Table, time_s: NDArray[np.float64], targets: list[int]
+) -> Truth:
+    target, xy_m = np.array(targets, np.int64), np.full((len(table), 2), np.nan)
+    is_placed = (table.texts("x") != "") | (table.texts("y") != "") | ("room" not in table.columns)
+    placed = table if is_placed.all() else table.select(is_placed)
+    xy_m[is_placed] = np.column_stack([placed.numbers(axis, limit=MAX_COORDINATE_M) for axis in "xy"])
     order = np.lexsort((xy_m[:, 1], xy_m[:, 0], target, time_s))
-    return Truth(time_s[order], target[order], xy_m[order])
+    if layout.building is None:
+        return Truth(time_s, target, xy_m).select(order)
+    room = stated_rooms(site, table)
+    floor = stated_floors(layout.building, table, room)
+    if not site.has_positions:
+        xy_m[:] = np.nan
+    elif layout.building.is_drawn.any():
+        unnamed = is_placed & (room == UNKNOWN)
+        room[unnamed] = layout.building.room_at(xy_m[unnamed], floor[unnamed], ON_THE_WALL_M)
+    return Truth(time_s, target, xy_m, room, floor).select(order)
