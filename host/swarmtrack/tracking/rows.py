@@ -32,6 +32,7 @@ class Row(NamedTuple):
     room_probability: float = 0.0
     floor: int = 0
     gone_out: bool = False  # it has left by an outer door; the rest of the row is where it was last
+    unheard_s: float = 0.0  # since its last reading, where the tracker knows
 
     @classmethod
     def without_place(cls, target: int, tagged: bool) -> "Row":

@@ -210,7 +210,8 @@ class Targets:
         estimate = track.filter.estimate(self.scene.field_m)
         (sxx, sxy), (_, syy) = estimate.covariance[0, PLACE, PLACE].tolist()
         x, y, vx, vy = estimate.mean[0, MOTION].tolist()
-        return Row(target, x, y, vx, vy, sxx, sxy, syy, tagged=bool(self.tag))
+        unheard_s = track.misses * self.scene.motion.period_s
+        return Row(target, x, y, vx, vy, sxx, sxy, syy, tagged=bool(self.tag), unheard_s=unheard_s)
 
 
 def _scans(evidence: Evidence) -> list[list[int]]:
