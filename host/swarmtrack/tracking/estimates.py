@@ -147,7 +147,7 @@ class EstimateTracker:
         x, y, vx, vy, sxx, sxy, syy = state[:7]
         period_s = self._period_s
         values = (track.target, x, y, vx / period_s, vy / period_s, sxx, sxy, syy, None, track.names[0] > 0)
-        return tuple.__new__(Row, values)
+        return Row(*values)
 
     def _take(self, report: _Report) -> None:
         state = report.state
