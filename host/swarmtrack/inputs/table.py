@@ -6,7 +6,7 @@ import itertools
 import logging
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,6 +24,8 @@ from .text import count_lines, read_lines
 Texts = NDArray[Any]  # of numpy's variable-width strings
 # What may follow each numeric column's name, as in "x (m)" or "time_s". Other columns hold names.
 ColumnUnits = Mapping[str, tuple[str, ...]]
+# For a column, patterns of other headings, best first. They count only where its own name is absent.
+Synonyms = Mapping[str, tuple[str, ...]]
 
 METRES = ("m", "metres", "meters")
 DEGREES = ("deg", "degrees", "°")
@@ -32,6 +34,8 @@ _UNITS = {
     "x": METRES,
     "y": METRES,
     "z": METRES,
+    "easting": METRES,
+    "northing": METRES,
     "heading_deg": DEGREES,
     "bias": (*METRES, "db"),
 }
@@ -138,15 +142,21 @@ def read_table(
     max_bytes: int,
     max_lines: int,
     units: ColumnUnits | None = None,
+    *,
+    one_of: Sequence[Sequence[str]] = ((),),
+    synonyms: Synonyms | None = None,
 ) -> Table:
     """The named columns of a comma, semicolon or tab separated file. Other columns are ignored.
 
-    `units` names numeric columns beyond those of time and place.
+    `units` names numeric columns beyond those of time and place. `one_of` lists sets of columns, of which the
+    file needs at least one whole.
     """
-    units = {**_UNITS, **(units or {})}
+    units, required = {**_UNITS, **(units or {})}, list(required)
+    choices = [[*required, *group] for group in one_of]
     with closing(read_lines(path, max_bytes, max_lines)) as lines:
-        line, delimiter, header = _find_header(path, lines, list(required), units)
-        places = _place_columns(f"{path}, line {line}", header, [*required, *optional], units)
+        line, delimiter, header, names = _find_header(path, lines, choices, units, synonyms or {})
+        wanted = [*required, *optional, *(column for group in one_of for column in group if column in names)]
+        places = _place_columns(f"{path}, line {line}", header, names, wanted, units)
         # Filled in place, since joining chunks would take twice the memory.
         most_rows, count = count_lines(path), 0
         numbers = np.empty(most_rows, np.int64)
@@ -216,18 +226,28 @@ def _column_name(cell: str, units: ColumnUnits) -> str:
     return "_".join(words)
 
 
+def _column_names(cells: list[str], units: ColumnUnits, synonyms: Synonyms) -> list[str]:
+    names = [_column_name(cell, units) for cell in cells]
+    for column, patterns in synonyms.items():
+        found = (name for pattern in patterns for name in names if re.fullmatch(pattern, name))
+        if column not in names and (synonym := next(found, None)):
+            names[names.index(synonym)] = column
+    return names
+
+
 def _find_header(
-    path: Path, lines: Iterator[str], required: list[str], units: ColumnUnits
-) -> tuple[int, str, list[str]]:
-    """Read up to the line that names the required columns: its number, its delimiter and its cells."""
-    best_count, problem = 0, f"{path}: found no header with the columns {', '.join(required)}"
+    path: Path, lines: Iterator[str], choices: list[list[str]], units: ColumnUnits, synonyms: Synonyms
+) -> tuple[int, str, list[str], list[str]]:
+    """Read up to the line that names one choice of columns: its number, delimiter, cells and columns."""
+    best_count, problem = 0, f"{path}: found no header with the columns {', '.join(choices[0])}"
     for number, line in enumerate(itertools.islice(lines, MAX_TITLE_LINES), 1):
         for delimiter in ",;\t":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            names = {_column_name(cell, units) for cell in cells}
+            names = _column_names(cells, units, synonyms)
+            required = min(choices, key=lambda columns: len({*columns}.difference(names)))
             missing = [name for name in required if name not in names]
             if not missing:
-                return number, delimiter, cells
+                return number, delimiter, cells, names
             if len(required) - len(missing) > best_count:
                 best_count = len(required) - len(missing)
                 found = ", ".join(repr(cell.strip()) for cell in cells)
@@ -241,8 +261,9 @@ def _with_unit(column: str, units: ColumnUnits) -> str:
     return f"{column!r} (in {units[column][0]})" if units.get(column) else repr(column)
 
 
-def _place_columns(where: str, header: list[str], wanted: list[str], units: ColumnUnits) -> dict[str, int]:
-    names = [_column_name(cell, units) for cell in header]
+def _place_columns(
+    where: str, header: list[str], names: list[str], wanted: list[str], units: ColumnUnits
+) -> dict[str, int]:
     others = [name for name in names if name not in wanted]
     for column in wanted:
         if names.count(column) > 1:

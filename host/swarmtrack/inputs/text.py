@@ -12,12 +12,7 @@ from ..limits import MAX_LINE_CHARACTERS
 def read_lines(path: Path, max_bytes: int, max_lines: int) -> Generator[str, None, None]:
     """The file's lines, with plain newlines and no byte-order mark."""
     try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{path}: not a file")
-        if status.st_size > max_bytes:
-            raise InputError(f"{path}: larger than the limit of {max_bytes >> 20} MiB")
-        if status.st_size > max_lines and count_lines(path) > max_lines:
+        if check_file(path, max_bytes) > max_lines and count_lines(path) > max_lines:
             raise InputError(f"{path}: longer than the limit of {max_lines:,} lines")
         with path.open(encoding="utf-8-sig") as file:
             for number in itertools.count(1):
@@ -33,6 +28,16 @@ def read_lines(path: Path, max_bytes: int, max_lines: int) -> Generator[str, Non
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it with the encoding UTF-8") from None
+
+
+def check_file(path: Path, max_bytes: int) -> int:
+    """Its size in bytes."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(f"{path}: not a file")
+    if status.st_size > max_bytes:
+        raise InputError(f"{path}: larger than the limit of {max_bytes >> 20} MiB")
+    return status.st_size
 
 
 def count_lines(path: Path) -> int:

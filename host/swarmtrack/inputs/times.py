@@ -15,6 +15,7 @@ _MAX_DAYS = MAX_RECORDING_S // 86_400
 # A first or last time is remarked on if it is this far from the others, and this many times their span.
 _STRAY_GAP_S = 3600
 _STRAY_SPANS = 10
+_LOG_MARGIN_S = 60  # receivers log a point at least this often, so the ends can be interpolated
 _SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2099, as a spreadsheet counts days
 
 
@@ -41,12 +42,35 @@ def times_from(table: Table, origin: Origin) -> NDArray[np.float64]:
     return _checked(table, _seconds(table, origin))
 
 
+def meeting(table: Table, origin: Origin, duration_s: float) -> Table:
+    """The rows of a receiver's log, which may span months, from just before a recording to just after."""
+    if not (origin.tzinfo if isinstance(origin, datetime) else origin):
+        raise table.error(
+            0,
+            "its times are UTC, but the readings' have no zone or count from 0; "
+            "give the readings as Unix times, or as stamps such as 2026-03-01T10:00:00+01:00",
+        )
+    time_s = _seconds(table, origin)
+    is_near = (time_s >= -_LOG_MARGIN_S) & (time_s <= duration_s + _LOG_MARGIN_S)
+    if not is_near.any():
+        row = abs(time_s - duration_s / 2).argmin()
+        gap_s, side = max((-time_s[row], "before"), (time_s[row] - duration_s, "after"))
+        raise table.error(
+            row,
+            f"even this point is {gap_s / 3600:,.2f} hours {side} the readings; "
+            "is it the right track, and are both clocks and time zones right?",
+        )
+    return table.select(is_near)
+
+
 def _seconds(table: Table, origin: Origin) -> NDArray[np.float64]:
     stamps = table.stamps("time")
     if not len(table):
         return np.empty(0)
     if stamps is None and isinstance(origin, int):
         return np.round(table.numbers("time") - origin, 6) if origin else table.numbers("time")
+    if stamps and stamps[0].tzinfo and isinstance(origin, int) and origin:  # a Unix time
+        return np.array([stamp.timestamp() - origin for stamp in stamps]).round(6)
     if stamps and isinstance(origin, datetime) and (stamps[0].tzinfo is None) == (origin.tzinfo is None):
         return np.array([(stamp - origin).total_seconds() for stamp in stamps])
     raise table.error(0, "give the times as the readings do: in seconds, or as stamps with or without a zone")

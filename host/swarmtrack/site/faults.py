@@ -5,11 +5,11 @@ from typing import Annotated
 from pydantic import Field, NonNegativeInt
 
 from ..inputs.section import Section
-from ..limits import MAX_RECORDING_S, MAX_TAG
+from ..limits import MAX_RUN_S, MAX_TAG
 from .targets import Number, Point
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Duration = Annotated[float, Field(ge=0.001, le=MAX_RECORDING_S)]
+Duration = Annotated[float, Field(ge=0.001, le=MAX_RUN_S)]
 Sigmas = Annotated[float, Field(ge=0, le=100)]
 TagId = Annotated[int, Field(ge=1, le=MAX_TAG)]
 

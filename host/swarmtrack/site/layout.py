@@ -4,16 +4,19 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError, suggestion
+from ..inputs.gpx import is_gpx, read_waypoints
 from ..inputs.numbering import Spellings, number_labels
 from ..inputs.table import Table, as_text, read_table, tidy_label, tidy_name, write_table
 from ..limits import MAX_COORDINATE_M, MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES, MAX_NODES
 from .model import Site
+from .outputs import Map
+from .places import DEGREES, METRES, PROJECTED, SYNONYMS, place_nodes
 from .room_columns import ON_THE_WALL_M, ROOM_COLUMNS, stated_floors, stated_rooms
 from .rooms import OUTSIDE, OUTSIDE_NAME, UNKNOWN
 
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 _LAYOUT_STREAM = 0  # the emulator numbers its streams from 1
 _REQUIRED = ("node", "x", "y")
 _OPTIONAL = ("z", "heading_deg", "bias", "name", "sensor")
+_NODE_SYNONYMS = {"node": ("node_?(?:id|name|number|no)", "id", "name")}
 # Points that span less than this share of a sensor's reach are all one place to it. A degree is 111 km,
 # so in degrees any site up to a hundred reaches wide is that small.
 _ONE_PLACE_REACHES = 1e-3
@@ -43,6 +47,7 @@ class Layout:
     field_m: tuple[float, float, float, float]  # least x, least y, greatest x, greatest y
     room: NDArray[np.int64]  # index into `Site.rooms`, OUTSIDE or UNKNOWN
     floor: NDArray[np.int64]
+    map: Map  # the site file's, and what the node list adds: where these metres are on Earth
     building: "Building | None" = None  # None on a site with no rooms
 
     @cached_property
@@ -114,6 +119,16 @@ def write_nodes(site: Site, layout: Layout, path: Path) -> None:
     write_table(path, map(str, header), rows[1:])
 
 
+def saved_keys(site: Site, layout: Layout) -> dict[str, Any]:
+    """The overrides with which a saved site goes with the nodes.csv of `write_nodes`, which is in metres."""
+    keys: dict[str, Any] = {"nodes.file": "nodes.csv"}
+    if layout.map != site.map:
+        keys["map"] = layout.map.model_dump(mode="json", exclude_defaults=True)
+    if site.has_positions:
+        keys |= {"nodes.sink_m": layout.xy_m[0].tolist(), "nodes.sink_deg": None}
+    return keys
+
+
 def looks_like_degrees(site: Site, xy_m: NDArray[np.float64]) -> bool:
     """Whether the points could be longitudes and latitudes, and make no sense as metres."""
     if not len(xy_m):
@@ -126,7 +141,7 @@ def looks_like_degrees(site: Site, xy_m: NDArray[np.float64]) -> bool:
 
 
 def _read_layout(site: Site, path: Path) -> Layout:
-    table = _read_node_table(site, path)
+    site, table = place_nodes(site, _read_node_table(site, path))
     if not 1 <= len(table) <= MAX_NODES + sum(not label.strip("0") for label in table.labels("node")):
         raise InputError(f"{path}: lists {len(table):,} nodes, but a site has from 1 to {MAX_NODES:,}")
     unplaced_m = None if site.has_positions else 0
@@ -142,7 +157,8 @@ def _read_layout(site: Site, path: Path) -> Layout:
     if looks_like_degrees(site, xy_m[ids > 0]):
         raise InputError(
             f"{path}: x and y look like degrees of longitude and latitude, since as metres the nodes "
-            f"would all stand within {np.ptp(xy_m[ids > 0], axis=0).max():.2g} m. Give x and y in metres"
+            f"would all stand within {np.ptp(xy_m[ids > 0], axis=0).max():.2g} m. "
+            "Name the columns longitude and latitude, or give metres"
         )
     for row in np.flatnonzero((ids == 0) & (xy_m != (site.nodes.sink_m or 0)).any(axis=1)):
         raise table.error(row, "node 0 is the sink, which stands at nodes.sink_m; number the others from 1")
@@ -163,13 +179,23 @@ def _read_layout(site: Site, path: Path) -> Layout:
 
 
 def _read_node_table(site: Site, path: Path) -> Table:
-    limits = (MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES)
+    if is_gpx(path):
+        table = read_waypoints(path)
+    else:
+        table = read_table(
+            path,
+            ["node"],
+            [*_OPTIONAL, *((*METRES, *ROOM_COLUMNS) if site.rooms else ())],
+            MAX_NODE_FILE_BYTES,
+            MAX_NODE_FILE_LINES,
+            one_of=[METRES, DEGREES, PROJECTED, *([()] if site.rooms else [])],
+            synonyms=SYNONYMS | _NODE_SYNONYMS,
+        )
     if not site.rooms:
-        return read_table(path, _REQUIRED, _OPTIONAL, *limits)
-    table = read_table(path, ["node"], ["x", "y", *_OPTIONAL, *ROOM_COLUMNS], *limits)
-    is_placed = any((table.texts(axis) != "").any() for axis in "xy")
+        return table
+    is_placed = any((table.texts(axis) != "").any() for axis in (*METRES, *DEGREES, *PROJECTED))
     if is_placed and not site.has_positions:
-        raise InputError(f"{path}: gives x and y, so the site file needs nodes.sink_m too")
+        raise InputError(f"{path}: gives places, so the site file needs nodes.sink_m too, or nodes.sink_deg")
     if site.has_positions and len(table) and not is_placed:
         raise InputError(f"{path}: gives no x and y; add them, or remove nodes.sink_m to go by rooms alone")
     return table
@@ -254,4 +280,5 @@ def _with_sink(
         field_m=_bounds_m(spanned),
         room=np.full(len(xy_m), UNKNOWN),
         floor=np.zeros(len(xy_m), np.int64),
+        map=site.map,
     )

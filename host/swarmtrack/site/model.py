@@ -16,7 +16,7 @@ from .csifp import Csifp
 from .ctci import Ctci
 from .faults import Faults
 from .hardware import Hardware
-from .outputs import Map, Mqtt, Zone
+from .outputs import Latitude, Longitude, Map, Mqtt, Zone
 from .rooms import Door, Fabric, Floor, Presence, Room, room_key
 from .tags import Tag
 from .targets import Target
@@ -33,6 +33,7 @@ class Nodes(Section):
     count: int | None = Field(None, ge=1, le=MAX_NODES)
     field_m: tuple[Length, Length] | None = None
     sink_m: tuple[Coordinate, Coordinate] | None = None  # unset on a site of rooms without positions
+    sink_deg: tuple[Latitude, Longitude] | None = None  # in place of sink_m
     sink_floor: Floor | None = None  # the ground floor where unset
     battery_j: float = Field(20_000, gt=0, le=1e12)
     health_s: float = Field(900, ge=1, le=86_400)
@@ -43,6 +44,8 @@ class Nodes(Section):
             raise ValueError("give either file or count, not both")
         if self.file is None and (self.count is None or self.field_m is None):
             raise ValueError("give either file, or count and field_m")
+        if self.sink_m and self.sink_deg:
+            raise ValueError("give either sink_m or sink_deg, not both")
         return self
 
 
@@ -141,7 +144,7 @@ class Site(Section):
 
     @model_validator(mode="after")
     def _has_positions_or_rooms(self) -> Self:
-        if not (self.has_positions or (self.rooms and self.nodes.file)):
+        if self.nodes.sink_m is None and self.nodes.file is None:  # a node list may hold the sink
             raise ValueError("nodes.sink_m: is missing")
         return self
 
@@ -156,7 +159,7 @@ class Site(Section):
     @property
     def has_positions(self) -> bool:
         """False on a site that gives only each node's room."""
-        return self.nodes.sink_m is not None
+        return bool(self.nodes.sink_m or self.nodes.sink_deg or not self.rooms)
 
     @property
     def plugin_files(self) -> list[Path]:

@@ -1,11 +1,19 @@
 """The site file's tables for what the gateway tells the outside: zones, MQTT and the map."""
 
+import re
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from ..inputs.section import Section
+
+Latitude = Annotated[float, Field(ge=-89, le=89)]
+Longitude = Annotated[float, Field(ge=-180, le=180)]
+
+_EPSG = re.compile(r"(?:EPSG ?:? ?)?(\d{4,6})")
+_UTM = re.compile(r"(?:WGS ?84 ?/? ?)?UTM ?(?:ZONE ?)?0?([1-9]|[1-5]\d|60) ?(N|NORTH|SOUTH)")
+_UTM_ZONE_0 = {"N": 32_600, "S": 32_700}  # the EPSG's numbers for WGS 84
 
 
 class Zone(Section):
@@ -45,13 +53,31 @@ class Mqtt(Section):
 
 
 class Map(Section):
-    """Where the site's (0, 0) is on Earth, and a picture to draw the site on."""
+    """Where the site is on Earth, and a picture to draw the site on."""
 
-    latitude: float | None = Field(None, ge=-89, le=89)
-    longitude: float | None = Field(None, ge=-180, le=180)
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
+    at_m: tuple[float, float] = (0, 0)  # the site's point that is there
     rotation_deg: float = 0  # of the site's +x, counter-clockwise from east
+    crs: str | None = None  # the projected system of the node list, as "EPSG:32633"
     plan: Path | None = None
     plan_m: tuple[float, float, float, float] | None = None  # its left, bottom, right and top; else the field
+
+    @field_validator("crs", mode="before")
+    @classmethod
+    def _epsg_code(cls, crs: Any) -> str | None:
+        """PROJ would take other names too, but guesses at them, and may pick another datum."""
+        if crs is None:
+            return None
+        text = " ".join(str(crs).upper().split())
+        if code := _EPSG.fullmatch(text):
+            return f"EPSG:{code[1]}"
+        if zone := _UTM.fullmatch(text):
+            return f"EPSG:{_UTM_ZONE_0[zone[2][0]] + int(zone[1])}"
+        raise ValueError(
+            'write a code such as "EPSG:32633", or a zone as "UTM 33 north" or "UTM 33 south" '
+            "(a letter S may mean a band in the north)"
+        )
 
     @model_validator(mode="after")
     def _both_coordinates(self) -> Self:

@@ -1,7 +1,7 @@
 """Recorded readings, and the truth beside them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..inputs.gpx import is_gpx, read_track
 from ..inputs.numbering import Spellings, number_labels
 from ..inputs.table import Table, as_text, read_table, write_table
-from ..inputs.times import start_of, times_from
+from ..inputs.times import Origin, meeting, start_of, times_from
 from ..limits import MAX_COORDINATE_M, MAX_RECORDING_FILE_BYTES, MAX_RECORDING_FILE_LINES, MAX_TAG
 from ..sensors.kinds import KINDS
 from .layout import Layout, looks_like_degrees
 from .model import Site
+from .places import DEGREES, METRES, SYNONYMS, place_truth
 from .room_columns import ON_THE_WALL_M, ROOM_COLUMNS, stated_floors, stated_rooms
 from .rooms import AWAY_NAME, OUTSIDE, UNKNOWN
 
@@ -78,7 +80,12 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
     measurements = _measurements(site, table, layout.sensor[node])
     del table  # the texts of two full files would not fit in memory together
 
-    known = site.recording.truth and _read_truth_table(site, site.recording.truth)
+    known = None
+    if path := site.recording.truth:
+        known = (
+            _read_walk(site, path, origin, time_s, tags) if is_gpx(path) else _read_truth_table(site, path)
+        )
+        known = place_truth(layout.map, layout.xy_m, known)
     targets = _as_the_readings_spell_them(known.labels("target") if known else [], tags)
     in_time = _in_order_of_first_reading(tags, time_s)
     numbers = number_labels(filter(None, in_time + sorted(set(targets))), MAX_TAG)
@@ -205,11 +212,20 @@ def _measurements(
 def _read_truth_table(site: Site, path: Path) -> Table:
     limits = (MAX_RECORDING_FILE_BYTES, MAX_RECORDING_FILE_LINES)
     if not site.rooms:
-        return read_table(path, ["time", "x", "y"], ["target"], *limits)
-    table = read_table(path, ["time"], ["x", "y", "target", *ROOM_COLUMNS], *limits)
-    if not ("room" in table.columns or {"x", "y"} <= table.columns.keys()):
+        return read_table(path, ["time"], ["target"], *limits, one_of=[METRES, DEGREES], synonyms=SYNONYMS)
+    optional = [*METRES, "target", *ROOM_COLUMNS]
+    table = read_table(path, ["time"], optional, *limits, one_of=[DEGREES, ()], synonyms=SYNONYMS)
+    if not any(table.columns.keys() >= {*columns} for columns in (METRES, DEGREES, ["room"])):
         raise InputError(f"{path}: needs the columns x and y, or room")
     return table
+
+
+def _read_walk(site: Site, path: Path, origin: Origin, time_s: NDArray[np.float64], tags: list[str]) -> Table:
+    """What a receiver logged during the readings. A track named as a tag is that tag's."""
+    table = meeting(read_track(path), origin, time_s.max(initial=0))
+    carried = {tag.name: str(tag.id) for tag in site.tags if tag.name} | {tag: tag for tag in tags}
+    targets = np.array([carried.get(name, "") for name in table.labels("track")], np.dtypes.StringDType())
+    return replace(table, columns=table.columns | {"target": targets})
 
 
 def _truth(

@@ -6,11 +6,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from ..inputs.section import Section
-from ..limits import MAX_COORDINATE_M, MAX_RECORDING_S, MAX_TAG, MAX_TARGETS
+from ..limits import MAX_COORDINATE_M, MAX_RUN_S, MAX_TAG, MAX_TARGETS
 
 Number = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 Point = tuple[Number, Number]
-Seconds = Annotated[float, Field(ge=0, le=MAX_RECORDING_S)]
+Seconds = Annotated[float, Field(ge=0, le=MAX_RUN_S)]
 
 
 class Target(Section):
@@ -19,7 +19,7 @@ class Target(Section):
     count: int = Field(default=1, ge=0, le=MAX_TARGETS)
     tag: int | None = Field(default=None, ge=1, le=MAX_TAG)  # of the first; the others count on
     enter_s: Seconds = 0
-    duration_s: float | None = Field(default=None, gt=0, le=MAX_RECORDING_S)  # it turns back at the edges
+    duration_s: float | None = Field(default=None, gt=0, le=MAX_RUN_S)  # it turns back at the edges
     free_s: float | None = Field(default=None, gt=0, le=3600)  # drawn again if it leaves the field
 
     start_m: Point | None = None  # anywhere where unset, or where there are several

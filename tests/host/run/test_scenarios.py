@@ -160,8 +160,8 @@ def test_a_steered_target_goes_where_it_is_dragged_and_the_run_replays(small_sit
         ("target.start_m=[500,0]", "outside the field"),
         ("target.velocity_m_s=[50,0]", "no path of 60 s"),
         ("targets=[{tag=1,count=2},{tag=2}]", "same tag"),
-        ("targets=[{count=1000,duration_s=86400}]", "at most 20,000,000"),
-        ("targets=[{count=100,duration_s=86400}]", "the limit is 20,000,000"),
+        ("targets=[{count=1000,duration_s=432000}]", "at most 100,000,000"),
+        ("targets=[{count=100,duration_s=432000}]", "the limit is 100,000,000"),
         ("target.waypoints_m=[[0,0],[1,1]]", "needs speed_m_s"),
     ],
 )

@@ -13,6 +13,7 @@ from swarmtrack_protocol.messages.readings import decode_readings, is_raw
 
 from ...limits import MAX_RECORDING_FILE_BYTES, MAX_RECORDING_FILE_LINES, MAX_RECORDING_S
 from ...site import Layout, Site, dump_site, write_nodes
+from ...site.layout import saved_keys
 from ...site.recording import measured_columns
 from ...wire.format import WireFormat
 from ...wire.units import angle_deg
@@ -103,8 +104,7 @@ class Recorder:
         for name in ("nodes.csv", "scenario.toml", "readings.csv"):
             privacy.make_file(folder / name, self._file_mode)
         write_nodes(self._site, self._layout, folder / "nodes.csv")
-        changes = {
-            "nodes.file": "nodes.csv",
+        changes = saved_keys(self._site, self._layout) | {
             "recording": {"readings": "readings.csv"},
             "hardware.key_file": str(self._site.hardware.key_file),
             "tracking.stream": None,
