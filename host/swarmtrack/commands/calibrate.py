@@ -17,7 +17,7 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="In place of the site file's.")
     ] = None,
     truth: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Where the walker was: time, x and y.")
+        Path | None, typer.Option(metavar="FILE", help="Where the walker was: a table, or a GPX track.")
     ] = None,
     no_truth: Annotated[bool, typer.Option("--no-truth", help="Ignore the site file's truth.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an earlier calibration in DIR.")] = False,

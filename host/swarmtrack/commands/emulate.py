@@ -46,4 +46,4 @@ def command(
             run = terminal.emulate_with_progress(site, seed)
             keeping.enter_context(until_stopped())
         outputs.write_run(run, out)
-        typer.echo(terminal.describe(run.summary, out))
+        typer.echo(terminal.describe(run.summary, out, terminal.place_of(run.layout)))

@@ -146,4 +146,25 @@ def _batteries(emulation: "Emulation") -> dict[str, Any]:
         first = min(lives_s, key=lives_s.__getitem__)
         figures["first_to_run_out"] = {"node": first, "at_s": lives_s[first]}
     figures["life_days"] = {str(node): float(f"{life_s / DAY_S:.4g}") for node, life_s in lives_s.items()}
+    figures["shortest_lives"] = _shortest_lives(emulation, lives_s)
     return figures
+
+
+def _shortest_lives(emulation: "Emulation", lives_s: dict[int, float]) -> dict[str, Any]:
+    """Of the nodes, and of the tag boards, since each are changed on a round of their own."""
+    layout, described = emulation.layout, {tag.id: tag.name for tag in emulation.site.tags}
+    names = {
+        "node": dict(zip(layout.ids.tolist(), layout.names, strict=True)),
+        "tag": {board.id: described.get(board.id) or str(board.id) for board in emulation.network.tags},
+    }
+    shortest = {}
+    for role, named in names.items():
+        if boards := sorted(named.keys() & lives_s.keys(), key=lambda board: (lives_s[board], board)):
+            days = [lives_s[board] / DAY_S for board in boards]
+            shortest[role] = {
+                "id": boards[0],
+                "name": named[boards[0]],
+                "days": days[0],
+                "median_days": float(np.median(days)),
+            }
+    return shortest

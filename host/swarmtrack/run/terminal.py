@@ -4,11 +4,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from ..radios.profile import RADIOS
-from ..site import Site
+from ..site import Layout, Site
+from ..site.earth import describe_place, frame_of
+from ..site.places import checked_frame
 from .emulation import emulate
 from .result import Run
-from .summary import DAY_S
+from .scoring import GOSPA_CUTOFF_M
+from .summary import DAY_S, HOUR_S
 
 
 def emulate_with_progress(site: Site, seed: int | None) -> Run:
@@ -23,29 +27,57 @@ def emulate_with_progress(site: Site, seed: int | None) -> Run:
 
 
 def headline(summary: dict[str, Any]) -> str:
-    return "{scheme} on {nodes:,} nodes for {duration_s:.7g} s, seed {seed}".format_map(summary)
+    size, unit = time_unit(summary["duration_s"])
+    length = f"{summary['duration_s'] / size:.{7 if size == 1 else 4}g} {unit}"
+    return f"{summary['scheme']} on {summary['nodes']:,} nodes for {length}, seed {summary['seed']}"
+
+
+def time_unit(duration_s: float) -> tuple[int, str]:
+    """The seconds and the name of the largest unit of which a span has at least two."""
+    units = ((DAY_S, "days"), (HOUR_S, "hours"))
+    return next((unit for unit in units if duration_s >= 2 * unit[0]), (1, "s"))
 
 
 def accuracy(summary: dict[str, Any]) -> str:
     if summary.get("rmse_m") is None:
         count = summary["tracks"]
         return f"{count} track{'s' * (count != 1)}" if count else "no target was tracked"
-    parts = [f"RMSE {summary['rmse_m']:.3g} m"]
+    parts = [f"RMSE {_rounded(summary['rmse_m'])} m"]
     if summary.get("bound_m"):
-        parts[0] += f" (bound {summary['bound_m']:.2g} m)"
-    parts.append(f"coverage {summary['coverage']:.0%}")
-    if "targets" in summary:
+        parts[0] += f" (bound {_rounded(summary['bound_m'], 2)} m)"
+    parts.append(f"coverage {summary['coverage']:.0%}" + " for the worst target" * ("targets" in summary))
+    # Beyond its cut-off GOSPA only counts the targets, and no switch of id is seen.
+    if "targets" in summary and summary["rmse_m"] < GOSPA_CUTOFF_M:
         parts += [f"GOSPA {summary['gospa_m']:.3g} m", f"{summary['id_switches']} id switches"]
     return ", ".join(parts)
 
 
-def describe(summary: dict[str, Any], folder: Path) -> str:
-    energy_j, network, batteries = summary["energy_j"], summary["network"], summary["batteries"]
-    lines = {
-        "track": accuracy(summary),
-        "energy": "{tracking:.3g} J tracking, {setup:.3g} J set-up (first-order model)".format_map(energy_j),
-        "radio": f"{network['packets']:,} packets, {network['bytes']:,} bytes",
-    }
+def has_real_batteries(summary: dict[str, Any]) -> bool:
+    """Whether the radio profile is a board's, under which a battery's life means something."""
+    batteries = summary["batteries"]
+    return not RADIOS[batteries["profile"]].is_ideal and bool(batteries.get("shortest_lives"))
+
+
+def key_figures(summary: dict[str, Any]) -> str:
+    """One line, for the top of the report."""
+    if not has_real_batteries(summary):
+        return f"{accuracy(summary)}, {summary['energy_j']['tracking']:.3g} J for the whole network"
+    lives = summary["batteries"]["shortest_lives"].items()
+    days = ", ".join(f"{role}s last {_rounded(life['days'])} days" for role, life in lives)
+    return f"{days.capitalize()}; {accuracy(summary)}"
+
+
+def describe(summary: dict[str, Any], folder: Path, place: str | None = None) -> str:
+    network, batteries = summary["network"], summary["batteries"]
+    lines = _lives(batteries) if has_real_batteries(summary) else {}
+    lines["track"] = accuracy(summary)
+    lines["energy"] = _energy(summary)
+    if batteries.get("ran_out"):
+        first = batteries["first_to_run_out"]
+        lines["battery"] = (
+            f"{batteries['ran_out']} ran out, node {first['node']} first, at {first['at_s']:.0f} s"
+        )
+    lines["radio"] = f"{network['packets']:,} packets, {network['bytes']:,} bytes"
     if network["reports"]:
         lines["radio"] += f", {network['delivery_ratio']:.1%} of {network['reports']:,} reports delivered"
     if network["resent_share"]:
@@ -59,17 +91,45 @@ def describe(summary: dict[str, Any], folder: Path) -> str:
             f"{outside:,} of {summary['nodes']:,} nodes had not joined by time 0; "
             "`swarmtrack check` names those out of the radio's reach"
         )
-    if batteries.get("ran_out"):
-        first = batteries["first_to_run_out"]
-        lines["battery"] = (
-            f"{batteries['ran_out']} ran out, node {first['node']} first, at {first['at_s']:.0f} s"
-        )
-    elif not RADIOS[batteries["profile"]].is_ideal and (first := batteries.get("first_to_run_out")):
-        lines["battery"] = (
-            f"node {first['node']} runs out first, after {first['at_s'] / DAY_S:.3g} days; "
-            f"radios on {batteries['radio_on_share']:.2%} of the time ({batteries['profile']})"
-        )
+    if place:
+        lines["place"] = place
     if "warning" in summary:
         lines["warning"] = summary["warning"]
     lines["report"] = str(folder / "report.png")
     return "\n".join([headline(summary), *(f"  {name:8} {text}" for name, text in lines.items())])
+
+
+def place_of(layout: Layout) -> str | None:
+    """Where the sink is on Earth, since only a person can tell that a zone is wrong."""
+    if frame_of(layout.map) is None:
+        return None
+    try:
+        frame = checked_frame(layout.map, layout.xy_m, "an export in degrees")
+    except InputError as error:
+        return str(error)
+    return f"the sink is at {describe_place(frame.to_earth(layout.xy_m[:1])[0])}"
+
+
+def _lives(batteries: dict[str, Any]) -> dict[str, str]:
+    return {
+        f"{role}s": f"batteries last {_rounded(life['days'])} days: {role} {life['name']} runs out first, "
+        f"and the median after {_rounded(life['median_days'])}"
+        for role, life in batteries["shortest_lives"].items()
+    }
+
+
+def _energy(summary: dict[str, Any]) -> str:
+    if not has_real_batteries(summary):
+        return "{tracking:.3g} J tracking, {setup:.3g} J set-up (first-order model)".format_map(
+            summary["energy_j"]
+        )
+    batteries = summary["batteries"]
+    return (
+        f"{_rounded(batteries['tracking_j'])} J tracking, "
+        f"with radios on {batteries['radio_on_share']:.2%} of the time ({batteries['profile']})"
+    )
+
+
+def _rounded(value: float, digits: int = 3) -> str:
+    """To so many digits, without an exponent."""
+    return f"{float(f'{value:.{digits}g}'):,.12g}"
