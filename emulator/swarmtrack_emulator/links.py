@@ -3,16 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from random import Random
 
 from .board import VirtualBoard
 from .medium import Medium, Place
+from .obstacles import PATH_EXPONENT, Obstacles
 
-PATH_EXPONENT = 3.0
+HELD_PLACES = 1024  # whose distances to every node are kept
 
 
 @dataclass(frozen=True)
-class Wall:
+class Partition:
     """For a time, no packet crosses the line through two points."""
 
     from_s: float
@@ -31,20 +33,31 @@ class LinkFaults:
     burst_s: float = 2.0
     one_way_share: float = 0.0
     shadowing_db: float = 0.0
-    walls: Sequence[Wall] = field(default_factory=tuple)
+    partitions: Sequence[Partition] = field(default_factory=tuple)
 
 
 class Links:
     """Bursts follow a Gilbert-Elliott chain for each pair of boards; shadowing is log-normal and fixed."""
 
-    def __init__(self, medium: Medium, faults: LinkFaults, seed: int) -> None:
+    def __init__(
+        self, medium: Medium, faults: LinkFaults, seed: int, obstacles: Obstacles | None = None
+    ) -> None:
+        self.obstacles = obstacles
+        if obstacles:
+            self._to_nodes_m = lru_cache(HELD_PLACES)(obstacles.open_distances_m)
         self.medium = medium
         self.faults = faults
         self.seed = seed
         self._random = Random(f"{seed} loss").random
         self._ranges_m: dict[tuple[int, int], float] = {}
         self._bursts: dict[tuple[int, int], tuple[float, bool]] = {}
-        if faults.burst_share or faults.one_way_share or faults.shadowing_db or faults.walls:
+        if (
+            faults.burst_share
+            or faults.one_way_share
+            or faults.shadowing_db
+            or faults.partitions
+            or obstacles
+        ):
             medium.loses = self._loses
         elif faults.loss:
             medium.loses = self._loses_at_random
@@ -57,15 +70,24 @@ class Links:
         if link not in self._ranges_m:
             self._ranges_m[link] = self._range_m(*link)
         from_m, to_m = self.medium.places_m[sender.index], self.medium.places_m[receiver.index]
-        if math.dist(from_m, to_m) > self._ranges_m[link]:
+        if self._distance_m(min(link), max(link)) > self._ranges_m[link]:
             return True
         now_s = self.medium.loop.now_s
-        for wall in self.faults.walls:
-            if wall.from_s <= now_s < wall.until_s and wall.side(from_m) != wall.side(to_m):
+        for cut in self.faults.partitions:
+            if cut.from_s <= now_s < cut.until_s and cut.side(from_m) != cut.side(to_m):
                 return True
         if self.faults.burst_share and self._in_burst((min(link), max(link)), now_s):
             return True
         return self._loses_at_random(sender, receiver)
+
+    def _distance_m(self, first: int, second: int) -> float:
+        """That in the open which would lose as much. Walls are not counted between two carried boards."""
+        medium, obstacles = self.medium, self.obstacles
+        if obstacles is None or first in medium.carried_floors:
+            return math.dist(medium.places_m[first], medium.places_m[second])
+        if second in medium.carried_floors:
+            return self._to_nodes_m(medium.places_m[second], medium.carried_floors[second])[first]
+        return self._to_nodes_m(tuple(obstacles.node_m[second]), obstacles.node_floor[second])[first]
 
     def _range_m(self, sender: int, receiver: int) -> float:
         """How far this link carries. Drawn from the pair alone, so that every scheme meets the same links."""

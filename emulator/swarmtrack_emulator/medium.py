@@ -33,6 +33,7 @@ class Medium:
         self.loop = loop
         self.profile = profile
         self.places_m: list[Place] = [(x_m, y_m) for x_m, y_m in xy_m.tolist()]  # of each board, now
+        self.carried_floors: dict[int, int] = {}  # of the boards that move, by index
         self.range_m = range_m
         self.unit_m = unit_m
         self.boards: list[VirtualBoard] = []  # the sink first, and those that `carry` adds last
@@ -59,9 +60,10 @@ class Medium:
         self.places_m.append(AWAY)
         self._carried.append(board)
 
-    def move(self, board: VirtualBoard, place_m: Place) -> None:
+    def move(self, board: VirtualBoard, place_m: Place, floor: int = 0) -> None:
         """Put a carried board somewhere else. Packets on air keep their receivers."""
         self.places_m[board.index] = place_m
+        self.carried_floors[board.index] = floor
         while self._surveyed:
             self._surveyed.pop().neighbours = None
 

@@ -12,6 +12,7 @@ from .nearby import Floats
 STEP_S = 1.0  # between pushes, at most
 MAX_DRAWS = 2000
 BLOCK_STEPS = 1024  # of a fenced path, held at once: 32 MB for a thousand targets
+KEPT_STARTS = 64  # of its blocks, evenly spaced, to draw earlier times again
 
 Field = tuple[float, float, float, float]  # least x, least y, greatest x, greatest y
 
@@ -160,7 +161,7 @@ class _Progress(NamedTuple):
 class Fenced:
     """A path that keeps under the top speed, and brakes in time to turn back at each edge.
 
-    It is drawn a block at a time, when asked for. Of other blocks it keeps only how they start.
+    It is drawn a block at a time, when asked for. Of some other blocks it keeps how they start.
     """
 
     def __init__(
@@ -178,9 +179,10 @@ class Fenced:
         self._top_m_s = min(wander.max_speed_m_s, math.sqrt(brake_m_s2 * wander.width_m))
         self._brake_m_s = brake_m_s2 * wander.step_s
         velocity_m_s = velocity_m_s * min(1.0, self._top_m_s / (math.hypot(*velocity_m_s) or 1.0))
-        self._starts = [
-            _Progress(start_m.tolist(), velocity_m_s.tolist(), (0.0, 0.0), random.bit_generator.state)
-        ]
+        self._stride = wander.step_count(duration_s) // (BLOCK_STEPS * KEPT_STARTS) + 1  # in blocks
+        self._starts = {
+            0: _Progress(start_m.tolist(), velocity_m_s.tolist(), (0.0, 0.0), random.bit_generator.state)
+        }
         self._held = self._draw(0)
 
     def at(self, times_s: Floats) -> Floats:
@@ -189,7 +191,7 @@ class Fenced:
         places_m = np.empty((len(times_s), 2))
         for block in np.unique(blocks).tolist():
             while self._held.first_step != block * BLOCK_STEPS:
-                self._held = self._draw(min(block, len(self._starts) - 1))
+                self._held = self._draw(max(start for start in self._starts if start <= block))
             places_m[blocks == block] = self._held.at(times_s[blocks == block])
         return places_m
 
@@ -225,6 +227,6 @@ class Fenced:
             place, velocity = [min(max(moved[axis], lows_m[axis]), highs_m[axis]) for axis in (0, 1)], new
             places.append(place)
             velocities.append(velocity)
-        if block + 1 == len(self._starts):
-            self._starts.append(_Progress(place, velocity, tuple(leaving), self._random.bit_generator.state))
+        self._starts = {start: kept for start, kept in self._starts.items() if not start % self._stride}
+        self._starts[block + 1] = _Progress(place, velocity, tuple(leaving), self._random.bit_generator.state)
         return Steps(np.array(places), np.array(velocities), self.duration_s, step_s, first_step)

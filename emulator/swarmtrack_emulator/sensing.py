@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from .lasting_errors import LastingErrors
 from .nearby import Floats, Indices, Nearby
+from .obstacles import Obstacles
 
 NEAREST_M = 0.01  # a target is never taken to be nearer, so that no bearing or level is undefined
+FLOORS_APART_M = 1000  # in the field of local errors, so that each floor has its own
 
 
 class Samples(NamedTuple):
@@ -54,6 +56,9 @@ class SensorModel:
     white_sigmas: float = 1.0  # of the noise that is new in each reading
     lasting: LastingErrors | None = None
     tag_offsets: Mapping[int, float] = field(default_factory=dict)  # of the level, by the tag's own power
+    reads_tags: bool = True  # else its readings are anonymous
+    needs_tags: bool = False  # it senses no target without one
+    weakest_level: float | None = None  # in dB, that it hears through walls; None where they block it
 
     def rounded(self, value: Floats, bearing_deg: Floats) -> tuple[Floats, Floats]:
         """To a thousandth of the noise, so that a reading is short in a file and reads back exactly."""
@@ -80,9 +85,18 @@ class Sensors:
     """All the nodes that carry one kind of sensor."""
 
     def __init__(
-        self, model: SensorModel, nodes: Indices, xy_m: Floats, above_target_m: Floats, heading_deg: Floats
+        self,
+        model: SensorModel,
+        nodes: Indices,
+        xy_m: Floats,
+        above_target_m: Floats,
+        heading_deg: Floats,
+        obstacles: Obstacles | None = None,
+        floor: int = 0,
     ) -> None:
-        """The arrays cover the whole site; `nodes` indexes them."""
+        """The arrays cover the whole site; `nodes` indexes them. A place is on `floor` unless told."""
+        self.obstacles = obstacles
+        self.floor = floor
         self.model = model
         self.nodes = nodes
         self.xy_m = xy_m
@@ -90,30 +104,56 @@ class Sensors:
         self.heading_deg = heading_deg
         self._nearby = Nearby(xy_m[nodes])
 
-    def sight(self, points_m: Floats) -> Sightings:
+    def sight(self, points_m: Floats, floors: Indices | None = None) -> Sightings:
+        floors = self._floors(points_m, floors)
         point, member = self._nearby.pairs(points_m, self.model.reach_m)
-        near = self.pairs(points_m, point, self.nodes[member])
+        near = self.pairs(points_m, point, self.nodes[member], floors)
         aside_deg = np.abs(_wrapped_deg(_bearing_deg(near.offset_m) - self.heading_deg[near.node]))
         is_in_reach = near.distance_m <= self.model.reach_m
-        return near.take(is_in_reach & (aside_deg <= self.model.field_of_view_deg / 2))
+        seen = near.take(is_in_reach & (aside_deg <= self.model.field_of_view_deg / 2))
+        if self.obstacles is None:
+            return seen
+        if self.model.level is None or self.model.weakest_level is None:
+            return seen.take(self.obstacles.in_sight(points_m[seen.point], floors[seen.point], seen.node))
+        level = self.model.level(seen.distance_m) - self._loss_db(points_m, floors, seen)
+        return seen.take(level >= self.model.weakest_level)
 
-    def pairs(self, points_m: Floats, point: Indices, node: Indices) -> Sightings:
+    def pairs(
+        self, points_m: Floats, point: Indices, node: Indices, floors: Indices | None = None
+    ) -> Sightings:
         """The geometry of the given pairs, whether or not the node senses the place."""
         offset_m = points_m[point] - self.xy_m[node]
-        distance_m = np.maximum(np.hypot(np.hypot(*offset_m.T), self.above_target_m[node]), NEAREST_M)
+        above_m = self.above_target_m[node]
+        if self.obstacles is not None:
+            above_m = above_m + self.obstacles.rise_m(self._floors(points_m, floors)[point], node)
+        distance_m = np.maximum(np.hypot(np.hypot(*offset_m.T), above_m), NEAREST_M)
         return Sightings(point, node, offset_m, distance_m)
 
-    def read(self, times_s: Floats, tags: Indices, points_m: Floats, random: np.random.Generator) -> Samples:
+    def read(
+        self,
+        times_s: Floats,
+        tags: Indices,
+        points_m: Floats,
+        random: np.random.Generator,
+        floors: Indices | None = None,
+    ) -> Samples:
         """What the nodes read of targets at these times and places."""
-        point, node, offset_m, distance_m = self.sight(points_m)
-        model, time_s, tag = self.model, times_s[point], tags[point]
-        lasting = model.lasting.at(node, tag, time_s, points_m[point]) if model.lasting else 0
+        model, floors = self.model, self._floors(points_m, floors)
+        seen = self.sight(points_m, floors)
+        if model.needs_tags:
+            seen = seen.take(tags[seen.point] != 0)
+        point, node, offset_m, distance_m = seen
+        time_s, tag = times_s[point], tags[point]
+        apart_m = points_m[point] + FLOORS_APART_M * floors[point, None]
+        lasting = model.lasting.at(node, tag, time_s, apart_m) if model.lasting else 0
         value, bearing_deg = self._measure(distance_m, _bearing_deg(offset_m), random, lasting)
+        if self.obstacles is not None and model.weakest_level is not None:
+            value = model.rounded(value - self._loss_db(points_m, floors, seen), bearing_deg)[0]
         if model.tag_offsets:
             offsets = np.array([model.tag_offsets.get(each, 0) for each in tags.tolist()])
             value = model.rounded(value + offsets[point], bearing_deg)[0]
         detected = random.random(len(node)) < model.detection
-        return Samples(time_s, node, tag, value, bearing_deg).take(detected.nonzero()[0])
+        return Samples(time_s, node, tag * model.reads_tags, value, bearing_deg).take(detected.nonzero()[0])
 
     def clutter(self, times_s: Floats, random: np.random.Generator) -> Samples:
         """Anonymous false alarms: a Poisson number, spread evenly over each node's view."""
@@ -157,6 +197,13 @@ class Sensors:
             turn_deg = _wrapped_deg(_bearing_deg(these.offset_m) - _bearing_deg(those.offset_m))
             parts["bearing"] = turn_deg / model.bearing_sigma_deg
         return parts
+
+    def _floors(self, points_m: Floats, floors: Indices | None) -> Indices:
+        return np.full(len(points_m), self.floor) if floors is None else floors
+
+    def _loss_db(self, points_m: Floats, floors: Indices, seen: Sightings) -> Floats:
+        assert self.obstacles is not None
+        return self.obstacles.node_loss_db(points_m[seen.point], floors[seen.point], seen.node)
 
     def _any_bearing_deg(self, node: Indices, random: np.random.Generator) -> Floats:
         return self.heading_deg[node] + self.model.field_of_view_deg * (random.random(len(node)) - 0.5)

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from swarmtrack_emulator.links import LinkFaults, Links, Wall
+from swarmtrack_emulator.links import LinkFaults, Links, Partition
 from tests.emulator.probes import heard, probes, radio
 
 LONG = bytes(200)  # on air for longer than any back-off
@@ -158,8 +158,13 @@ def test_loss_is_independent_and_bursts_last():
 
 
 def test_a_wall_stands_for_its_time_between_its_sides():
-    assert deliveries(LinkFaults(walls=[Wall(1, 3, ((5, 0), (5, 1)))]), packets=4, step_s=1) == [1, 0, 0, 1]
-    assert all(deliveries(LinkFaults(walls=[Wall(1, 3, ((11, 0), (11, 1)))]), packets=4, step_s=1))
+    assert deliveries(LinkFaults(partitions=[Partition(1, 3, ((5, 0), (5, 1)))]), packets=4, step_s=1) == [
+        1,
+        0,
+        0,
+        1,
+    ]
+    assert all(deliveries(LinkFaults(partitions=[Partition(1, 3, ((11, 0), (11, 1)))]), packets=4, step_s=1))
 
 
 def working_links(faults, places_m):

@@ -51,12 +51,13 @@ class CallStrengths:
         self, drawn: dict[int, float], mover: Mover, drawn_s: float, call_s: float
     ) -> dict[int, float]:
         """The same errors, on the law's level at the place of the call; none where that is out of reach."""
-        places_m = mover.path.at(np.clip([drawn_s, call_s], mover.enter_s, mover.leave_s) - mover.enter_s)
+        since_s = np.clip([drawn_s, call_s], mover.enter_s, mover.leave_s) - mover.enter_s
+        places_m, floors = mover.path.at(since_s), mover.floors(since_s)
         moved: dict[int, float] = {}
         for group in self._world.sensors:
             if group.model.level is None:
                 continue
-            point, node, _, distance_m = group.sight(places_m)
+            point, node, _, distance_m = group.sight(places_m, floors)
             level = group.model.level(distance_m)
             then, now = (_by_node(node[point == place], level[point == place]) for place in (0, 1))
             nodes = np.array([index for index in drawn if index in then and index in now], np.int64)

@@ -3,12 +3,13 @@
 import math
 
 from swarmtrack_emulator.board import VirtualBoard
-from swarmtrack_emulator.links import LinkFaults, Links, Wall
+from swarmtrack_emulator.links import LinkFaults, Links, Partition
 from swarmtrack_emulator.network import Network
 
 from ..site import Layout, Site
 from ..site.faults import Crash
 from .node_names import node_index
+from .stage import site_obstacles
 from .streams import Stream
 
 ROLES = ("leader", "member", "head", "gateway")
@@ -33,16 +34,16 @@ class NetworkFaults:
         self._serial_outages = 0
         self._period_s = site.period_s
         faults, loop = site.faults, network.loop
-        walls = [Wall(spell.at_s, spell.until_s, spell.line_m) for spell in faults.partitions]
+        partitions = [Partition(spell.at_s, spell.until_s, spell.line_m) for spell in faults.partitions]
         links = LinkFaults(
             site.radio.loss,
             faults.burst_share,
             faults.burst_s,
             faults.one_way_share,
             faults.shadowing_db,
-            walls,
+            partitions,
         )
-        Links(network.medium, links, seed)
+        Links(network.medium, links, seed, site_obstacles(site, layout, seed) if site.has_positions else None)
 
         for crash in faults.crashes:
             if crash.node in ROLES and crash.node not in layout.names:

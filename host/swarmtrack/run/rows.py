@@ -9,7 +9,7 @@ from .spool import Floats
 
 READING_WIDTH = len(Samples._fields)
 TAG_COLUMN = Samples._fields.index("tag")
-TRUTH_WIDTH = 4
+TRUTH_WIDTH = 6  # time, target, x, y, room and floor; the last two are NaN on a site with no rooms
 TARGET_COLUMN = 1  # of the truth, and of a track
 
 
@@ -23,8 +23,12 @@ def as_readings(rows: Floats) -> Samples:
 
 
 def truth_rows(truth: Truth) -> Floats:
-    return np.column_stack([truth.time_s, truth.target, truth.xy_m])
+    indoors = [
+        np.full(len(truth.time_s), np.nan) if each is None else each for each in (truth.room, truth.floor)
+    ]
+    return np.column_stack([truth.time_s, truth.target, truth.xy_m, *indoors])
 
 
 def as_truth(rows: Floats) -> Truth:
-    return Truth(rows[:, 0], rows[:, TARGET_COLUMN].astype(np.int64), rows[:, 2:])
+    room, floor = (None, None) if np.isnan(rows[:, 4:]).all() else rows[:, 4:].T.astype(np.int64)
+    return Truth(rows[:, 0], rows[:, TARGET_COLUMN].astype(np.int64), rows[:, 2:4], room, floor)

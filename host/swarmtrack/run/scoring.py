@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..site.recording import Truth
+from ..site.rooms import OUTSIDE
 from .rows import TARGET_COLUMN, TRUTH_WIDTH, truth_rows
 from .spool import Floats, Spool
 from .targets import edges_s, in_parts
@@ -117,11 +118,14 @@ def score(track: Floats, truth: Truth, period_s: float, tags: Indices) -> Score:
     )
 
 
-def score_rows(track: Spool, truth: Spool, period_s: float, tags: Indices) -> Score:
+def score_rows(
+    track: Spool, truth: Spool, period_s: float, tags: Indices, *, indoors_only: bool = False
+) -> Score:
     """`track` has the columns of track.csv; `tags` are those that the readings carry.
 
     A lone anonymous target answers for every row, and a tagged one for the rows of its tag. Among several,
-    an anonymous target has the rows that GOSPA assigns to it.
+    an anonymous target has the rows that GOSPA assigns to it. `indoors_only` leaves out those who have
+    gone out.
     """
     places = TruePlaces(truth, period_s)
     scorer = _Scorer(places.targets, set(tags.tolist()) - {0}, track.distinct(TARGET_COLUMN))
@@ -130,7 +134,9 @@ def score_rows(track: Spool, truth: Spool, period_s: float, tags: Indices) -> Sc
         rows = track.rows(first_row, end_row)
         row_periods = (rows[:, 0] / period_s).round().astype(np.int64)
         ids = rows[:, TARGET_COLUMN].astype(np.int64)
-        scorer.add(_Window(periods, places.during(periods), first_row, rows, row_periods, ids))
+        true = places.during(periods)
+        true = true.select(np.isfinite(true.xy_m[:, 0]) & ~(indoors_only & (true.room == OUTSIDE)))
+        scorer.add(_Window(periods, true, first_row, rows, row_periods, ids))
     return scorer.score()
 
 
@@ -198,8 +204,8 @@ class _Scorer:
 
     def _hold_against(self, target: int, window: _Window, own: Indices, rows: Indices) -> None:
         """`own` are the target's settled places, and `rows` those of the track that it answers for."""
-        since = window.row_periods[rows] - window.places.period[own[0]]
-        present = (since >= 0) & (since < len(own))
+        since = window.places.period[own].searchsorted(window.row_periods[rows]).clip(max=len(own) - 1)
+        present = window.places.period[own[since]] == window.row_periods[rows]
         rows, since = rows[present], since[present]
         track = window.track[rows]
         dx, dy = (track[:, 2:4] - window.places.xy_m[own[since]]).T

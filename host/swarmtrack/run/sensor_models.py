@@ -11,6 +11,7 @@ from ..sensors.sensor import Sensor
 from ..site.faults import Noise
 from ..site.layout import Layout
 from ..site.model import Site
+from .stage import site_obstacles
 from .streams import Stream
 
 
@@ -24,6 +25,8 @@ def sensor_model(sensor: Sensor) -> SensorModel:
         detection=sensor.detection or 1,
         field_of_view_deg=sensor.field_of_view_deg,
         false_alarms=sensor.false_alarms,
+        reads_tags=not sensor.is_anonymous,
+        weakest_level=_weakest_level(sensor),
     )
     if sensor.model is not None:
         plugin = load_plugin(sensor.model, "level", "error", "Model")
@@ -34,6 +37,13 @@ def sensor_model(sensor: Sensor) -> SensorModel:
     return model
 
 
+def _weakest_level(sensor: Sensor) -> float | None:
+    """A radio that reaches farther than most in the open also hears weaker signals."""
+    return (
+        min(sensor.weakest_level, float(sensor.level(sensor.reach_m))) if sensor.hears_through_walls else None
+    )
+
+
 def site_sensors(site: Site, layout: Layout, seed: int | None = None) -> list[Sensors]:
     """One group for each entry of `Site.sensor_table`. The sink is in none.
 
@@ -41,6 +51,8 @@ def site_sensors(site: Site, layout: Layout, seed: int | None = None) -> list[Se
     """
     models = [sensor_model(sensor) for sensor in site.sensor_table]
     if seed is not None:
+        # Where no target has a tag, each is taken to carry one that has no number.
+        tells_tagged_apart = bool(site.people_tags) or any(table.tag for table in site.target_tables)
         lasting, powers_db = (
             _lasting_errors(site.faults.noise, len(layout.ids), seed),
             _tag_powers_db(site, seed),
@@ -50,11 +62,13 @@ def site_sensors(site: Site, layout: Layout, seed: int | None = None) -> list[Se
                 model,
                 white_sigmas=site.faults.noise.white_sigmas,
                 lasting=lasting,
+                needs_tags=sensor.senses_tags and tells_tagged_apart,
                 tag_offsets=powers_db if sensor.has_tag else {},
             )
             for model, sensor in zip(models, site.sensor_table, strict=True)
         ]
     above_target_m = layout.z_m - site.motion.height_m
+    obstacles = site_obstacles(site, layout, seed)
     return [
         Sensors(
             model,
@@ -62,6 +76,8 @@ def site_sensors(site: Site, layout: Layout, seed: int | None = None) -> list[Se
             layout.xy_m,
             above_target_m,
             layout.heading_deg,
+            obstacles,
+            layout.ground_floor,
         )
         for number, model in enumerate(models)
     ]

@@ -1,16 +1,20 @@
 """A run that someone watches and steers: they see the truth, drag a target and switch nodes off."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from swarmtrack_emulator.motion import Diverted, Route
+from swarmtrack_emulator.motion import Diverted, Path, Route
 
+from ..errors import InputError
 from ..site import Site
 from .emulation import Emulation
 from .network_faults import role_of
 from .result import Run
+from .stage import stage
+from .targets import Mover, people_of
 from .world import cut, simulate
 
 DRAG_SPEED_SHARE = 0.7  # of the top speed
@@ -21,15 +25,19 @@ class SteeredEmulation(Emulation):
         super().__init__(site, seed)
         self._switched_off: set[int] = set()
         self._dragged = False  # since the readings were last simulated
+        self._stage = stage(site, self.layout)
+        self._people = people_of(site, self._stage)
 
     def truth(self) -> list[tuple[int, float, float]]:
         """Each target that is in the site now: its name, x and y."""
-        now_s, places = self.now_s, []
+        now_s, places = self.now_s, list[tuple[int, float, float]]()
+        if not self.site.has_positions:
+            return places
         for mover in self.world.movers:
             if mover.enter_s <= now_s <= mover.leave_s:
                 x_m, y_m = mover.path.at(np.array([now_s - mover.enter_s]))[0].tolist()
                 places.append((mover.name, x_m, y_m))
-        if not self.world.movers and (truth := self.world.truth) is not None:
+        if not self.world.movers and (truth := self.world.truth and self.world.truth.placed()):
             for name in np.unique(truth.target).tolist():
                 times_s, xy_m = truth.time_s[truth.target == name], truth.xy_m[truth.target == name]
                 if times_s[0] <= now_s <= times_s[-1]:
@@ -40,16 +48,24 @@ class SteeredEmulation(Emulation):
     def roles(self) -> dict[int, str]:
         return {board.id: role for board in self.network.boards if (role := role_of(board))}
 
-    def drag(self, target: int, x_m: float, y_m: float) -> None:
+    def drag(self, target: int, x_m: float, y_m: float, floor: int | None = None) -> None:
         """Send a simulated target to a place in the field, where it then stays."""
         goal_m = np.clip((x_m, y_m), self.layout.field_m[:2], self.layout.field_m[2:]).tolist()
         for number, mover in enumerate(self.world.movers):
             if mover.name == target and math.isfinite(x_m + y_m):
                 since_s = max(self.now_s - mover.enter_s, 0.0)
-                place_m = mover.path.at(np.array([since_s]))[0].tolist()
-                route = Route([place_m, goal_m], DRAG_SPEED_SHARE * self.site.motion.max_speed_m_s, ())
-                self.world.movers[number] = replace(mover, path=Diverted.of(mover.path, since_s, route))
-                self._dragged = True
+                with suppress(InputError):  # no door leads there
+                    route = self._route(mover, since_s, goal_m, floor)
+                    self.world.movers[number] = replace(mover, path=Diverted.of(mover.path, since_s, route))
+                    self._dragged = True
+
+    def _route(self, mover: Mover, since_s: float, goal_m: tuple[float, float], floor: int | None) -> Path:
+        now_s, speed_m_s = np.array([since_s]), DRAG_SPEED_SHARE * self.site.motion.max_speed_m_s
+        place_m, own_floor = mover.path.at(now_s)[0].tolist(), int(mover.floors(now_s)[0])
+        if self._people is None:
+            return Route([place_m, goal_m], speed_m_s, ())
+        goal = self._people.spot(goal_m, own_floor if floor is None else floor)
+        return self._people.walk([self._people.spot(place_m, own_floor), goal], speed_m_s, [0, 0])
 
     def switch(self, node_id: int, on: bool) -> None:
         index = self.layout.find(str(node_id))
@@ -73,7 +89,7 @@ class SteeredEmulation(Emulation):
     def _simulate_again(self) -> None:
         readings = cut(self.world, self.now_s).reading_rows
         past_count = len(readings)
-        world = simulate(self.site, self.layout, self.seed, self.world.movers, self.world.duration_s)
+        world = simulate(self.site, self._stage, self.seed, self.world.movers, self.world.duration_s)
         for rows in world.reading_rows.chunks(world.reading_rows.count_until(self.now_s)):
             readings.extend(rows)
         self._change_world(replace(world, reading_rows=readings), past_count)

@@ -15,6 +15,9 @@ class Stream(IntEnum):
     SLOW_ERRORS = 7
     LOCAL_ERRORS = 8
     TAG_POWERS = 9
+    WALL_LOSSES = 10
+    PAIR_FADES = 11
+    MADE_UP_PLACES = 12
 
     def random(self, seed: int, *part: int) -> np.random.Generator:
         return np.random.default_rng([seed, self.value, *part])

@@ -48,7 +48,7 @@ def summarise(emulation: "Emulation", score: Score | None, smoothed: Score | Non
             }
     if smoothed is not None:
         summary["smoothed_rmse_m"] = smoothed.figures()["rmse_m"]
-    if world.movers:
+    if world.movers and not site.rooms:  # people do not move as the bound assumes
         summary["bound_m"] = run_bound_m(world, site.period_s)
     if world.truth_rows and (too_fast := speed_warning(site, map(as_truth, world.truth_rows.chunks()))):
         summary["warning"] = too_fast

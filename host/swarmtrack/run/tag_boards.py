@@ -4,6 +4,9 @@ For the radio a tag is where the truth has it at the nearest period's start. A r
 its packets reach the same boards.
 """
 
+import math
+
+from swarmtrack_emulator.board import VirtualBoard
 from swarmtrack_emulator.medium import AWAY, Place
 from swarmtrack_emulator.network import Network
 
@@ -32,7 +35,7 @@ class TagMotion:
         self.follow(world)
         for board in network.tags:
             if board.id in self._truth.targets:
-                network.medium.move(board, self._truth.first_place_m(board.id))
+                self._put(board, *self._truth.first_place(board.id))
         if network.tags:
             self._await_period(0)
 
@@ -46,16 +49,21 @@ class TagMotion:
         self._network.loop.call_at((period - 0.5) * self._period_s, self._move, period)
 
     def _move(self, period: int) -> None:
-        places_m = self._places_m(period)
+        places = self._places(period)
         for board in self._network.tags:
-            self._network.medium.move(board, places_m.get(board.id, AWAY))
+            self._put(board, *places.get(board.id, (AWAY, 0)))
         self._await_period(period + 1)
 
-    def _places_m(self, period: int) -> dict[int, Place]:
+    def _put(self, board: VirtualBoard, place_m: Place, floor: int) -> None:
+        """On a site without positions, every board is at the origin."""
+        is_unplaced = place_m is not AWAY and math.isnan(place_m[0])
+        self._network.medium.move(board, (0, 0) if is_unplaced else place_m, floor)
+
+    def _places(self, period: int) -> dict[int, tuple[Place, int]]:
         if self._held is None or period not in self._held[0]:
             periods = range(period, period + WINDOW_PERIODS)
             self._held = (periods, self._truth.during(periods))
         places = self._held[1]
         rows = slice(*places.period.searchsorted([period, period + 1]))
-        targets, places_m = places.target[rows].tolist(), places.xy_m[rows].tolist()
-        return {target: (x_m, y_m) for target, (x_m, y_m) in zip(targets, places_m, strict=True)}
+        columns = (column[rows].tolist() for column in (places.target, places.xy_m, places.floor))
+        return {target: ((x_m, y_m), floor) for target, (x_m, y_m), floor in zip(*columns, strict=True)}

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..site.rooms import UNKNOWN
 from .rows import TARGET_COLUMN
 from .spool import Floats, Spool
 from .targets import edges_s, in_parts, period_times, periods_within
 
 SETTLE_S = 5.0
+ROOM_HOLDS_S = 5.0  # after a row with a position; one that names only a room holds until the next
 WINDOW_PERIODS = 256  # scored at once: a quarter of a million places, with the most targets
 
 
@@ -22,6 +24,11 @@ class Places:
     target: NDArray[np.int64]
     xy_m: Floats
     settled: NDArray[np.bool_]
+    room: NDArray[np.int64]
+    floor: NDArray[np.int64]
+
+    def select(self, chosen: NDArray[np.bool_]) -> "Places":
+        return Places(*(column[chosen] for column in vars(self).values()))
 
 
 class TruePlaces:
@@ -39,12 +46,13 @@ class TruePlaces:
             max((span.stop for span in self._spans.values()), default=0),
         )
 
-    def first_place_m(self, target: int) -> tuple[float, float]:
-        x_m, y_m = self._ends[target][0, 2:].tolist()
-        return x_m, y_m
+    def first_place(self, target: int) -> tuple[tuple[float, float], int]:
+        """With its floor."""
+        x_m, y_m, _, floor = self._ends[target][0, 2:]
+        return (float(x_m), float(y_m)), int(np.nan_to_num(floor))
 
     def during(self, periods: range) -> Places:
-        period_s, parts = self._period_s, [np.empty((0, 5))]
+        period_s, parts = self._period_s, [np.empty((0, 7))]
         from_s, before_s = _whole_windows_s(period_s, periods)
         rows = self._truth.between(from_s, before_s)
         for target, span in self._spans.items():
@@ -54,14 +62,21 @@ class TruePlaces:
             earlier, later = np.searchsorted(ends[:, 0], (from_s, before_s))
             known = np.vstack([ends[:earlier][-1:], rows[rows[:, TARGET_COLUMN] == target], ends[later:][:1]])
             times_s = period_times(period_s, ends[0, 0], ends[-1, 0], periods)
-            xy_m = [np.interp(times_s, known[:, 0], axis) for axis in known[:, 2:].T]
+            xy_m = [np.interp(times_s, known[:, 0], axis) for axis in known[:, 2:4].T]
             settled = times_s >= ends[0, 0] + SETTLE_S - 1e-6 * period_s
-            parts.append(np.column_stack([times_s / period_s, np.full(len(times_s), target), *xy_m, settled]))
+            last = known[(known[:, 0].searchsorted(times_s + 1e-6 * period_s) - 1).clip(0)]
+            is_stale = np.isfinite(last[:, 2]) & (times_s - last[:, 0] > max(ROOM_HOLDS_S, period_s))
+            indoors = [
+                np.where(is_stale | np.isnan(last[:, 4]), UNKNOWN, last[:, 4]),
+                np.nan_to_num(last[:, 5]),
+            ]
+            parts.append(
+                np.column_stack([times_s / period_s, np.full(len(times_s), target), *xy_m, settled, *indoors])
+            )
         table = np.concatenate(parts)
         table = table[np.argsort(table[:, 0], kind="stable")]
-        return Places(
-            table[:, 0].round().astype(np.int64), table[:, 1].astype(np.int64), table[:, 2:4], table[:, 4] > 0
-        )
+        period, target_of, room, floor = table[:, [0, 1, 5, 6]].round().astype(np.int64).T
+        return Places(period, target_of, table[:, 2:4], table[:, 4] > 0, room, floor)
 
 
 def _whole_windows_s(period_s: float, periods: range) -> tuple[float, float]:

@@ -21,6 +21,7 @@ from .rows import READING_WIDTH, TAG_COLUMN, TRUTH_WIDTH, as_readings, as_truth,
 from .sensor_faults import with_sensor_faults
 from .sensor_models import site_sensors
 from .spool import Spool
+from .stage import stage
 from .streams import Stream
 from .targets import Mover, draw_targets, in_parts, period_times, periods_within, planned_size, true_places
 
@@ -63,6 +64,7 @@ class World:
 
 
 def make_world(site: Site, layout: Layout, seed: int) -> World:
+    layout = stage(site, layout)
     if site.recording is None:
         _refuse_too_many(site, layout)
         return simulate(site, layout, seed, *draw_targets(site, layout, seed))
@@ -93,17 +95,19 @@ def simulate(site: Site, layout: Layout, seed: int, movers: list[Mover], duratio
     world = World(duration_s, readings, places if movers else None, movers, sensors, span_periods)
     streams = [(Stream.SENSORS.random(seed, n), Stream.CLUTTER.random(seed, n)) for n in range(len(sensors))]
     for periods in world.spans(site.period_s):
-        truth = true_places(movers, site.period_s, periods)
+        truth = true_places(movers, site.period_s, periods, layout.building)
         tags = np.where(np.isin(truth.target, [mover.tag for mover in movers]), truth.target, 0)
         parts = []
         for group, (noise, clutter) in zip(sensors, streams, strict=True):
-            parts.append(group.read(truth.time_s, tags, truth.xy_m, noise))
+            parts.append(group.read(truth.time_s, tags, truth.xy_m, noise, truth.floor))
             if group.model.false_alarms and len(group.nodes):
                 parts.append(group.clutter(period_times(site.period_s, 0, duration_s, periods), clutter))
         read = merge(parts)
         if layout.bias.any():
             read = read._replace(value=(read.value + layout.bias[read.node]).round(12))
         readings.extend(reading_rows(read))
+        if not site.has_positions:  # the stage is made up
+            truth = replace(truth, xy_m=np.full_like(truth.xy_m, np.nan))
         places.extend(truth_rows(truth))
     return replace(world, reading_rows=with_sensor_faults(site, layout, seed, world))
 

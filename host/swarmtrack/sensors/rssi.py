@@ -21,6 +21,8 @@ class Rssi(Sensor):
     firmware_model = "swarmtrack_firmware.models.rssi"
     outvoting_readings = 12  # signal strength errs alike for long at one node
     has_tag = True
+    hears_through_walls = True
+    weakest_level = -97  # dBm: an ESP32's sensitivity to Bluetooth
     power_sigma = 10  # dB: tags differ, and so do the pockets that they are in
     gain_doubt = 0.2  # a path exponent is seldom known better
     level_column = Column("rssi", ("dbm", "db"))

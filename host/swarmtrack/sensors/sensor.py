@@ -54,6 +54,10 @@ class Sensor(SharedKeys):
     has_tag: ClassVar[bool] = False  # always, whatever the driver
     tells_distance: ClassVar[bool] = False  # one reading says how far the target is, to well within the reach
 
+    # Its level is in dB, and walls and floors lower it as far as `weakest_level`. They block other kinds.
+    hears_through_walls: ClassVar[bool] = False
+    weakest_level: ClassVar[float] = -np.inf
+
     # How far one target's levels may stray from the law. A filter learns both, unless `tells_distance`.
     power_sigma: ClassVar[float] = 0  # the deviation of what is added to them all
     gain_doubt: ClassVar[float] = 0  # that of the logarithm of the gain
@@ -98,6 +102,16 @@ class Sensor(SharedKeys):
     def locates(self) -> bool:
         """Whether one reading gives a place, so that targets can be told apart and places masked."""
         return self.has_range and self.has_bearing
+
+    @property
+    def senses_tags(self) -> bool:
+        """Whether it senses a tag, and not the one who carries it."""
+        return self.has_tag or (self.driver is not None and "addresses" in self.driver.part.keys)
+
+    @property
+    def is_anonymous(self) -> bool:
+        """Whether its part cannot tell who it senses. With no driver it is ideal, and can."""
+        return self.driver is not None and not self.senses_tags
 
     @property
     def sees_all_round(self) -> bool:

@@ -4,10 +4,11 @@ Places are arrays whose last axis is (x, y). Places and floors broadcast against
 `walls_between(cells[:, None], cell_floors[:, None], nodes, node_floors)` has a row for each cell.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import shapely
@@ -23,6 +24,7 @@ Integers = NDArray[np.int64]
 # runs exactly along one or through a corner.
 _ASIDE_M = np.array([1e-6, 1.618e-6])
 _OFF_THE_WALL_M = 0.05
+_PAIRS_AT_ONCE = 1 << 15  # of a line and a piece of wall; they then fit the processor's cache
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Building:
         self.shapes = room_shapes(rooms)
         self.is_drawn = np.array([not shape.is_empty for shape in self.shapes], bool)
         self.ways: list[Way] = ways_between(rooms, self.shapes, doors)
+        self.door_count = len(doors)  # their ways come first
 
     @property
     def ground_floor(self) -> int:
@@ -78,6 +81,14 @@ class Building:
                     solid_m = _pieces_m(lines, [way for way in ways if way.is_placed])
                     walls.append(Wall((first, second), floor, solid_m, _pieces_m(lines, ways)))
         return walls
+
+    @cached_property
+    def _solid(self) -> "_Pieces":
+        return _Pieces.of(self.walls, [wall.solid_m for wall in self.walls])
+
+    @cached_property
+    def _barriers(self) -> "_Pieces":
+        return _Pieces.of(self.walls, [wall.barrier_m for wall in self.walls])
 
     def room_at(self, xy_m: ArrayLike, floor: ArrayLike, within_m: float = 0) -> Integers:
         """The room at each place; else the nearest of its floor `within_m`; else OUTSIDE."""
@@ -123,9 +134,8 @@ class Building:
         lines = _Lines(from_m, from_floor, to_m, to_floor)
         weights = np.ones(len(self.walls)) if weights is None else np.asarray(weights, float)
         total = np.zeros(lines.shape + weights.shape[1:])
-        for wall, weight in zip(self.walls, weights, strict=True):
-            for crosses in lines.crossings(wall.solid_m, wall.floor):
-                total[crosses] += weight
+        for wall, crosses in lines.crossings(self._solid):
+            total += crosses @ weights[wall]
         return total
 
     def loss_db(
@@ -149,9 +159,8 @@ class Building:
         """Whether each straight step goes through no wall, or from one end of a stair to the other."""
         lines = _Lines(from_m, from_floor, to_m, to_floor)
         is_free = np.array(np.broadcast_to(lines.from_floor == lines.to_floor, lines.shape))
-        for wall in self.walls:
-            for crosses in lines.crossings(wall.barrier_m, wall.floor):
-                is_free &= ~crosses
+        for _, crosses in lines.crossings(self._barriers):
+            is_free &= ~crosses.any(axis=-1)
         for way in self.ways:
             if way.landings:
                 sides = list(zip(way.landings, self.room_floors[list(way.rooms)], strict=True))
@@ -161,6 +170,24 @@ class Building:
                         leaves & shapely.intersects_xy(end, *lines.end_m) & (lines.to_floor == end_floor)
                     )
         return is_free
+
+
+class _Pieces(NamedTuple):
+    """The straight pieces of all walls."""
+
+    wall: Integers
+    floor: Integers
+    origin_m: Floats  # a row for x and one for y
+    along_m: Floats
+
+    @classmethod
+    def of(cls, walls: list[Wall], pieces_m: list[Floats]) -> Self:
+        wall = (
+            np.repeat(np.arange(len(walls)), [len(each) for each in pieces_m]) if walls else np.empty(0, int)
+        )
+        first_m, last_m = np.concatenate([np.empty((0, 2, 2)), *pieces_m]).transpose(1, 2, 0)
+        floors = np.array([each.floor for each in walls], np.int64)
+        return cls(wall, floors[wall], first_m + _ASIDE_M[:, None], last_m - first_m)
 
 
 class _Lines:
@@ -174,21 +201,25 @@ class _Lines:
         parts = (self.start_m[0], self.end_m[0], self.from_floor, self.to_floor)
         self.shape = np.broadcast_shapes(*map(np.shape, parts))
 
-    def crossings(self, pieces_m: Floats, floor: int) -> Iterator[NDArray[np.bool_]]:
-        """For each straight piece of a wall on this floor, which lines pass through it."""
-        for first_m, last_m in pieces_m + _ASIDE_M:
-            along_m = last_m - first_m
-            start_across, start_along = _against(self.start_m, first_m, along_m)
-            end_across, end_along = _against(self.end_m, first_m, along_m)
+    def crossings(self, pieces: _Pieces) -> Iterator[tuple[Integers, NDArray[np.bool_]]]:
+        """For some pieces at a time: their walls, and along a last axis whether each line passes through."""
+        step = max(1, _PAIRS_AT_ONCE // max(1, math.prod(self.shape)))
+        from_floor, to_floor = self.from_floor[..., None], self.to_floor[..., None]
+        for first in range(0, len(pieces.wall), step):
+            wall, floor, origin_m, along_m = (column[..., first : first + step] for column in pieces)
+            start_across, start_along = _against(self.start_m[..., None], origin_m, along_m)
+            end_across, end_along = _against(self.end_m[..., None], origin_m, along_m)
             with np.errstate(divide="ignore", invalid="ignore"):
                 share = start_across / (start_across - end_across)
                 met_along = start_along + share * (end_along - start_along)
-                met_floor = self.from_floor + share * (self.to_floor - self.from_floor)
-            is_met = (start_across * end_across < 0) & (met_along >= 0) & (met_along < along_m @ along_m)
-            yield is_met & (abs(met_floor - floor) < 0.5)
+                met_floor = from_floor + share * (to_floor - from_floor)
+            is_met = (
+                (start_across * end_across < 0) & (met_along >= 0) & (met_along < (along_m**2).sum(axis=0))
+            )
+            yield wall.astype(np.int64), is_met & (abs(met_floor - floor) < 0.5)
 
 
-def _against(xy_m: Floats, origin_m: Floats, along_m: Floats) -> tuple[Any, Any]:
+def _against(xy_m: Floats, origin_m: NDArray[Any], along_m: NDArray[Any]) -> tuple[Any, Any]:
     """Places across and along a piece of wall, each times its length."""
     x_m, y_m = xy_m[0] - origin_m[0], xy_m[1] - origin_m[1]
     return x_m * along_m[1] - y_m * along_m[0], x_m * along_m[0] + y_m * along_m[1]

@@ -75,6 +75,7 @@ class Faults(Section):
     sensors: list[SensorFault] = []
     ghosts: list[Ghost] = []
 
+    wall_spread: float = Field(default=0, ge=0, le=2)  # the deviation of the logarithm of each wall's loss
     noise: Noise = Noise()
     tag_power_sigma_db: float = Field(default=0, ge=0, le=40)
     tag_power_db: dict[TagId, Annotated[float, Field(ge=-100, le=100)]] = {}  # in place of the drawn one

@@ -50,6 +50,10 @@ class Layout:
     map: Map  # the site file's, and what the node list adds: where these metres are on Earth
     building: "Building | None" = None  # None on a site with no rooms
 
+    @property
+    def ground_floor(self) -> int:
+        return self.building.ground_floor if self.building else 0
+
     @cached_property
     def off_wall_m(self) -> NDArray[np.float64]:
         """`xy_m` for counting walls: a node on a wall is moved to the side of its own room."""

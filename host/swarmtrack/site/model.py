@@ -76,6 +76,7 @@ class Recording(Section):
     readings: Path
     truth: Path | None = None
     tags: list[int] = []  # tag boards that an emulated run had on air; they call again, along the truth
+    emulated: bool = False  # the nodes then hear each other as they did in that run
 
 
 class Site(Section):
@@ -173,8 +174,15 @@ class Site(Section):
         shared = self.target.model_dump(exclude_unset=True) if self.target else {}
         tables = [shared | table.model_dump(exclude_unset=True) for table in self.targets]
         if not (tables or shared.keys() & {"tag", "count"}):
-            tables = [shared | {"tag": tag.id} for tag in self.tag_boards]
+            tables = [
+                shared | {"tag": tag} for tag in self.people_tags or [each.id for each in self.tag_boards]
+            ]
         return [Target.model_validate(table) for table in tables or [shared]]
+
+    @property
+    def people_tags(self) -> list[int]:
+        """On a site with rooms, every tag that it knows of. An emulated person carries each."""
+        return sorted(self.named_tags | {tag.id for tag in self.tags}) if self.rooms else []
 
     @property
     def tag_boards(self) -> list[Tag]:

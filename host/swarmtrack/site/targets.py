@@ -31,6 +31,8 @@ class Target(Section):
     waypoints_m: list[Point] = []
     speed_m_s: float | None = Field(default=None, ge=0.001, le=1000)
     waits_s: list[Seconds] = []  # at each waypoint in turn
+    floors: list[int] = []  # of each waypoint in turn, the last for all the rest; or of `start_m`
+    sleeps_in: str | None = None  # a room; any where unset
 
     seed: int | None = Field(default=None, ge=0)  # of the path alone, in place of the run's
     model: Path | None = None  # a plug-in that draws the path

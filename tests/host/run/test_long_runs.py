@@ -72,7 +72,9 @@ def test_a_long_world_is_simulated_scored_and_written_in_the_memory_of_a_short_o
         before_bytes, _ = traced()
         emulation = Emulation(site)
         for places in emulation.world.truth_rows.chunks():
-            emulation.track.rows.extend(np.hstack([places, np.tile([0, 0, 1, 0, 1], (len(places), 1))]))
+            emulation.track.rows.extend(
+                np.hstack([places[:, :4], np.tile([0, 0, 1, 0, 1], (len(places), 1))])
+            )
         run = finish_run(emulation)
         write_run(run, tmp_path / "run", picture=False)
         assert run.summary["rmse_m"] == 0 and run.summary["coverage"] == 1
