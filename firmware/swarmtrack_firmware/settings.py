@@ -43,6 +43,7 @@ class Settings:
         samples = 0
 
         period_ms = 0
+        pace_ms = 0  # the unit of the network's own timeouts: the period, unless that is long
         guard_ms = 0  # the clocks' tolerance
         slot_ms = 0  # time for a short packet to be sent, heard and acted on
         notice_ms = 0  # the most that an idle board takes to notice a question and have its answer ready

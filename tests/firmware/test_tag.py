@@ -47,7 +47,7 @@ class World:
     def hold_tag_away(self):
         """Returns what ends that."""
         medium, move = self.network.medium, self.network.medium.move
-        medium.move = lambda board, _: move(board, AWAY)
+        medium.move = lambda board, *_: move(board, AWAY)
         return lambda: delattr(medium, "move")
 
 

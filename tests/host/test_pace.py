@@ -49,7 +49,7 @@ def test_a_refusal_names_its_cause_and_a_period_that_is_accepted(starter, tags, 
 
 
 def test_no_period_is_advised_where_none_would_be_accepted(starter):
-    [fault] = faults(starter(32, **LORA))
+    [fault] = faults(starter(32, **LORA | {"radio.spreading_factor": 12}))
     assert "No period that this site may have is long enough" in fault
 
 
@@ -72,7 +72,7 @@ def test_every_advised_period_is_accepted_and_so_is_a_longer_one(starter):
         if least_s := find_pace(site, layout, *crowd).least_period_s:
             advised += 1
             node_settings(starter(tags, **changes | {"period_s": float(f"{least_s:g}")}), layout)
-            for period_s in (float(f"{least_s:g}"), min(round(random.uniform(1, 2) * least_s, 3), 60)):
+            for period_s in (float(f"{least_s:g}"), min(round(random.uniform(1, 2) * least_s, 3), 3600)):
                 pace = find_pace(starter(tags, **changes | {"period_s": period_s}), layout, *crowd)
                 assert pace.heaviest.needed_s <= period_s
                 assert pace.least_period_s == least_s

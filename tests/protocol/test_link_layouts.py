@@ -16,7 +16,7 @@ def test_a_beacon_is_read_as_it_was_written(to, challenge):
     assert encode_beacon(x=1, sensor=2, y=3, wave=4, cost=5, hops=6, parent=7, phase_ms=8) == WORDS
     packet = header.build(kinds.BEACON, 11, 0, 9, to, 0, 0) + bytes.fromhex("0000000a 0000000b")
     beacon = Beacon(packet, challenge + WORDS + CHANGES)
-    names = ("x", "sensor", "y", "wave", "cost", "hops", "parent", "phase_ms", "sender", "epoch", "period")
+    names = ("x", "sensor", "y", "wave", "cost", "hops", "parent", "phase_ms", "sender", "epoch", "beat")
     assert [getattr(beacon, name) for name in names] == list(range(1, 12))
     assert (beacon.challenge, beacon.changes) == (challenge, CHANGES)
     with pytest.raises(IndexError):

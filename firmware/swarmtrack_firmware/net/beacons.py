@@ -49,7 +49,7 @@ class Beacons:
         self.is_due = False
         self.wide_count = 0  # since joining
         self._due_reach = self._child_reach = 0
-        self._answered = (0, EVERYONE)  # the period and sender of the last challenge that was answered
+        self._answered = (0, EVERYONE)  # the beat and sender of the last challenge that was answered
 
     def send_soon(self, reach: int = 0) -> None:
         """Have a beacon go at least this far, at a random moment."""
@@ -76,6 +76,9 @@ class Beacons:
 
     def send(self, reach: int, to: int, challenge: bytes) -> None:
         settings = self.settings
+        clock = self.clock
+        if self.link.beat > clock.beat:  # the clock has been set back, and the stamp would tell another time
+            return
         route = self.neighbours.route
         parent = route.parent.id if route.parent else EVERYONE
         words = encode_beacon(
@@ -86,7 +89,7 @@ class Beacons:
             route.cost,
             route.hops,
             parent,
-            self.clock.phase_ms,
+            clock.phase_ms % clock.beat_ms,
         )
         self.link.send(BEACON, challenge + words + self.changes, reach, to)
 
@@ -102,8 +105,8 @@ class Beacons:
         sender = header.sender(packet)
         if to == EVERYONE:
             self.send_soon(self.link.reach(reach_code))
-        elif self._answered != (self.clock.period, sender):
-            self._answered = (self.clock.period, sender)
+        elif self._answered != (self.clock.beat, sender):
+            self._answered = (self.clock.beat, sender)
             self.send(self.link.reach(reach_code), sender, header.stamp(packet))
 
     def on_report(self, packet: bytes) -> None:

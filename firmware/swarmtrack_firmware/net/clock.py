@@ -1,6 +1,7 @@
 """Network time: the sink's epoch, period and phase, kept on the board's own drifting clock.
 
 `period` and `phase_ms` are those of the event being handled, and mean something only while `known`.
+Packets count time in beats. A beat is a period or, where that is over a minute, an equal part of one.
 """
 
 from swarmtrack_protocol.native import const
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from ..board import Board
 
 _TICKS_MASK = const(0x3FFFFFFF)  # the board's clock wraps
+_MAX_BEAT_MS = const(60000)  # a beacon has 16 bits for its phase, and a replay is good for two beats
 _SECOND_SHIFT = const(10)  # spans count 1024 ms as a second, so skew is in parts of 2**20
 _MAX_SKEW = const(100)  # crystals are no worse
 _SKEW_MEMORY_S = const(4096)  # so that the estimate follows the temperature
@@ -24,6 +26,8 @@ class Clock:
         self.board = board
         self.period_ms = period_ms
         self.guard_ms = guard_ms
+        self._beats = (period_ms - 1) // _MAX_BEAT_MS + 1  # in a period
+        self.beat_ms = (period_ms - 1) // self._beats + 1
         self.epoch = 0
         self.known = False
         self.set(0, 0)
@@ -42,7 +46,7 @@ class Clock:
 
         The first error teaches nothing: the time was set by any neighbour, whose own clock may have been off.
         """
-        elapsed_ms = (self.board.now_ms() - self._anchor_ms) & _TICKS_MASK
+        elapsed_ms = self.age_ms()
         span_s = self.span_s + (elapsed_ms >> _SECOND_SHIFT)
         gained_ms = (period - self.set_period) * self.period_ms + phase_ms - self._set_ms - elapsed_ms
         gained_ms += self._gained_ms
@@ -59,14 +63,22 @@ class Clock:
 
     def is_due(self, span_s: int) -> bool:
         """Whether a clock whose skew rests on this span has run uncorrected for as long as is safe."""
-        age_s = ((self.board.now_ms() - self._anchor_ms) & _TICKS_MASK) >> _SECOND_SHIFT
-        return age_s > _SAFE_S_PER_GUARD_MS * self.guard_ms + _SAFE_SPANS * span_s
+        return self.age_ms() >> _SECOND_SHIFT > _SAFE_S_PER_GUARD_MS * self.guard_ms + _SAFE_SPANS * span_s
+
+    def age_ms(self) -> int:
+        """Since it was set or corrected."""
+        return (self.board.now_ms() - self._anchor_ms) & _TICKS_MASK
 
     def update(self) -> None:
-        elapsed_ms = (self.board.now_ms() - self._anchor_ms) & _TICKS_MASK
+        elapsed_ms = self.age_ms()
         elapsed_ms += self._set_ms + (((elapsed_ms >> _SECOND_SHIFT) * self._skew) >> _SECOND_SHIFT)
         self.period = self.set_period + elapsed_ms // self.period_ms
         self.phase_ms = elapsed_ms % self.period_ms
+        self.beat = self.period * self._beats + self.phase_ms // self.beat_ms
+
+    def time_of(self, beat: int, delay_ms: int) -> "tuple[int, int]":
+        """The period and phase, so long after a beat's start."""
+        return beat // self._beats, beat % self._beats * self.beat_ms + delay_ms
 
     def reading_period(self) -> int:
         """The period that owns a reading taken now."""

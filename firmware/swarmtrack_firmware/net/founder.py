@@ -11,7 +11,7 @@ from swarmtrack_protocol.link.beacon import WAVE_BITS
 from swarmtrack_protocol.native import const
 
 from ..timers import SEEK_TIMER
-from .join import ANSWER, FOREIGN, INFORMED, JOINED, NEW_WAVE, SILENT, WAVE_PERIODS
+from .join import ANSWER, FOREIGN, INFORMED, JOINED, NEW_WAVE, SILENT, WAVE_PACES
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _REJOIN_TRIES = const(3)  # unanswered, they show that no network runs
 _ANSWER_SLOTS = const(10)  # allowed for an answer, beyond the time that beacons are spread over
-_FIRST_WAVE_PERIODS = const(16)  # soon, for the nodes that missed the news
+_FIRST_WAVE_PACES = const(16)  # soon, for the nodes that missed the news
 _WAVE_GROWTH = const(4)  # four waves reach the settled interval
 
 
@@ -47,7 +47,7 @@ class Founder:
         self.join = join
         self.beacons = beacons
         self._tries = 0
-        self._wave_periods = _FIRST_WAVE_PERIODS
+        self._wave_paces = _FIRST_WAVE_PACES
 
     def start(self) -> None:
         self.join.start()
@@ -96,7 +96,7 @@ class Founder:
     def spread_news(self) -> None:
         """Start the waves over."""
         if self.join.state == JOINED:
-            self._wave_periods = _FIRST_WAVE_PERIODS
+            self._wave_paces = _FIRST_WAVE_PACES
             self._start_wave()
 
     def _stored_epoch(self) -> int:
@@ -116,5 +116,5 @@ class Founder:
         )  # anchored anew, before the board's clock wraps
         self.join.wave = (self.join.wave + 1) % (1 << WAVE_BITS)
         self.beacons.send_soon()
-        self.board.set_timer(SEEK_TIMER, self._wave_periods * self.settings.period_ms)
-        self._wave_periods = min(_WAVE_GROWTH * self._wave_periods, WAVE_PERIODS)
+        self.board.set_timer(SEEK_TIMER, self._wave_paces * self.settings.pace_ms)
+        self._wave_paces = min(_WAVE_GROWTH * self._wave_paces, WAVE_PACES)

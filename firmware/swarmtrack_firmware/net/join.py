@@ -44,8 +44,8 @@ CURRENT = const(2)
 NEW_WAVE = const(3)  # current too, and the first of its wave
 ANSWER = const(4)  # the board has joined by it, and it counts as a new wave
 
-WAVE_PERIODS = const(900)  # between the waves of a settled network; clocks keep within their guard so long
-_SILENT_PERIODS = const(3)  # until every period that the last boot may have sent in is over: see `link`
+WAVE_PACES = const(900)  # between the waves of a settled network; clocks keep within their guard so long
+_SILENT_BEATS = const(3)  # until every beat that the last boot may have sent in is over: see `link`
 _NEARBY_TRIES = const(2)  # then a challenge goes as far as the radio does
 _DOZING_SLOTS = const(4)  # a node in battery mode listens only briefly after its beacon
 _US_PER_MS = const(1000)
@@ -77,11 +77,13 @@ class Join:
         # The count makes challenges unique, so a wiped board starts it at random.
         self.boot = struct.unpack(">I", stored)[0] + 1 if stored else self.board.entropy() >> 1
         self.board.store("boot", struct.pack(">I", self.boot))
-        self.board.set_timer(SEEK_TIMER, _SILENT_PERIODS * self.settings.period_ms)
+        self.board.set_timer(SEEK_TIMER, _SILENT_BEATS * self.clock.beat_ms)
 
     def listen(self) -> None:
         self.state = SEARCHING
-        self.clock.known = False
+        clock = self.clock
+        clock.known = False
+        clock.set(clock.period, clock.phase_ms)  # anchored anew, since a search may outlast the ticks' wrap
 
     def ask_around(self, tries: int) -> None:
         """Have the nodes around beacon."""
@@ -127,15 +129,15 @@ class Join:
         if beacon.challenge:
             self.wave = beacon.wave
             self.enter(beacon.epoch)
-            clock.set(beacon.period, self._phase_ms(beacon))
+            clock.set(*self._time_of(beacon))
             return ANSWER
         if not (
-            clock.known and beacon.epoch == clock.epoch and self.link.is_fresh(beacon.packet, beacon.period)
+            clock.known and beacon.epoch == clock.epoch and self.link.is_fresh(beacon.packet, beacon.beat)
         ):
             return FOREIGN
         if signed(beacon.wave - self.wave, WAVE_BITS) > 0:
             self.wave = beacon.wave
-            clock.correct(beacon.period, self._phase_ms(beacon))
+            clock.correct(*self._time_of(beacon))
             return NEW_WAVE
         route = self.neighbours.route
         if route.parent:
@@ -143,10 +145,11 @@ class Join:
         else:  # a tag misses many waves
             is_wanted = beacon.cost < route.cost and clock.is_due(0)
         if is_wanted:
-            clock.correct(beacon.period, self._phase_ms(beacon))
+            clock.correct(*self._time_of(beacon))
         return CURRENT
 
-    def _phase_ms(self, beacon: "Beacon") -> int:
+    def _time_of(self, beacon: "Beacon") -> "tuple[int, int]":
         """What its sender's clock shows now. Dithering keeps the rounding from adding up over many hops."""
         airtime_us = self.link.airtime_us(len(beacon.packet)) + self.random.below(_US_PER_MS)
-        return beacon.phase_ms + airtime_us // _US_PER_MS + self.board.heard_ago_ms()
+        delay_ms = beacon.phase_ms + airtime_us // _US_PER_MS + self.board.heard_ago_ms()
+        return self.clock.time_of(beacon.beat, delay_ms)

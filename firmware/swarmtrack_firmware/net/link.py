@@ -1,7 +1,7 @@
 """One hop: sealing and sending packets, and opening those that concern this board.
 
-No nonce repeats: within an epoch a node's (period, sequence) only grows, and it keeps silent after booting
-until every period that it may have used is over. No packet opens twice: it is good only in its own period and
+No nonce repeats: within an epoch a node's (beat, sequence) only grows, and it keeps silent after booting
+until every beat that it may have used is over. No packet opens twice: it is good only in its own beat and
 the two beside it, and for those the last sequence of each sender is remembered. Challenges and beacons are
 the exception: they come with their own stamp, and are passed on once authentic, though they may be replays.
 """
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
     OnMessage = Callable[[int, int, bytes, bytes], None]  # kind, addressee, packet, payload
 
-_MAX_SENDERS = const(96)  # remembered of one period, which bounds the heap
+_MAX_SENDERS = const(96)  # remembered of one beat, which bounds the heap
 _REACH_CODES = const(32)
 _REACH_MARGIN = const(2)  # position units, since places are rounded
 
@@ -44,8 +44,8 @@ class Link:
         self.begin_epoch()
 
     def begin_epoch(self) -> None:
-        self.period = self.sequence = 0  # of the next packet
-        # By the low bits of a period: the last sequence of each sender, and under EVERYONE the period itself.
+        self.beat = self.sequence = 0  # of the next packet
+        # By the low bits of a beat: the last sequence of each sender, and under EVERYONE the beat itself.
         self._seen = [{}, {}, {}, {}]  # type: list[dict[int, int]]
 
     def reach_code(self, reach: int) -> int:
@@ -59,16 +59,16 @@ class Link:
         return self.settings.packet_us + self.settings.byte_us * size
 
     def send(self, kind: int, payload: bytes, reach: int, to: int = EVERYONE, check: int = 0) -> None:
-        """Send once, unacknowledged. Past 128 packets in a period the rest are dropped and counted."""
+        """Send once, unacknowledged. Past 128 packets in a beat the rest are dropped and counted."""
         clock = self.clock
-        if clock.period > self.period:
-            self.period = clock.period
+        if clock.beat > self.beat:
+            self.beat = clock.beat
             self.sequence = 0
         if self.sequence > header.MAX_SEQUENCE:
             self.dropped += 1
             return
         self.transmit(
-            kind, struct.pack(header.STAMP_FORMAT, clock.epoch, self.period), payload, reach, to, check
+            kind, struct.pack(header.STAMP_FORMAT, clock.epoch, self.beat), payload, reach, to, check
         )
         self.sequence += 1
 
@@ -120,20 +120,20 @@ class Link:
         clock = self.clock
         if not clock.known:
             return None
-        period = header.period(packet, clock.period)
+        beat = header.beat(packet, clock.beat)
         start = header.size(packet)
-        nonce = header.nonce(struct.pack(header.STAMP_FORMAT, clock.epoch, period), packet)
+        nonce = header.nonce(struct.pack(header.STAMP_FORMAT, clock.epoch, beat), packet)
         payload = self.board.unseal(nonce, packet[:start] + self._fingerprint, packet[start:])
-        return payload if payload is not None and self.is_fresh(packet, period) else None
+        return payload if payload is not None and self.is_fresh(packet, beat) else None
 
-    def is_fresh(self, packet: bytes, period: int) -> bool:
+    def is_fresh(self, packet: bytes, beat: int) -> bool:
         """Whether an authentic packet of this epoch is new; from here on it is not."""
-        if not -1 <= period - self.clock.period <= 1:
+        if not -1 <= beat - self.clock.beat <= 1:
             return False
-        seen = self._seen[period & 3]
-        if seen.get(EVERYONE) != period:
+        seen = self._seen[beat & 3]
+        if seen.get(EVERYONE) != beat:
             seen.clear()
-            seen[EVERYONE] = period
+            seen[EVERYONE] = beat
         sender = header.sender(packet)
         sequence = header.sequence(packet)
         if sender in seen:

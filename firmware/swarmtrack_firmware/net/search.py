@@ -8,7 +8,7 @@ from swarmtrack_protocol.link.beacon import MAX_HOPS, NO_ROUTE
 from swarmtrack_protocol.native import const
 
 from ..timers import SEEK_TIMER
-from .join import ANSWER, FOREIGN, INFORMED, SEARCHING, SILENT, WAVE_PERIODS
+from .join import ANSWER, FOREIGN, INFORMED, SEARCHING, SILENT, WAVE_PACES
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Search:
         if news == ANSWER:
             self.tries = 0
         elif news == FOREIGN and beacon.cost < NO_ROUTE:
-            is_replay = beacon.epoch == clock.epoch and beacon.period <= clock.period + 1
+            is_replay = beacon.epoch == clock.epoch and beacon.beat <= clock.beat + 1
             is_better = self.neighbours.route.cost == NO_ROUTE or beacon.epoch > clock.epoch
             if not clock.known or (is_better and not is_replay):
                 self.join.note_informant(beacon)
@@ -64,13 +64,13 @@ class Search:
     def on_timer(self) -> None:
         join = self.join
         route = self.neighbours.route
-        age = self.clock.period - self.clock.set_period
+        age = self.clock.age_ms() // self.settings.pace_ms
         if join.state == SILENT:
             join.listen()
         elif join.state == INFORMED:
             join.challenge_informant()
-        elif join.state == SEARCHING or route.cost == NO_ROUTE or age > _ASK_AFTER_WAVES * WAVE_PERIODS:
-            if age > _LOST_AFTER_WAVES * WAVE_PERIODS:
+        elif join.state == SEARCHING or route.cost == NO_ROUTE or age > _ASK_AFTER_WAVES * WAVE_PACES:
+            if age > _LOST_AFTER_WAVES * WAVE_PACES:
                 join.listen()
             join.ask_around(self.tries)
             self.tries += 1
@@ -89,5 +89,5 @@ class Search:
     def wait(self, tries: int) -> None:
         """Go on as after so many tries: with 0, soon."""
         self.tries = tries
-        wait_ms = max(2 * self.settings.period_ms, self.settings.spread_ms) << tries
+        wait_ms = max(2 * self.settings.pace_ms, self.settings.spread_ms) << tries
         self.board.set_timer(SEEK_TIMER, wait_ms + self.random.below(wait_ms))

@@ -11,7 +11,7 @@ from ..site.layout import Layout
 from ..site.model import Site
 from ..wire.format import WireFormat
 from ..wire.tag_calls import call_spread_ms
-from ..wire.timing import board_times, guard_ms, notice_ms, reply_ms, slot_ms
+from ..wire.timing import board_times, guard_ms, notice_ms, pace_ms, reply_ms, slot_ms, spread_ms
 from ..wire.units import angle
 from .capacity import check_capacity, check_tag_ids, push
 from .sensor_settings import mount_settings, sensor_settings
@@ -29,11 +29,9 @@ MAX_LINK_COST = 8000  # so that a route of several such links still fits a beaco
 MAX_RANGE_UNITS = 1 << 26  # nodes multiply a reach by small factors, within 31 bits
 
 # Sharing the channel, in slots.
-SPREAD_SLOTS_PER_NODE = 8  # so that few beacons collide
-MAX_SPREAD_SLOTS = 200  # only a node's neighbours contend with it, however large the site
 GREETING_SLOTS_PER_NODE = 100  # every first health report must pass the sink's few neighbours
 LEAST_GREETING_SLOTS_PER_NODE = 40  # where time is short
-LEAST_GREETING_PERIODS = 10
+LEAST_GREETING_PACES = 10
 AWAKE_GREETING_PERIODS = 80  # radios stay on a little longer than this after joining: see `net.sleep`
 # Nodes take airtime as the line through these sizes. The first is a beacon's, whose error adds up by hops.
 AIRTIME_FIT_BYTES = (32, 120)
@@ -46,7 +44,7 @@ LEAST_TALK_HOPS = 3  # and long enough to pass a report on for so many hops
 LINGER_SLOTS = 6  # a radio stays on after sending, for an answer
 
 # The set-up of an emulated run.
-LEAST_SETUP_PERIODS = 120
+LEAST_SETUP_PACES = 120
 HOPS_PER_NEARBY = 2  # routes prefer short links
 MAX_SETUP_HOPS = 127  # the most that a beacon can count
 SPARE_SETUP_HOPS = 4  # for the sink's start and the last nodes' joining
@@ -78,12 +76,9 @@ def setup_s(site: Site, layout: Layout) -> float:
     """How long the emulator lets the network form before time 0: a whole number of periods."""
     farthest_m = np.hypot(*(layout.xy_m - layout.xy_m[0]).T).max()
     hops = min(HOPS_PER_NEARBY * farthest_m / _nearby_m(site, layout), len(layout.ids), MAX_SETUP_HOPS)
-    forming_ms = SPREADS_PER_HOP * (hops + SPARE_SETUP_HOPS) * _spread_ms(site, layout)
-    return site.period_s * max(LEAST_SETUP_PERIODS, math.ceil(forming_ms / site.period_ms))
-
-
-def _spread_ms(site: Site, layout: Layout) -> int:
-    return slot_ms(site) * min(MAX_SPREAD_SLOTS, SPREAD_SLOTS_PER_NODE * len(layout.ids))
+    forming_ms = SPREADS_PER_HOP * (hops + SPARE_SETUP_HOPS) * spread_ms(site, len(layout.ids))
+    least_ms = LEAST_SETUP_PACES * pace_ms(site, len(layout.ids))
+    return site.period_s * math.ceil(max(least_ms, forming_ms) / site.period_ms)
 
 
 def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, Any]:
@@ -111,18 +106,19 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
         "push": push(site, units),
         "samples": units.samples,
         "period_ms": site.period_ms,
+        "pace_ms": pace_ms(site, len(layout.ids)),
         "guard_ms": guard_ms(site),
         "slot_ms": slot_ms(site),
         "notice_ms": notice_ms(site),
         "reply_ms": reply_ms(site),
-        "spread_ms": _spread_ms(site, layout),
+        "spread_ms": spread_ms(site, len(layout.ids)),
         "packet_us": round(1e6 * packet_s),
         "byte_us": round(1e6 * byte_s),
         "range": range_units,
         "has_fixed_power": not radio_profile(site).follows_reach,
         "nearby": min(range_units, units.length(_nearby_m(site, layout))),
         "reach_costs": _reach_costs(site, layout, range_units * units.unit_m),
-        "health_ms": round(1000 * site.nodes.health_s),
+        "health_ms": round(1000 * site.health_s),
         "greeting_ms": _greeting_ms(site, layout),
         "windows": _windows(site),
     }
@@ -143,7 +139,8 @@ def _greeting_ms(site: Site, layout: Layout) -> int:
     if site.radio.battery_mode:  # once radios sleep, the reports would crowd into the windows and collide
         awake_ms = AWAKE_GREETING_PERIODS * site.period_ms
         needed_ms = min(needed_ms, max(awake_ms, LEAST_GREETING_SLOTS_PER_NODE * round_ms))
-    return round(min(1000 * site.nodes.health_s, max(LEAST_GREETING_PERIODS * site.period_ms, needed_ms)))
+    least_ms = LEAST_GREETING_PACES * pace_ms(site, len(layout.ids))
+    return round(min(1000 * site.health_s, max(least_ms, needed_ms)))
 
 
 def _windows(site: Site) -> list[int]:

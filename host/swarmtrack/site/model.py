@@ -24,7 +24,10 @@ from .targets import Target
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 
 LEAST_PERIOD_S = 0.05
-MAX_PERIOD_S = 60
+MAX_PERIOD_S = 3600
+LEAST_HEALTH_PERIODS = 4  # sooner, a report that equals the last would be taken for a duplicate
+MAX_LATENCY_S = 600
+MAX_LATENCY_PERIODS = 10  # where that is longer
 MAX_TRACKS_PER_NODE = 12  # with the readings of 32 tags, these fill a node's heap
 
 
@@ -63,7 +66,7 @@ class Motion(Section):
 
 
 class Tracking(Section):
-    latency_s: float | None = Field(None, gt=0, le=600)  # one period where unset
+    latency_s: float | None = Field(None, gt=0)  # one period where unset
     samples: int = Field(20, ge=4, le=1000)
     accuracy_m: Length | None = None
     smoothing_periods: int = Field(3, ge=1, le=100)
@@ -149,6 +152,13 @@ class Site(Section):
             raise ValueError("nodes.sink_m: is missing")
         return self
 
+    @model_validator(mode="after")
+    def _has_a_bounded_latency(self) -> Self:
+        most_s = max(MAX_LATENCY_S, MAX_LATENCY_PERIODS * self.period_s)
+        if (self.tracking.latency_s or 0) > most_s:
+            raise ValueError(f"tracking.latency_s: the limit at this period is {most_s:g}")
+        return self
+
     @field_validator("tags")
     @classmethod
     def _distinct_ids(cls, tags: list[Tag]) -> list[Tag]:
@@ -200,6 +210,11 @@ class Site(Section):
     @property
     def period_ms(self) -> int:
         return round(self.period_s * 1000)
+
+    @property
+    def health_s(self) -> float:
+        """Between a node's health reports."""
+        return max(self.nodes.health_s, LEAST_HEALTH_PERIODS * self.period_s)
 
     @property
     def sensor_keys(self) -> list[str]:

@@ -11,8 +11,17 @@ from .costs import Costs
 SHORT_PACKET_BYTES = 24  # a typical question, answer or report, with its header and seal
 GUARD_SLOTS = 3  # a clock that is set from packets may be wrong by a few of them
 LEAST_GUARD_DIVISOR = 32  # of the period: clocks drift between those packets
+AMPLE_GUARD_MS = 2000  # however long the period, since waves then come no further apart
 MAX_GUARD_DIVISOR = 8  # of the period, so that most of it is left for talking
 MAX_BUSY_DIVISOR = 4  # of the period, so that a lost answer leaves time to ask again
+
+# Sharing the channel.
+SPREAD_SLOTS_PER_NODE = 8  # so that few beacons collide
+MAX_SPREAD_SLOTS = 200  # only a node's neighbours contend with it, however large the site
+
+USUAL_MAX_PACE_MS = 10_000  # so a network forms in minutes, whatever its period
+PACES_PER_SPREAD = 8  # on a slow radio: the first waves, 16 paces apart, must not overtake each other
+MAX_PACE_MS = 60_000  # ten waves must pass before a board's ticks wrap
 
 
 class BoardTimes(NamedTuple):
@@ -70,5 +79,17 @@ def reply_ms(site: Site) -> int:
 
 def guard_ms(site: Site) -> int:
     """The clocks' tolerance: a reading up to this long after a period's start belongs to that period."""
-    wanted_ms = max(site.period_ms // LEAST_GUARD_DIVISOR, GUARD_SLOTS * slot_ms(site))
+    drift_ms = min(site.period_ms // LEAST_GUARD_DIVISOR, AMPLE_GUARD_MS)
+    wanted_ms = max(drift_ms, GUARD_SLOTS * slot_ms(site))
     return min(wanted_ms, site.period_ms // MAX_GUARD_DIVISOR)
+
+
+def spread_ms(site: Site, boards: int) -> int:
+    """Beacons that one event sets off are spread over so long."""
+    return slot_ms(site) * min(MAX_SPREAD_SLOTS, SPREAD_SLOTS_PER_NODE * boards)
+
+
+def pace_ms(site: Site, boards: int) -> int:
+    """The unit of the network's own timeouts: of joining, searching and waves."""
+    longest_ms = max(USUAL_MAX_PACE_MS, spread_ms(site, boards) // PACES_PER_SPREAD)
+    return min(site.period_ms, longest_ms, MAX_PACE_MS)

@@ -1,8 +1,8 @@
 """The BEACON, the CHALLENGE that asks for one, and the ACK of a report.
 
 A beacon is four 32-bit words, since many nodes read each. In bits: x 24, sensor 3; y 24, wave 6; cost 18,
-hops 7; parent 14, phase 16. The changed settings follow: see `changes`. An addressed beacon answers a
-challenge, and starts with that challenge's stamp.
+hops 7; parent 14, phase in the beat 16. The changed settings follow: see `changes`. An addressed beacon
+answers a challenge, and starts with that challenge's stamp.
 
 A challenge's stamp is its sender's count of boots and of challenges, and its payload the reach code at which
 to answer. An acknowledgement is the low byte of the sum of the report's bytes.
@@ -37,7 +37,7 @@ def encode_beacon(
 
 
 def delay_beacon(payload: bytes, to: int, delay_ms: int) -> bytes:
-    """The payload of the same beacon, sent so much later. Its phase may then lie past its period's end."""
+    """The payload of the same beacon, sent so much later. Its phase may then lie past its beat's end."""
     end = _WORDS_BYTES if to == EVERYONE else header.STAMP_BYTES + _WORDS_BYTES
     phase_ms = struct.unpack_from(">H", payload, end - 2)[0] + delay_ms
     return payload[: end - 2] + struct.pack(">H", min(phase_ms, (1 << _PHASE_BITS) - 1)) + payload[end:]
@@ -52,7 +52,7 @@ class Beacon:
             raise IndexError
         self.packet = packet
         self.sender = header.sender(packet)
-        self.epoch, self.period = struct.unpack(header.STAMP_FORMAT, header.stamp(packet))
+        self.epoch, self.beat = struct.unpack(header.STAMP_FORMAT, header.stamp(packet))
         self.challenge = payload[:start]  # the stamp of the one that it answers, if any
         words = struct.unpack_from(">IIII", payload, start)  # type: tuple[int, ...]
         self.x, self.sensor = divmod(words[0], 1 << _SENSOR_BITS)

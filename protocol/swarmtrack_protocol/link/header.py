@@ -1,14 +1,15 @@
 """The link header, which travels in clear and is covered by the tag.
 
-    byte 0     version 2, kind 4, low bits of the sender's period 2
-    byte 1     addressed 1, sequence within that period 7
+    byte 0     version 2, kind 4, low bits of the sender's beat 2
+    byte 1     addressed 1, sequence within that beat 7
     bytes 2-3  reach code (bits 4-3) 2, sender 14
     bytes 4-5  reach code (bits 2-1) 2, addressee 14     } only if addressed
     byte 6     reach code (bit 0) 1, route check 7       }
 
+A beat is a period, or a part of a long one: see the firmware's `net.clock`.
 A route check of 0 marks a one-hop message; any other, a report on its way to the sink. Challenges and beacons
 go on with an 8-byte stamp in clear, since their hearers may not know the time. The sealed payload and a
-4-byte tag follow. The nonce is the stamp (epoch and period, sent or not), header bytes 0-3, and a zero.
+4-byte tag follow. The nonce is the stamp (epoch and beat, sent or not), header bytes 0-3, and a zero.
 The tag also covers the site's whole fingerprint, which is not sent, so that a board flashed with another
 scheme, width or scale is not misread.
 """
@@ -16,7 +17,7 @@ scheme, width or scale is not misread.
 from ..kinds import EVERYONE
 from ..native import const
 
-VERSION = const(3)
+VERSION = const(0)  # 4, in two bits
 TAG_BYTES = const(4)
 STAMP_BYTES = const(8)
 STAMP_FORMAT = ">II"
@@ -29,8 +30,8 @@ _ADDRESSED = const(0x80)
 _LEAST_PACKET_BYTES = const(8)  # a broadcast's header and a tag
 
 
-def build(kind: int, period: int, sequence: int, sender: int, to: int, reach_code: int, check: int) -> bytes:
-    first = (VERSION << 6) | (kind << 2) | (period & 3)
+def build(kind: int, beat: int, sequence: int, sender: int, to: int, reach_code: int, check: int) -> bytes:
+    first = (VERSION << 6) | (kind << 2) | (beat & 3)
     if to == EVERYONE:
         return bytes((first, sequence, sender >> 8, sender & 0xFF))
     sender |= (reach_code >> 3) << 14
@@ -63,8 +64,8 @@ def kind(packet: bytes) -> int:
     return (packet[0] >> 2) & 0x0F
 
 
-def period(packet: bytes, near: int) -> int:
-    """The sender's period, taken to lie from two before `near` to one after it."""
+def beat(packet: bytes, near: int) -> int:
+    """The sender's beat, taken to lie from two before `near` to one after it."""
     return near + ((packet[0] - near + 2) & 3) - 2
 
 

@@ -11,12 +11,13 @@ from ..native import const
 
 MAX_READINGS = const(20)  # at their widest, these fill a packet
 _PERIOD_BITS = const(12)
+_MAX_TIME_BITS = const(23)  # two of the longest periods
 
 
 def encode_readings(
     node: int, period: int, readings: "list[tuple[int, int, int, int]]", raw: int = 0
 ) -> bytes:
-    """Pack from 1 to MAX_READINGS readings, with times below 2**20 ms."""
+    """Pack from 1 to MAX_READINGS readings, with times within two hours."""
     times = tags = levels = bearings = 0
     for time_ms, tag, level, bearing in readings:
         times |= time_ms
@@ -61,7 +62,7 @@ def decode_readings(payload: bytes, near_period: int) -> "tuple[int, int, list[t
     level_bits = reader.get(5)
     tag_bits = 16 * reader.get(1)
     bearing_bits = 16 * reader.get(1)
-    if time_bits > 20 or level_bits > 30:
+    if time_bits > _MAX_TIME_BITS or level_bits > 30:
         raise ValueError("field too wide")
     readings = []  # type: list[tuple[int, int, int, int]]
     while not readings or reader.get(1):

@@ -114,7 +114,7 @@ class Cluster(Member):
         node = self.node
         if not self.head and self.step - self._claimed_period >= _LEASE_PERIODS:
             # Eq. 8: the nearest candidate speaks first.
-            wait_ms = (node.settings.period_ms >> 3) * self.distance // node.sensor.reach
+            wait_ms = (node.settings.pace_ms >> 3) * self.distance // node.sensor.reach
             node.board.set_timer(_ELECTION_TIMER, self.until(self.step, 0) + wait_ms)
 
     def send_data(self) -> None:

@@ -27,7 +27,7 @@ _UNASSIGNED = const(3)
 class Cawt:
     def __init__(self, node: "Node") -> None:
         self._node = node
-        self._longest_ms = 16 * max(node.settings.period_ms, 32 * node.settings.slot_ms)
+        self._longest_ms = 16 * max(node.settings.pace_ms, 32 * node.settings.slot_ms)
         self.cluster = self.uplink = 0  # the head's id, and the next node toward it
         self.hops = _UNASSIGNED
         self.is_gateway = False

@@ -41,6 +41,7 @@ _ACTIVE_TIMER = FIRST_FREE_TIMER + 1
 _ANSWER_TIMER = FIRST_FREE_TIMER + 2
 _FUSE_TIMER = FIRST_FREE_TIMER + 3
 _LOW_BATTERY = const(6554)
+_SHARE_BITS = const(10)  # of a share of the period; its milliseconds times a speed may pass 31 bits
 
 
 class SubCluster(Clustered):
@@ -261,8 +262,9 @@ class SubCluster(Clustered):
             else:
                 sir.scatter(x, y, hypot(course.moments[1], noise), hypot(course.moments[3], noise))
             # An early reading is brought up to date by moving the sensor along with the target.
-            x = settings.x + course.velocity[0] * early_ms // settings.period_ms
-            y = settings.y + course.velocity[1] * early_ms // settings.period_ms
+            early = (early_ms << _SHARE_BITS) // settings.period_ms
+            x = settings.x + ((course.velocity[0] * early) >> _SHARE_BITS)
+            y = settings.y + ((course.velocity[1] * early) >> _SHARE_BITS)
             sir.update(x, y, distance, bearing, self.area.box)
         self._filtered_period = period
         return self.encode()
