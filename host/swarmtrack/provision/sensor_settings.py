@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from ..plugins import load_plugin
+from ..schemes import find_scheme
 from ..sensors.sensor import Sensor
 from ..site.layout import Layout
 from ..site.model import Site
@@ -37,6 +38,8 @@ def _model_module(sensor: Sensor) -> str:
 def mount_settings(site: Site, layout: Layout, units: Units, index: int) -> dict[str, Any]:
     sensor = site.sensor_table[layout.sensor[index]]
     height = units.length(min(abs(float(layout.z_m[index]) - site.motion.height_m), sensor.reach_m))
+    if sensor.is_vague and find_scheme(site).knows_rooms:
+        height = 0
     masks = [
         [*(units.length(metres) for metres in offset_m), units.length(mask.radius_m)]
         for mask in site.masks

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..errors import InputError, suggestion
 from ..plugins import is_plugin
@@ -10,7 +11,7 @@ from .plugin import plugin_spec
 from .spec import SchemeSpec
 
 # Each is a folder here whose spec.py offers SPECS. They are imported in turn until a name is found.
-_FAMILIES = ("frugal", "ctci", "csifp", "central")
+_FAMILIES = ("frugal", "ctci", "csifp", "rooms", "central")
 
 
 def built_in_schemes() -> Iterator[SchemeSpec]:
@@ -41,4 +42,14 @@ def find_scheme(site: Site) -> SchemeSpec:
             f"scheme {spec.name!r} cannot use {' or '.join(unusable)} sensors, only "
             f"{', '.join(sorted(spec.sensors))}. Schemes that can: {', '.join(able) or 'none'}"
         )
-    return spec
+    if not (site.has_positions or spec.knows_rooms):
+        raise InputError(f"scheme {spec.name!r} needs the nodes' positions; give them, or leave `scheme` out")
+    return _with_rooms(spec) if site.rooms and not spec.knows_rooms else spec
+
+
+def _with_rooms(spec: SchemeSpec) -> SchemeSpec:
+    from ..tracking.rooms import WithRooms  # only sites with rooms wait for shapely to load
+
+    return replace(
+        spec, tracker=lambda site, layout, units: WithRooms(spec.tracker(site, layout, units), layout)
+    )

@@ -9,6 +9,11 @@ from ..site.model import Site
 from ..tracking.rows import Tracker
 from ..wire.format import WireFormat
 
+_STREAMING_FIRMWARE = (
+    "swarmtrack_firmware.schemes.central.stream",
+    "swarmtrack_firmware.schemes.rooms.probing",
+)
+
 NewTracker = Callable[[Site, Layout, WireFormat], Tracker]
 
 
@@ -33,11 +38,13 @@ class SchemeSpec:
     # For `explain`: one of its own messages in words. Unset, it shows in hex.
     describe: Callable[[Message, Site, WireFormat], str] | None = None
     follows_one_target: bool = False
+    knows_rooms: bool = False  # its tracker names rooms, and allows for heights in signal strength
     # For `check`, which credits only the readings that will be used.
     most_readings: Callable[[Site], int] | None = None  # in one estimate; unset, all that there are
     uses_bearings: bool = True
+    fuses_anonymous: bool = False  # whether anonymous readings help to place a tag
 
     @property
     def streams(self) -> bool:
         """Whether its nodes only pass their readings on."""
-        return self.firmware == "swarmtrack_firmware.schemes.central.stream"
+        return self.firmware in _STREAMING_FIRMWARE

@@ -114,6 +114,11 @@ class Sensor(SharedKeys):
         return self.driver is not None and not self.senses_tags
 
     @property
+    def is_vague(self) -> bool:
+        """Whether a level's ring is about as thick as it is wide, as that of signal strength."""
+        return self.has_level and not self.tells_distance
+
+    @property
     def sees_all_round(self) -> bool:
         return self.field_of_view_deg == 360
 

@@ -73,6 +73,7 @@ class Tracking(Section):
     max_targets: int = Field(64, ge=1, le=255)  # at once; 1 takes all anonymous readings as of one target
     tracks_per_node: int | None = Field(None, ge=1, le=MAX_TRACKS_PER_NODE)  # by the site's tags where unset
     stream: bool = False  # nodes send raw readings in place of running their scheme
+    survey: Path | None = None  # signal strengths at known spots, for the scheme `rooms`
 
 
 class Recording(Section):
@@ -84,7 +85,7 @@ class Recording(Section):
 
 class Site(Section):
     version: Literal[1, 2] = 2
-    scheme: str = "frugal"
+    scheme: str = "frugal"  # "rooms" on a site that has any
     seed: int = Field(0, ge=0)
     period_s: float = Field(ge=LEAST_PERIOD_S, le=MAX_PERIOD_S)
     nodes: Nodes
@@ -110,6 +111,11 @@ class Site(Section):
     tuning: dict[str, Annotated[int, Field(ge=0, lt=1 << 30)]] = {}  # of a plug-in scheme
     ctci: Ctci = Ctci()
     csifp: Csifp = Csifp()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _scheme_for_rooms(cls, data: object) -> object:
+        return {"scheme": "rooms"} | data if isinstance(data, dict) and data.get("rooms") else data
 
     @field_validator("period_s")
     @classmethod

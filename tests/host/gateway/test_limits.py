@@ -8,6 +8,7 @@ from swarmtrack.gateway.core import Gateway
 from swarmtrack.gateway.line import stream
 from swarmtrack.gateway.watch import WARN_AGAIN_S, Watch
 from swarmtrack.run import emulate
+from swarmtrack.schemes.central import inbox
 from swarmtrack.schemes.central import tracker as central
 from swarmtrack.schemes.csifp import trackers as csifp
 from swarmtrack.schemes.ctci import fixes
@@ -40,8 +41,8 @@ def events_of(site, data, kind):
     [
         (YARD, "frugal", TAGGED | {"tracking.max_targets": 2}, None, "tracking.max_targets is 2"),
         (YARD, "central", ANONYMOUS | {"tracking.max_targets": 2}, None, "tracking.max_targets is 2"),
-        (YARD, "central", TAGGED, (central, "_MAX_TAGS"), "follows at most 1"),
-        (YARD, "central", TAGGED, (central, "_MAX_PENDING"), "only 1 can wait"),
+        (YARD, "central", TAGGED, (central, "MAX_TAGS"), "follows at most 1"),
+        (YARD, "central", TAGGED, (inbox, "_MAX_PENDING"), "only 1 can wait"),
         (YARD, "dcttp", ANONYMOUS, (fixes, "_MAX_PARTS"), "at most 1 parts"),
         (YARD, "ctci", ANONYMOUS, (fixes, "_MAX_PERIODS"), "only 1 periods"),
         ("csifp", "csifp", ACOUSTIC, (csifp, "_MAX_REPORTS"), "only 1 can be kept"),

@@ -42,10 +42,9 @@ class Law:
     floor_m: float  # from rounding and the clocks
     noise_m2_s3: float  # of the motion between a reading's time and the period's
 
-    @property
+    @cached_property
     def is_vague(self) -> bool:
-        """Whether its ring is about as thick as it is wide, as that of signal strength."""
-        return self.sensor.has_level and not self.sensor.tells_distance
+        return self.sensor.is_vague
 
     def distance_m(self, level: float) -> float:
         """What a level suggests."""

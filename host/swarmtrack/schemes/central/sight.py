@@ -1,6 +1,6 @@
 """Hypotheses as nodes see them: how far off, whether within reach, and what a node's silence says of them."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 import numpy as np
@@ -44,9 +44,12 @@ class Listeners(NamedTuple):
     place: Places
     reach_m: Floats
     detection: Floats  # of a target within reach
+    view: Callable[[complex], Flags] | None = None  # for each node of the layout, that no wall hides a place
 
     def take(self, which: Flags) -> "Listeners":
-        return Listeners._make(column[which] for column in self)
+        return Listeners(
+            self.node[which], self.place[which], self.reach_m[which], self.detection[which], self.view
+        )
 
     def silence_nats(self, hypotheses: Mixture, heard: Container[int]) -> Floats:
         """What it costs each hypothesis that no node but those that heard sensed the target."""
@@ -58,4 +61,6 @@ class Listeners(NamedTuple):
             return np.zeros(hypotheses.size)
         reach_m = self.reach_m[silent]
         within = Sight.of(hypotheses, self.place[silent], reach_m).within(reach_m)
+        if self.view:
+            within *= np.array([*map(self.view, hypotheses.place.tolist())])[:, self.node[silent]]
         return np.asarray(-np.log1p(-self.detection[silent] * within).sum(axis=1))

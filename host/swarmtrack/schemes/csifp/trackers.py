@@ -95,8 +95,8 @@ class SinkTracker(CentralTracker):
         if kind != messages.DATA:
             return
         step, _, node, (_, _, distance, _, _) = messages.decode(kind, payload, period)
-        if node not in self.nodes:
+        if node not in self.inbox.nodes:
             raise ValueError(f"a reading from node {node}, which is not in the node list")
-        law, scale, *_ = self.nodes[node]
+        law, scale, *_ = self.inbox.nodes[node]
         energy = float(law.sensor.level((distance + 0.5) * self.units.unit_m))  # nodes round distances down
-        self.add(node, step, [(0, 0, scale.level(energy), 0)], period)
+        self.inbox.add(node, step, [(0, 0, scale.level(energy), 0)], period)

@@ -1,0 +1,1 @@
+"""The scheme of sites with rooms."""

@@ -1,0 +1,134 @@
+"""A grid filter for one tag, from signal strength.
+
+Most of a level's error lasts: a body or a cupboard shades a node for as long as the tag stays put. A filter
+that took it as new in every period would grow sure of the wrong place, and be slow to leave it. So each cell,
+for a still tag and for a walking one, has a Kalman estimate of every node's lasting error and of the tag's
+power. Levels that stay as they were then say nothing more, and a small change in them shows a walk.
+
+Estimates that step into one cell are merged, and a mode's cells share a covariance, as in the interacting
+multiple model filter (Blom and Bar-Shalom 1988). Levels are in decibels.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..central.mixture import Floats
+from .atlas import Sheet, Singles
+
+STILL, WALKING = range(2)
+POWER, WEIGHT = -2, -1  # the rows after those of the nodes
+
+SITTING_S, WALKING_S = 100.0, 7.0  # how long each mode lasts, on average
+LOST_S = 10_000.0  # how often a tag turns up where no walk leads, as through a door that the plan lacks
+FADING_S = 100.0  # over which a still tag's lasting errors change
+FADING_M = 4.0  # and those of one that walks
+POWER_SIGMA_DB = 10.0  # tags differ, and so do the pockets that they are in
+POWER_DRIFT_DB = np.array([0.1, 0.1])  # in a second, by mode
+TAIL_DEGREES = 10.0  # of Student's t, for the innovations
+MOST_PULL_SIGMAS = 2.5  # Huber's bound on what one of them does to the estimates
+SILENCE_SHARE = 0.3  # of what silent nodes say, the share that is new at each step of a walk
+LEAST_WEIGHT = 1e-20  # keeps single precision from underflow
+
+
+class _Step(NamedTuple):
+    switches: Floats  # to each mode from each
+    kept: Floats  # by mode, of each error
+    noise: Floats  # by mode, the covariance added
+    lost: float
+
+
+@lru_cache(256)
+def _step(nodes: int, duration_s: float, stride_m: float, lasting_db: float) -> _Step:
+    rise, halt = -np.expm1(-duration_s / np.array([SITTING_S, WALKING_S]))
+    kept = np.ones((2, nodes + 1))
+    kept[:, :nodes] = np.exp(-duration_s / FADING_S - np.array([[0], [stride_m / FADING_M]]))
+    noise = (1 - kept**2) * lasting_db**2
+    noise[:, nodes] = POWER_DRIFT_DB**2 * duration_s
+    switches = np.array([[1 - rise, halt], [rise, 1 - halt]])
+    return _Step(switches, kept, noise[:, None] * np.eye(nodes + 1), -math.expm1(-duration_s / LOST_S))
+
+
+class GridFilter:
+    def __init__(self, sheet: Sheet, stride_m: float, lasting_db: float) -> None:
+        """`lasting_db` is the deviation of a lasting error."""
+        self.sheet = sheet
+        self._stride_m, self._lasting_db = stride_m, lasting_db
+        # By mode, row and cell. The rows are the nodes' errors, POWER and WEIGHT.
+        self._state = np.zeros((2, len(sheet.nodes) + 2, len(sheet.cells)), np.float32)
+        self._state[:, WEIGHT] = 1 / (2 * len(sheet.cells))
+        variances = [lasting_db**2] * len(sheet.nodes) + [POWER_SIGMA_DB**2]
+        self._covariance = np.array([np.diag(variances)] * 2)
+
+    @property
+    def weights(self) -> Singles:
+        """By mode and cell."""
+        return self._state[:, WEIGHT]
+
+    def predict(self, duration_s: float) -> None:
+        """A time passes, in which a walker takes one step."""
+        step = _step(len(self.sheet.nodes), duration_s, self._stride_m, self._lasting_db)
+        state = self._state
+        flows = step.switches * self.weights.sum(axis=1)
+        mixed = (flows / flows.sum(axis=1, keepdims=True)) @ self._covariance.reshape(2, -1)
+        kept = step.kept[:, :, None]
+        self._covariance = mixed.reshape(self._covariance.shape) * kept * kept.mT + step.noise
+
+        state[:, :WEIGHT] *= state[:, WEIGHT, None]
+        lost = step.lost / state.shape[2]
+        power = float(state[:, POWER].sum())
+        state = (step.switches.astype(np.float32) @ state.reshape(2, -1)).reshape(state.shape)
+        state[WALKING] = (self.sheet.steps @ state[WALKING].T).T
+        state *= 1 - step.lost
+        state[WALKING, POWER] += lost * power
+        state[WALKING, WEIGHT] += lost
+        state[:, :WEIGHT] *= kept.astype(np.float32) / state[:, WEIGHT, None]
+        self._state = state
+
+    def update(
+        self, rows: list[int], levels: list[float], variances: list[float], silence: Singles | None
+    ) -> None:
+        """Some of the sheet's nodes have heard these levels, with fresh errors of these variances."""
+        errors, weights = self._state[:, :WEIGHT], self.weights
+        sums = _sums(len(self.sheet.nodes))[rows]
+        shared = sums @ self._covariance
+        spreads, axes = np.linalg.eigh(shared @ sums.T + np.diag(variances))
+        # Whitened symmetrically, each innovation stays mostly its own node's, and so does an outlier.
+        whitening = axes / np.sqrt(spreads)[:, None] @ axes.mT
+        residuals = np.array(levels, np.float32)[:, None] - self.sheet.levels[rows]
+        innovations = whitening.astype(np.float32) @ (residuals - sums.astype(np.float32) @ errors)
+
+        gain = (whitening @ shared).mT
+        errors += gain.astype(np.float32) @ innovations.clip(-MOST_PULL_SIGMAS, MOST_PULL_SIGMAS)
+        self._covariance -= gain @ gain.mT
+
+        nats = np.log(TAIL_DEGREES + innovations**2).sum(axis=1) * ((TAIL_DEGREES + 1) / 2)
+        nats += np.log(spreads).sum(axis=1, keepdims=True) / 2 - np.log(weights)
+        np.exp(np.maximum(nats.min() - nats, math.log(LEAST_WEIGHT)), out=weights)
+        if silence is not None:
+            walking = weights[WALKING] * silence**SILENCE_SHARE
+            weights[WALKING] = walking * (weights[WALKING].sum() / walking.sum())
+        weights /= weights.sum()
+
+    def move_to(self, sheet: Sheet) -> None:
+        """Keep what is known of the cells and nodes that the two sheets share."""
+        old, new = self, GridFilter(sheet, self._stride_m, self._lasting_db)
+        _, old_cells, new_cells = np.intersect1d(old.sheet.cells, sheet.cells, return_indices=True)
+        _, old_nodes, new_nodes = np.intersect1d(old.sheet.nodes, sheet.nodes, return_indices=True)
+        old_rows = np.append(old_nodes, len(old.sheet.nodes) + np.arange(2))
+        new_rows = np.append(new_nodes, len(sheet.nodes) + np.arange(2))
+        new._state[:, POWER] = (old._state[:, POWER] * old.weights).sum()
+        new._state[:, WEIGHT] /= LOST_S
+        new._state[:, new_rows[:, None], new_cells] = old._state[:, old_rows[:, None], old_cells]
+        new._state[:, WEIGHT] /= new.weights.sum()
+        old_rows, new_rows = old_rows[:WEIGHT], new_rows[:WEIGHT]
+        new._covariance[:, new_rows[:, None], new_rows] = old._covariance[:, old_rows[:, None], old_rows]
+        self.sheet, self._state, self._covariance = sheet, new._state, new._covariance
+
+
+@lru_cache
+def _sums(nodes: int) -> Floats:
+    """The matrix that adds the power to each node's error."""
+    return np.column_stack([np.eye(nodes), np.ones(nodes)])

@@ -1,0 +1,159 @@
+"""One tag as signal strength shows it: its readings into a filter, and the filter into rows."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...site.rooms import OUTSIDE
+from ...tracking.rooms import place_within, steady_room
+from ...tracking.rows import Row
+from ..central.mixture import Floats
+from ..central.targets import COAST_PERIODS, COAST_S
+from .atlas import NEAR_NODES, Atlas, Singles
+from .filter import WALKING, GridFilter
+from .hearing import Hearing
+
+MOST_BLIND_STEPS = 20  # that a pause is walked through; by then a walker may be anywhere near
+OUTSIDE_ODDS = 0.2  # before the evidence, against a place indoors: "away" sets off more than a wrong room
+QUIET_INTERVALS = 3  # of its usual ones, after which a tag is quiet
+QUIET_OUTSIDE_ODDS = 100.0  # how much likelier a tag is to fall quiet outside than indoors
+VELOCITY_S = 3.0  # over which the velocity is smoothed
+WIDENING = 1.3  # of the variance; from real recordings, whose law is never quite the site's
+BLUR_M = 0.7  # allowed between a tag's place and that of its bearer, beyond the filter's own doubt
+THROUGH_WALL = 0.1  # of that allowance, for a cell of another room
+
+
+class Pace(NamedTuple):
+    period_s: float
+    step_s: float  # a whole number of periods
+
+
+class Tag:
+    def __init__(self, tag: int, atlas: Atlas, pace: Pace, hearing: Hearing, now_s: float) -> None:
+        self.tag = tag
+        self.hearing = hearing
+        self._atlas, self._pace = atlas, pace
+        self._filter = GridFilter(atlas.sheet(hearing.loudest), atlas.stride_m, hearing.lasting_db)
+        self._filtered_s = now_s - pace.step_s
+        self._cells: Singles = self._filter.weights.sum(axis=0)  # each one's probability
+        self._room: int | None = None
+        self._row: Row | None = None
+        self._is_quiet = False
+
+    @property
+    def walking(self) -> float:
+        """The probability."""
+        return float(self._filter.weights[WALKING].sum())
+
+    def step(self, now_s: float) -> Row | None:
+        """The row of the next period, once `hearing` has its readings."""
+        hearing, pace = self.hearing, self._pace
+        unheard_s = round(now_s - hearing.heard_s, 3)
+        if hearing.has_news and now_s - self._filtered_s > pace.step_s - pace.period_s / 2:
+            self._take_in(now_s)
+        coast_s = max(COAST_S, COAST_PERIODS * pace.period_s)
+        if not self._is_quiet and unheard_s >= max(coast_s, QUIET_INTERVALS * hearing.interval_s):
+            self._is_quiet = True
+            if self._has_gone_out(now_s):
+                assert self._row is not None
+                return self._row._replace(room=None, gone_out=True, unheard_s=unheard_s)
+        if self._row is None or unheard_s > coast_s:
+            return None
+        return self._row._replace(unheard_s=unheard_s) if unheard_s else self._row
+
+    def density(self, row: Row, room: int) -> float:
+        """Of the bearer being where a row is: for each square metre, or for its room if it has no place."""
+        places = self._filter.sheet.places
+        if not row.has_place:
+            return float(self._cells @ (places.room == room))
+        weights = np.where(places.room == room, 1, THROUGH_WALL)
+        return float(self._cells @ (weights * self._nearness(row, BLUR_M)))
+
+    def sharpened(self, row: Row) -> Row:
+        """The tag's row, given also one that another kind of sensor has made of it."""
+        cells = self._cells * self._nearness(row, self._atlas.space.cell_m / 2)
+        if self._row is None or not cells.sum() > 0:
+            return row
+        return self._summary(cells / cells.sum(), self._room)[1]._replace(vx=row.vx, vy=row.vy)
+
+    def _nearness(self, row: Row, blur_m: float) -> Floats:
+        """The density of the row's Gaussian at each cell."""
+        places = self._filter.sheet.places
+        sxx, syy = row.sxx + blur_m**2, row.syy + blur_m**2
+        determinant = sxx * syy - row.sxy**2
+        dx, dy = places.xy_m[:, 0] - row.x, places.xy_m[:, 1] - row.y
+        squares = (syy * dx * dx - 2 * row.sxy * dx * dy + sxx * dy * dy) / determinant
+        return np.asarray(np.exp(-squares / 2) * (places.floor == row.floor) / (math.tau * determinant**0.5))
+
+    def _take_in(self, now_s: float) -> None:
+        hearing, grid = self.hearing, self._filter
+        if (sheet := self._atlas.sheet(hearing.loudest)) is not grid.sheet:
+            grid.move_to(sheet)
+        elapsed_s = now_s - self._filtered_s
+        self._predict(now_s)
+        means = [mean for mean in hearing.take() if mean.node in sheet.row_of]
+        means = sorted(means, key=lambda mean: -mean.level)[:NEAR_NODES]
+        if not means:
+            return
+        hearers = hearing.hearers() & sheet.row_of.keys()
+        silence = sheet.silence(frozenset(hearers)) if 0 < len(hearers) < len(sheet.nodes) else None
+        rows = [sheet.row_of[mean.node] for mean in means]
+        grid.update(rows, [mean.level for mean in means], [mean.variance for mean in means], silence)
+
+        cells = grid.weights.sum(axis=0)
+        if silence is not None:
+            cells *= silence
+        cells[sheet.is_outside] *= OUTSIDE_ODDS
+        self._cells = cells / cells.sum()
+        self._room, row = self._summary(self._cells, self._room)
+        self._row = self._with_velocity(row, elapsed_s) if row.has_place else row
+        self._is_quiet = False
+
+    def _predict(self, now_s: float) -> None:
+        elapsed_s = now_s - self._filtered_s
+        steps = min(round(elapsed_s / self._pace.step_s), MOST_BLIND_STEPS)
+        for _ in range(steps):
+            self._filter.predict(round(elapsed_s / steps, 3))
+        self._filtered_s = now_s
+
+    def _has_gone_out(self, now_s: float) -> bool:
+        """Whether a tag that has just fallen quiet was on its way out."""
+        is_outside = self._filter.sheet.is_outside
+        if self._row is None or not is_outside.any():
+            return False
+        self._predict(now_s)
+        outside = float(self._filter.weights[:, is_outside].sum())
+        return QUIET_OUTSIDE_ODDS * OUTSIDE_ODDS * outside > 1 - outside
+
+    def _summary(self, cells: Singles | Floats, named: int | None) -> tuple[int, Row]:
+        """The room to name, and the row: the mean place, moved into that room, and the spread about it."""
+        sheet, space = self._filter.sheet, self._atlas.space
+        names = space.building.names
+        rooms = np.bincount(sheet.room, cells, len(names) + 1).astype(float)
+        room = steady_room(rooms, named)
+        is_own = sheet.places.room == room
+        floor = int(sheet.places.floor[is_own.argmax()])
+        name, probability = None if room == OUTSIDE else names[room], min(float(rooms[room]), 1)
+        row = Row.without_place(self.tag, True)._replace(
+            room=name, room_probability=probability, floor=floor, gone_out=room == OUTSIDE
+        )
+        if not space.has_positions:
+            return room, row
+        x, y, xx, xy, yy = (sheet.powers_m @ cells).tolist()
+        x0, y0 = sheet.origin_m.tolist()
+        at_x, at_y = place_within(space.building, x0 + x, y0 + y, room)
+        dx, dy, cell_m2 = at_x - x0 - x, at_y - y0 - y, space.cell_m**2 / 12
+        sxx, syy = xx - x * x + dx * dx + cell_m2, yy - y * y + dy * dy + cell_m2
+        sxx, sxy, syy = WIDENING * sxx, WIDENING * (xy - x * y + dx * dy), WIDENING * syy
+        return room, row._replace(x=at_x, y=at_y, vx=0.0, vy=0.0, sxx=sxx, sxy=sxy, syy=syy)
+
+    def _with_velocity(self, row: Row, elapsed_s: float) -> Row:
+        """A still tag's place also moves, as evidence comes in, so only a walker's counts."""
+        if (last := self._row) is None:
+            return row
+        kept = math.exp(-elapsed_s / VELOCITY_S)
+        gain = (1 - kept) * self.walking / elapsed_s
+        return row._replace(
+            vx=kept * last.vx + gain * (row.x - last.x), vy=kept * last.vy + gain * (row.y - last.y)
+        )
