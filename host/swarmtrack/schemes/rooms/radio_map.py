@@ -71,8 +71,8 @@ class RadioMap:
         sensors = [site.sensor_table[index] for index in space.layout.sensor]
         stated = [sensor.gain for sensor in sensors if sensor.is_vague]
         others = stated[0] if stated else USUAL_EXPONENT
-        self.exponent = np.array([sensor.gain if sensor.is_vague else others for sensor in sensors])
-        self.wall_loss_db = np.full(space.wall_count, site.building.wall_loss_db)
+        self.exponent = np.array([sensor.gain if sensor.is_vague else others for sensor in sensors], float)
+        self.wall_loss_db = np.full(space.wall_count, site.building.wall_loss_db, float)
         self.floor_loss_db = site.building.floor_loss_db
         self.gain_db = np.zeros(len(sensors))
         self.power_db = 0.0  # of the surveying tag
