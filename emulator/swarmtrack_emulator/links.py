@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from random import Random
+
+import numpy as np
 
 from .board import VirtualBoard
 from .medium import Medium, Place
@@ -44,7 +46,8 @@ class Links:
     ) -> None:
         self.obstacles = obstacles
         if obstacles:
-            self._to_nodes_m = lru_cache(HELD_PLACES)(obstacles.open_distances_m)
+            to_nodes_m = partial(obstacles.open_distances_m, nodes=np.arange(len(obstacles.node_m)))
+            self._to_nodes_m = lru_cache(HELD_PLACES)(to_nodes_m)
         self.medium = medium
         self.faults = faults
         self.seed = seed
@@ -86,8 +89,8 @@ class Links:
         if obstacles is None or first in medium.carried_floors:
             return math.dist(medium.places_m[first], medium.places_m[second])
         if second in medium.carried_floors:
-            return self._to_nodes_m(medium.places_m[second], medium.carried_floors[second])[first]
-        return self._to_nodes_m(tuple(obstacles.node_m[second]), obstacles.node_floor[second])[first]
+            return float(self._to_nodes_m(medium.places_m[second], medium.carried_floors[second])[first])
+        return float(self._to_nodes_m(tuple(obstacles.node_m[second]), obstacles.node_floor[second])[first])
 
     def _range_m(self, sender: int, receiver: int) -> float:
         """How far this link carries. Drawn from the pair alone, so that every scheme meets the same links."""

@@ -43,12 +43,11 @@ class Obstacles:
     def node_loss_db(self, points_m: ArrayLike, floors: ArrayLike, node: Indices) -> Floats:
         return self.loss_db(points_m, floors, self.node_m[node], self.node_floor[node])
 
-    def open_distances_m(self, place_m: ArrayLike, floor: int) -> list[float]:
+    def open_distances_m(self, place_m: ArrayLike, floor: int, nodes: Indices) -> Floats:
         """To each node: the distance in the open over which a packet would lose as much."""
-        nodes = np.arange(len(self.node_m))
-        apart_m = np.hypot(np.hypot(*(self.node_m - np.asarray(place_m)).T), self.rise_m(floor, nodes))
+        apart_m = np.hypot(np.hypot(*(self.node_m[nodes] - np.asarray(place_m)).T), self.rise_m(floor, nodes))
         stretch = 10 ** (self.node_loss_db(place_m, floor, nodes) / (10 * PATH_EXPONENT))
-        return list(map(float, apart_m * stretch))
+        return np.asarray(apart_m * stretch)
 
     def in_sight(self, points_m: Floats, floors: Indices, node: Indices) -> NDArray[np.bool_]:
         walls = self.geometry.walls_between(points_m, floors, self.node_m[node], self.node_floor[node])

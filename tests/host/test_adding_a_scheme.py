@@ -58,7 +58,7 @@ def test_a_new_scheme_takes_a_folder_on_each_side_and_its_registration(tmp_path)
         (home / name).write_text(text)
     edit(source / "swarmtrack/schemes/__init__.py", '"central")', '"central", "nearby")')
     create_site(folder, "tag")
-    edit(folder / "site.toml", 'scheme = "frugal"', 'scheme = "nearby"')
+    edit(folder / "site.toml", "[nodes]", 'scheme = "nearby"\n[nodes]')
 
     environment = os.environ | {"PYTHONPATH": str(source)}
     subprocess.run([sys.executable, "-c", THREE_COMMANDS], cwd=folder, env=environment, check=True)

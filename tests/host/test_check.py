@@ -50,7 +50,7 @@ def test_coverage_follows_height_heading_and_field_of_view(survey):
 def test_bearings_from_one_spot_fix_no_place(survey):
     sensor = {"kind": "bearing", "reach_m": 30, "bearing_sigma_deg": 2}
     found = survey("1,5,5,0,0,", "2,5,5,0,0,", sensor=sensor)
-    assert found.facts()[1] == "no place can be fixed"
+    assert found.facts()["Error"] == "no place can be fixed"
 
 
 def test_a_blind_spot_is_named_but_a_mask_is_not(survey):
@@ -214,3 +214,23 @@ def test_a_target_that_is_too_fast_is_named(survey, tmp_path):
         "time,x,y\n" + "".join(f"{t},{t},{30 * (t == 4)}\n" for t in range(9))
     )
     assert not warnings(recording=recording)
+
+
+def home_survey(changes):
+    site = load_site("home", changes)
+    return Survey.of(site, load_layout(site))
+
+
+def test_radar_covers_only_what_is_in_sight(tmp_path):
+    (tmp_path / "nodes.csv").write_text("node,x,y,heading_deg,sensor\n1,0.1,0.1,45,radar\n")
+    found = home_survey({"nodes.file": str(tmp_path / "nodes.csv")})
+    upstairs, downstairs = found.floors
+    assert upstairs.blind.all() and 0.25 < (downstairs.in_view > 0).mean() < 0.32  # the living room is 28%
+    assert any(warning.startswith("no node is in kitchen, hall") for warning in found.warnings())
+    assert any(warning.startswith("blind spot") and " in landing" in warning for warning in found.warnings())
+
+
+def test_a_floor_that_cuts_links_is_a_fault():
+    found = home_survey({"building.floor_loss_db": 40})
+    assert set(found.routes.unreachable) == set(np.flatnonzero(found.layout.floor))
+    assert "once walls are allowed for" in found.faults()[0]

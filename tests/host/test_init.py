@@ -1,6 +1,7 @@
 import pytest
 
 from swarmtrack.errors import InputError
+from swarmtrack.planning.room_survey import RoomsAlone
 from swarmtrack.planning.starter import create_site
 from swarmtrack.planning.survey import Survey
 from swarmtrack.provision.driver_settings import driver_settings, tag_settings
@@ -47,3 +48,14 @@ def test_nothing_is_written_beside_an_earlier_site(tmp_path, name):
 def test_an_unknown_sensor_gets_a_suggestion(tmp_path):
     with pytest.raises(InputError, match="did you mean 'ld2450'"):
         create_site(tmp_path, "LD-2450")
+
+
+@pytest.mark.parametrize("part", ["beacon", "tag"])
+@pytest.mark.parametrize("rooms_only", [False, True])
+def test_a_first_home_has_a_node_in_each_room_and_no_fault(tmp_path, part, rooms_only):
+    create_site(tmp_path, part, home=True, rooms_only=rooms_only)
+    site = load_site(tmp_path / "site.toml")
+    layout = load_layout(site)
+    assert site.has_positions != rooms_only and set(layout.room[1:]) == set(range(len(site.rooms)))
+    assert site.people_tags == [site.tags[0].id]
+    assert RoomsAlone.of(site, layout).faults() + RoomsAlone.of(site, layout).warnings() == []

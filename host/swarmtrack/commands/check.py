@@ -23,6 +23,8 @@ def command(
     Exits with 1 if a node is unreachable, the period is too short, or no place can be fixed.
     """
     from ..planning.picture import draw_survey
+    from ..planning.room_picture import draw_rooms
+    from ..planning.room_survey import RoomsAlone
     from ..planning.survey import Survey
     from ..site import load_layout, load_site
     from ..writing import Output, site_inputs, unlisted
@@ -32,11 +34,15 @@ def command(
     site = load_site(source, overrides or ())
     output = Output.file("check", out, unlisted.is_survey_picture, inputs=site_inputs(site, source))
     output.check()
-    survey = Survey.of(site, load_layout(site))
+    layout = load_layout(site)
+    survey = Survey.of(site, layout) if site.has_positions else RoomsAlone.of(site, layout)
     with output.replacing_file() as staged:
-        draw_survey(survey, source, staged)
+        if isinstance(survey, Survey):
+            draw_survey(survey, source, staged)
+        else:
+            draw_rooms(survey, source, staged)
     faults = survey.faults()
-    for label, fact in zip(("Coverage", "Error", "Links", "Period"), survey.facts(), strict=True):
+    for label, fact in survey.facts().items():
         typer.echo(f"{label:<10}{fact}")
     typer.echo(f"{'Picture':<10}{out}")
     for warning in survey.warnings():

@@ -1,14 +1,19 @@
 """Which places the sensors see, and how well a target could be placed there."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from swarmtrack_emulator.nearby import Indices
+
 from ..run.sensor_models import site_sensors
 from ..site import Layout, Site
+from ..site.rooms import OUTSIDE
 from .ambiguity import find_mirrors
 from .credit import Asking, Views, anonymous_beside_tags, as_used
 
@@ -34,8 +39,10 @@ class Patch(NamedTuple):
 
 @dataclass(frozen=True)
 class Coverage:
-    """Arrays have a row of cells for each y."""
+    """Of one floor. Arrays have a row of cells for each y."""
 
+    floor: int
+    counts: Flags  # the cells in rooms, or all where no room has corners
     field_m: tuple[float, float, float, float]
     in_view: NDArray[np.int64]  # how many nodes see the cell, of those whose kind of reading is credited
     typical_readings: int  # the median number of nodes of any kind that see a place, where any does
@@ -45,13 +52,8 @@ class Coverage:
     idle_nodes: NDArray[np.int64]  # indices of those that see no part of the field
 
     @property
-    def typical_view(self) -> int:
-        """The median number of nodes that see a place, where any does."""
-        return int(np.median(self.in_view[self.in_view > 0])) if self.in_view.any() else 0
-
-    @property
     def blind(self) -> Flags:
-        return np.asarray((self.in_view == 0) & ~self.masked)
+        return np.asarray((self.in_view == 0) & ~self.masked & self.counts)
 
     @property
     def unfixed(self) -> Flags:
@@ -64,7 +66,7 @@ class Coverage:
 
     def mirror_pair(self) -> tuple[tuple[float, float], tuple[float, float]] | None:
         """A place deep in the largest ambiguous patch, and its mirror. None if there are only slivers."""
-        if self.ambiguous.mean() < LEAST_AMBIGUOUS_SHARE:
+        if self.ambiguous.sum() / max(1, self.counts.sum()) < LEAST_AMBIGUOUS_SHARE:
             return None
         patch = self.patches(self.ambiguous)[0]
         return patch.place_m, tuple(self.mirror_m[patch.cell].tolist())
@@ -89,14 +91,23 @@ class Coverage:
         ]
 
 
-def survey_coverage(site: Site, layout: Layout) -> Coverage:
-    field_m = _field_m(site, layout)
+def survey_floors(site: Site, layout: Layout) -> list[Coverage]:
+    """From the top floor down."""
+    floors = layout.building.drawn_floors if layout.building else []
+    return [_survey_floor(site, layout, floor) for floor in floors or [layout.ground_floor]]
+
+
+def _survey_floor(site: Site, layout: Layout, floor: int) -> Coverage:
+    building = layout.building if layout.building and layout.building.drawn_floors else None
+    field_m = layout.field_m if building else _field_m(site, layout)
+    room_at = partial(building.room_at, floor=floor) if building else None
     points_m, shape = _cells(field_m, min(sensor.reach_m for sensor in site.sensor_table))
     masked = np.zeros(len(points_m), bool)
+    counts = building.room_at(points_m, floor) != OUTSIDE if building else ~masked
     for mask in site.masks:
         masked |= np.hypot(*(points_m - mask.centre_m).T) < mask.radius_m
 
-    groups = [as_used(group, site) for group in site_sensors(site, layout)]
+    groups = [as_used(group, site, floor) for group in site_sensors(site, layout)]
     uncredited = anonymous_beside_tags(site, layout)
     reading, in_view = np.zeros((2, len(points_m)), np.int64)
     error_m, mirror_m = np.empty(len(points_m)), np.empty_like(points_m)
@@ -106,6 +117,7 @@ def survey_coverage(site: Site, layout: Layout) -> Coverage:
         places_m, views = points_m[cells], []
         for key, sensor, group in zip(site.sensor_keys, site.sensor_table, groups, strict=True):
             seen = group.sight(places_m)
+            seen = seen.take(counts[cells][seen.point])
             if sensor.locates:
                 seen = seen.take(~masked[cells][seen.point])
             sees[seen.node] = True
@@ -114,8 +126,10 @@ def survey_coverage(site: Site, layout: Layout) -> Coverage:
             if key not in uncredited:
                 in_view[cells] += seen_by
                 views.append((group, seen))
-        error_m[cells], mirror_m[cells] = _errors(site, views, places_m)
+        error_m[cells], mirror_m[cells] = _errors(site, views, places_m, room_at)
     return Coverage(
+        floor,
+        counts.reshape(shape),
         field_m,
         in_view.reshape(shape),
         int(np.median(reading[reading > 0])) if reading.any() else 0,
@@ -133,7 +147,9 @@ def _cells_at_once(site: Site, layout: Layout) -> int:
     return CHUNK_PAIRS // int((x_m.searchsorted(x_m + 2 * reach_m, "right") - np.arange(len(x_m))).max())
 
 
-def _errors(site: Site, views: Views, places_m: Floats) -> tuple[Floats, Floats]:
+def _errors(
+    site: Site, views: Views, places_m: Floats, room_at: Callable[[Floats], Indices] | None
+) -> tuple[Floats, Floats]:
     """The least RMS error at each place, and its mirror."""
     if asking := Asking.of(site):
         views = asking.asked(views)
@@ -150,6 +166,8 @@ def _errors(site: Site, views: Views, places_m: Floats) -> tuple[Floats, Floats]
     error_m[(fix_shares < SHARES_OF_A_FIX) | (error_m > reach_m)] = np.nan
     periods_averaged = _variances_m2(information).sum(axis=1) / error_m**2
     mirror_m = find_mirrors(views, places_m, error_m, periods_averaged)
+    if room_at:  # the walls on the way tell a mirror in another room apart
+        mirror_m[room_at(mirror_m) != room_at(places_m)] = np.nan
     apart_m = np.nan_to_num(np.hypot(*(mirror_m - places_m).T))
     mirror_m[apart_m < min(HARMLESS_MIRROR_M, HARMLESS_MIRROR_REACHES * reach_m)] = np.nan
     # Between two places that are as likely, the best estimate is halfway.

@@ -9,7 +9,6 @@ from swarmtrack_emulator.nearby import Floats, Indices
 from swarmtrack_emulator.sensing import Sensors, Sightings
 
 from ..schemes import find_scheme
-from ..sensors.sensor import Sensor
 from ..site import Layout, Site
 
 Views = list[tuple[Sensors, Sightings]]  # of the same places, by each group of sensors
@@ -18,21 +17,17 @@ Views = list[tuple[Sensors, Sightings]]  # of the same places, by each group of 
 def anonymous_beside_tags(site: Site, layout: Layout) -> list[str]:
     """The keys of the sensor tables whose readings make tracks of their own, and add nothing to a tag's."""
     fitted = {site.sensor_keys[number]: site.sensor_table[number] for number in np.unique(layout.sensor[1:])}
-    if not any(map(_names_tags, fitted.values())):
+    if find_scheme(site).fuses_anonymous or not any(sensor.senses_tags for sensor in fitted.values()):
         return []
-    return [key for key, sensor in fitted.items() if sensor.driver and not _names_tags(sensor)]
+    return [key for key, sensor in fitted.items() if sensor.is_anonymous]
 
 
-def _names_tags(sensor: Sensor) -> bool:
-    return sensor.has_tag or (sensor.driver is not None and "addresses" in sensor.driver.part.keys)
-
-
-def as_used(group: Sensors, site: Site) -> Sensors:
-    """Without the part of a reading that the scheme ignores."""
-    if find_scheme(site).uses_bearings:
-        return group
-    ranges_only = replace(group.model, bearing_sigma_deg=None)
-    return Sensors(ranges_only, group.nodes, group.xy_m, group.above_target_m, group.heading_deg)
+def as_used(group: Sensors, site: Site, floor: int) -> Sensors:
+    """For the places of one floor, and without the part of a reading that the scheme ignores."""
+    model = group.model if find_scheme(site).uses_bearings else replace(group.model, bearing_sigma_deg=None)
+    return Sensors(
+        model, group.nodes, group.xy_m, group.above_target_m, group.heading_deg, group.obstacles, floor
+    )
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from swarmtrack_emulator.obstacles import Obstacles
+
 from ..errors import InputError
+from ..run.stage import site_obstacles
 from ..site import Layout, Site
 
 MAX_HOPS = 64
@@ -18,7 +21,9 @@ class Routes:
 
     hops: NDArray[np.int64]  # -1 where there is no route
     parent: NDArray[np.int64]  # an index into the layout; without a route, the nearest node that has one
-    link_m: NDArray[np.float64]  # the distance to it
+    link_m: NDArray[
+        np.float64
+    ]  # the distance to it; through walls, that in the open which would lose as much
 
     @property
     def unreachable(self) -> NDArray[np.int64]:
@@ -26,7 +31,7 @@ class Routes:
 
 
 def find_routes(site: Site, layout: Layout) -> Routes:
-    xy_m = layout.xy_m
+    xy_m, obstacles = layout.xy_m, site_obstacles(site, layout) if site.has_positions else None
     hops, parent = np.full(len(xy_m), -1), np.zeros(len(xy_m), np.int64)
     link_m = np.full(len(xy_m), np.inf)
     hops[0] = link_m[0] = 0
@@ -35,12 +40,25 @@ def find_routes(site: Site, layout: Layout) -> Routes:
         waiting = np.flatnonzero(hops < 0)
         if not len(newest) or not len(waiting):
             break
-        distance_m, nearest = KDTree(xy_m[newest]).query(xy_m[waiting])
+        if obstacles is None:
+            distance_m, nearest = KDTree(xy_m[newest]).query(xy_m[waiting])
+        else:
+            distance_m, nearest = _nearest_through_walls(obstacles, newest, waiting)
         nearer = distance_m < link_m[waiting]
         link_m[waiting[nearer]], parent[waiting[nearer]] = distance_m[nearer], newest[nearest[nearer]]
         newest = waiting[(distance_m <= site.radio.range_m) & (hop <= MAX_HOPS)]
         hops[newest] = hop
     return Routes(hops, parent, link_m)
+
+
+def _nearest_through_walls(
+    obstacles: Obstacles, among: NDArray[np.int64], nodes: NDArray[np.int64]
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    least_m, nearest = np.full(len(nodes), np.inf), np.zeros(len(nodes), np.int64)
+    for number, other in enumerate(among):
+        distance_m = obstacles.open_distances_m(obstacles.node_m[other], obstacles.node_floor[other], nodes)
+        least_m, nearest = np.minimum(distance_m, least_m), np.where(distance_m < least_m, number, nearest)
+    return least_m, nearest
 
 
 def check_hops(site: Site, layout: Layout) -> None:

@@ -20,6 +20,7 @@ from .traffic import BEACON_BYTES, Crowd
 DUTY_MARGIN = 1.1  # for repeats and health reports; a board that runs short drops reports, and repeats more
 CHANNEL_SHARE = 0.6  # that packets may fill: beyond it they wait so long that they spoil the tags' calls
 STEPS_PER_S = 100  # of an advised period
+NO_PERIOD_ADVICE = "No period that this site may have is long enough; it needs fewer tags or a faster radio"
 
 
 class Load(NamedTuple):
@@ -32,6 +33,19 @@ class Load(NamedTuple):
 class Pace:
     heaviest: Load  # at the site's own period
     least_period_s: float | None  # None where no period that the site may have will do
+
+    def fact(self, period_s: float) -> str:
+        least_s = self.least_period_s
+        return f"{period_s:g} s; " + (
+            f"the site needs about {least_s:g} s" if least_s else "no period is long enough"
+        )
+
+    def faults(self, period_s: float) -> list[str]:
+        load, least_s = self.heaviest, self.least_period_s
+        if load.needed_s <= period_s:
+            return []
+        advice = f"Set period_s to at least {least_s:g}" if least_s else NO_PERIOD_ADVICE
+        return [f"the {load.part} cannot sustain a period of {period_s:g} s: {load.cause}. {advice}"]
 
 
 def find_pace(site: Site, layout: Layout, in_view: int, hops: int) -> Pace:

@@ -1,10 +1,11 @@
-"""The files of a first site: a room of 6 m by 5 m with five nodes and a sink."""
+"""The files of a first site: a room of 6 m by 5 m with five nodes and a sink, or a home."""
 
 from pathlib import Path
 
 from ..errors import InputError, suggestion
 from ..provision.keys import create_key
 from ..sensors.drivers import PARTS
+from .home_starter import home_files
 
 _NODES = """\
 node,x,y,z,heading_deg,name
@@ -15,7 +16,7 @@ node,x,y,z,heading_deg,name
 5,3,0,1,90,south
 """
 
-_SITE = """\
+_HEAD = """\
 # One file drives all three uses of this site:
 #   swarmtrack check site.toml                     coverage, expected error and radio links
 #   swarmtrack emulate site.toml --out run         the real firmware, on this computer
@@ -23,8 +24,15 @@ _SITE = """\
 #   swarmtrack gateway --site site.toml --out live --http 8000
 # Units are seconds, metres, and degrees counter-clockwise from +x. File names are relative to this file.
 
-version = 1
-scheme = "frugal"
+version = 2"""
+
+_HARDWARE = """\
+[hardware]
+key_file = "site.key"       # seals the radio. Keep it private, and keep a copy
+channel = 1                 # a Wi-Fi channel that your access points leave quiet"""
+
+_SITE = """\
+{head}
 period_s = 1.0              # one position for each period
 
 [nodes]
@@ -45,9 +53,7 @@ noise_m2_s3 = 0.09          # how briskly it changes speed
 max_speed_m_s = 1.5
 height_m = 1                # on the same scale as the nodes' z
 
-[hardware]
-key_file = "site.key"       # seals the radio. Keep it private, and keep a copy
-channel = 1                 # a Wi-Fi channel that your access points leave quiet
+{hardware}
 
 # [[masks]]                 # a place that gives false radar readings, such as a fan
 # centre_m = [1, 4]
@@ -55,13 +61,15 @@ channel = 1                 # a Wi-Fi channel that your access points leave quie
 """
 
 
-def create_site(folder: Path, sensor: str) -> None:
+def create_site(folder: Path, sensor: str, *, home: bool = False, rooms_only: bool = False) -> None:
     """Write site.toml, nodes.csv and site.key, or nothing if one of them is there."""
     if sensor not in PARTS:
         raise InputError(f"--sensor: there is no driver {sensor!r}; {suggestion(sensor, PARTS)}")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder for the site")
-    files = {"site.toml": _SITE.format(sensor=PARTS[sensor].starter), "nodes.csv": _NODES}
+    site, nodes = home_files(PARTS[sensor], rooms_only) if home or rooms_only else (_SITE, _NODES)
+    site = site.format(head=_HEAD, sensor=PARTS[sensor].starter, hardware=_HARDWARE)
+    files = {"site.toml": site, "nodes.csv": nodes}
     for path in (folder / name for name in (*files, "site.key")):
         if path.exists() or path.is_symlink():
             raise InputError(f"{path} is already there, so nothing was written; name another folder")

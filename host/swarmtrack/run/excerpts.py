@@ -69,6 +69,11 @@ def thinned(run: Run) -> tuple[Floats, Floats, int]:
     return kept[:, :-1], error_m, stride
 
 
+def target_label(run: Run, target: int) -> str:
+    names = {tag.id: tag.name for tag in run.site.tags if tag.name} | run.tag_names
+    return names.get(target, str(target)) if target in run.world.tags else str(target)
+
+
 def radio_work(run: Run) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """The two ends of each link that carried tracking messages, and whether each node sent any."""
     ids = run.layout.ids

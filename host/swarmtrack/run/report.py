@@ -14,43 +14,15 @@ from numpy.typing import NDArray
 
 from swarmtrack_protocol import kinds
 
-from .excerpts import Excerpt, excerpt, radio_work, thinned
+from .battery_panel import draw_batteries
+from .excerpts import Excerpt, excerpt, radio_work, target_label, thinned
 from .result import Run
 from .scoring import CHI2_95
 from .spool import Floats
-from .terminal import accuracy, headline
+from .style import BUSY, FAINT, INK, MUTED, NODE, STYLE, TRACKS
+from .terminal import has_real_batteries, headline, key_figures, time_unit
 from .true_places import SETTLE_S
 
-INK, MUTED, FAINT = "#1c2330", "#697386", "#d5dae3"
-NODE, BUSY = "#b4bcc9", "#e8890c"
-TRACKS = (
-    "#1668dc",
-    "#d6336c",
-    "#0c9a6c",
-    "#7b4fd6",
-    "#0aa2c0",
-    "#b8860b",
-    "#c2410c",
-    "#5c940d",
-    "#a61e9c",
-    "#364fc7",
-)
-STYLE = {
-    "font.size": 10,
-    "text.color": INK,
-    "text.parse_math": False,
-    "axes.edgecolor": FAINT,
-    "axes.labelcolor": MUTED,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 11,
-    "axes.titleweight": "bold",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
-    "legend.frameon": False,
-    "legend.fontsize": 9,
-}
 CLOSE_UP_DEVIATIONS = 12
 CLOSE_UP_PERIODS = 8  # each way
 MAX_ELLIPSES = 400
@@ -64,14 +36,21 @@ def draw_report(run: Run, path: Path) -> None:
     with mpl.rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(12.8, 7.2), dpi=110)
         figure.text(0.05, 0.945, headline(run.summary), size=16, weight="bold")
-        energy = f"{run.summary['energy_j']['tracking']:.3g} J for the whole network"
-        figure.text(0.05, 0.905, f"{accuracy(run.summary)}, {energy}", size=12, color=MUTED)
-        part = excerpt(run)
-        _draw_field(figure, figure.add_axes((0.05, 0.125, 0.46, 0.75)), run, part)
-        _draw_error(figure.add_axes((0.565, 0.575, 0.415, 0.275)), run)
-        _draw_close_up(figure.add_axes((0.565, 0.125, 0.18, 0.32)), part, run.site.period_s)
-        _draw_energy(figure.add_axes((0.83, 0.125, 0.15, 0.32)), run)
+        _draw_open_site(figure, run)
         figure.savefig(path, pil_kwargs={"compress_level": 3})
+
+
+def _draw_open_site(figure: Figure, run: Run) -> None:
+    figure.text(0.05, 0.905, key_figures(run.summary), size=12, color=MUTED)
+    part = excerpt(run)
+    _draw_field(figure, figure.add_axes((0.05, 0.125, 0.46, 0.75)), run, part)
+    _draw_error(figure.add_axes((0.565, 0.575, 0.415, 0.275)), run)
+    _draw_close_up(figure.add_axes((0.565, 0.125, 0.18, 0.32)), part, run.site.period_s)
+    energy_axes = figure.add_axes((0.83, 0.125, 0.15, 0.32))
+    if has_real_batteries(run.summary):
+        draw_batteries(energy_axes, run, BUSY, TRACKS[0])
+    else:
+        _draw_energy(energy_axes, run)
 
 
 def _tracks(track: Floats) -> list[tuple[int, str, NDArray[np.int64]]]:
@@ -118,7 +97,7 @@ def _draw_field(figure: Figure, axes: Axes, run: Run, part: Excerpt) -> None:
         _draw_ellipses(axes, track[rows[::stride]], colour)
         if 1 < len(tracks) <= MAX_NAMED_TRACKS:
             axes.annotate(
-                run.tag_names.get(name, str(name)) if name in run.world.tags else str(name),
+                target_label(run, name),
                 line_m[-1],
                 (4, 4),
                 textcoords="offset points",
@@ -178,12 +157,25 @@ def _draw_close_up(axes: Axes, part: Excerpt, period_s: float) -> None:
             axes.plot(*path_m.T, color=INK, linewidth=0.8, marker="+", markersize=6, zorder=5)
     x_m, y_m = middle[2:4]
     axes.set(
-        xlim=(x_m - half_m, x_m + half_m), ylim=(y_m - half_m, y_m + half_m), xlabel=f"{2 * half_m:.3g} m"
+        xlim=(x_m - half_m, x_m + half_m),
+        ylim=(y_m - half_m, y_m + half_m),
+        xlabel=f"{float(f'{2 * half_m:.3g}'):,g} m",
     )
-    axes.set_title(f"Close-up at {middle[0]:g} s")
+    unit_s, unit = time_unit(middle[0])
+    axes.set_title(f"Close-up at {middle[0] / unit_s:.4g} {unit}")
+
+
+def _apart(rows: Floats) -> Floats:
+    """Only the first of rows that follow each other within a deviation, as those of a still target do."""
+    kept = [0]
+    for row, (x_m, y_m, _, _, sxx, _, syy) in enumerate(rows[:, 2:9].tolist()):
+        if math.dist((x_m, y_m), rows[kept[-1], 2:4]) ** 2 > (sxx + syy) / 2:
+            kept.append(row)
+    return rows[kept]
 
 
 def _draw_ellipses(axes: Axes, rows: Floats, colour: str) -> None:
+    rows = _apart(rows)
     sxx, sxy, syy = rows[:, 6:9].T
     spread_m2 = np.hypot((sxx - syy) / 2, sxy)
     width_m, height_m = (
@@ -206,27 +198,28 @@ def _draw_ellipses(axes: Axes, rows: Floats, colour: str) -> None:
 def _draw_error(axes: Axes, run: Run) -> None:
     (track, error_m, stride), score, period_s = thinned(run), run.score, run.site.period_s
     axes.set_title("Position error (m)" if score else "Reported uncertainty (m)")
+    unit_s, unit = time_unit(run.duration_s)
     axes.set(
-        xlabel="time (s)" if stride == 1 else f"time (s), one period in {stride:,}",
-        xlim=(0, max(run.duration_s, period_s)),
+        xlabel=f"time ({unit})" + f", one period in {stride:,}" * (stride > 1),
+        xlim=(0, max(run.duration_s, period_s) / unit_s),
     )
     axes.grid(axis="y", color=FAINT, linewidth=0.5)
     if not len(track):
         axes.text(0.5, 0.5, "no track", color=MUTED, ha="center", transform=axes.transAxes)
         return
     deviation_m = np.sqrt(track[:, 6] + track[:, 8])
-    tracks, columns = _tracks(track), np.column_stack([track[:, 0], error_m, deviation_m])
+    tracks, columns = _tracks(track), np.column_stack([track[:, 0] / unit_s, error_m, deviation_m])
     gap = np.full((1, 3), np.nan)
     for number, colour in enumerate(TRACKS[: len(tracks)]):  # a line for each track would be too many
         lines = [
             _broken(track[rows, 0], columns[rows], stride * period_s)
             for _, _, rows in tracks[number :: len(TRACKS)]
         ]
-        time_s, missed_m, reported_m = np.vstack([piece for line in lines for piece in (line, gap)]).T
+        time, missed_m, reported_m = np.vstack([piece for line in lines for piece in (line, gap)]).T
         if len(tracks) <= MAX_SHADED_TRACKS or not score:
-            axes.fill_between(time_s, reported_m, color=colour, alpha=0.15, linewidth=0)
+            axes.fill_between(time, reported_m, color=colour, alpha=0.15, linewidth=0)
         axes.plot(
-            time_s,
+            time,
             missed_m if score else reported_m,
             color=colour,
             linewidth=1.3 if len(track) < 200 else 0.7,

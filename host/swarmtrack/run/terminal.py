@@ -52,6 +52,22 @@ def accuracy(summary: dict[str, Any]) -> str:
     return ", ".join(parts)
 
 
+def room_accuracy(rooms: dict[str, Any]) -> str:
+    parts = [f"right room {rooms['right']:.1%} of the time"]
+    if rooms["false_changes_an_hour"] is not None:
+        parts.append(f"{_rounded(rooms['false_changes_an_hour'], 2)} false changes an hour when still")
+    if rooms["median_delay_s"] is not None:
+        parts.append(f"median delay {rooms['median_delay_s']:g} s")
+    return ", ".join(parts)
+
+
+def _room_lines(rooms: dict[str, Any]) -> dict[str, str]:
+    lines = {"rooms": room_accuracy(rooms)}
+    if "strongest_node" in rooms:
+        lines["beside"] = f"the strongest node's rule: {room_accuracy(rooms['strongest_node'])}"
+    return lines
+
+
 def has_real_batteries(summary: dict[str, Any]) -> bool:
     """Whether the radio profile is a board's, under which a battery's life means something."""
     batteries = summary["batteries"]
@@ -69,8 +85,10 @@ def key_figures(summary: dict[str, Any]) -> str:
 
 def describe(summary: dict[str, Any], folder: Path, place: str | None = None) -> str:
     network, batteries = summary["network"], summary["batteries"]
-    lines = _lives(batteries) if has_real_batteries(summary) else {}
-    lines["track"] = accuracy(summary)
+    lines = _room_lines(summary["rooms"]) if "rooms" in summary else {}
+    lines |= _lives(batteries) if has_real_batteries(summary) else {}
+    if summary["tracks"] or "rooms" not in summary:  # rooms alone give no track
+        lines["track"] = accuracy(summary)
     lines["energy"] = _energy(summary)
     if batteries.get("ran_out"):
         first = batteries["first_to_run_out"]

@@ -57,6 +57,11 @@ class Building:
         return min(self.floors, key=lambda floor: (abs(floor), floor < 0))
 
     @property
+    def drawn_floors(self) -> list[int]:
+        """Those that have a room with corners, from the top down."""
+        return sorted(set(self.room_floors[self.is_drawn].tolist()), reverse=True)
+
+    @property
     def corners_m(self) -> Floats:
         return np.asarray(shapely.get_coordinates(self.shapes))
 
