@@ -78,7 +78,6 @@ class Update(Dated):
     outages_s: tuple[tuple[float, float], ...] = ()  # spans with no frame
     troubles: list[Trouble] = field(default_factory=list)
     stretches: tuple[tuple[int, float], ...] = ()  # first frame, by index, and its time
-    ends_s: tuple[float, ...] = ()  # the last periods of stretches
 
 
 class Gateway:
@@ -277,7 +276,6 @@ class Gateway:
         last_period, last_utc_s, period = self.period, self.period_utc_s, frame.period
         if last_period is not None:
             self._finalise(last_period, update)
-            update.ends_s += (self.time_s,)
         goes_on = last_period is not None and 0 < (period - last_period) * self.site.period_s <= MAX_PAUSE_S
         is_gap = goes_on and frame.life == self.dating.life
         (self.dating.begin_after_gap if is_gap else self.dating.begin)(frame.life, period, update)

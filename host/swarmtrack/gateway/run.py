@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..site import Layout, Site, load_layout, load_site
 from .outputs.console import Console
-from .service import RECENT_EVENTS, Service
+from .service import Service
 from .sources.capture import Capture
 from .sources.port import Port
 
@@ -72,9 +72,7 @@ def run_gateway(
         if site.mqtt and is_live:
             from .outputs.mqtt import Publisher
 
-            events = service.store.latest_events(RECENT_EVENTS)
-            targets = [event.target for event in events if event.target is not None]
-            service.attach(running.enter_context(Publisher(site, layout, targets)))
+            service.attach(running.enter_context(Publisher(site, layout)))
         reader.serve(service, stop)
         service.commit()
         print(_summary(service), flush=True)

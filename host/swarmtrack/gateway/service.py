@@ -15,14 +15,17 @@ from swarmtrack_protocol import kinds
 from swarmtrack_protocol.serial import frames
 
 from ..site import Layout, Site
+from ..site.names import tag_names
 from .core import Final, Gateway, Update
+from .events import Event
 from .line.items import Frame
 from .line.stream import Counts, Notice
+from .presence.state import Whereabouts
 from .settings import InForce, Request
 from .storage import recovery
 from .storage.recorder import Recorder
 from .storage.store import Store
-from .watch import Event, NodeState, Watch
+from .watch import NodeState, Watch
 
 # Commits are spaced to spare an SD card, and close enough for the sink's backlog to bridge them.
 COMMIT_ROWS_S = 0.5
@@ -45,8 +48,13 @@ class News(NamedTuple):
     track: list[Final]
     events: list[Event]
     nodes: list[NodeState]
-    zones: dict[int, list[str]]  # of every present target, in order of entry
+    targets: dict[int, Whereabouts]  # all that are known, changed or not
     redated_log: list[Event] | None  # the recent events before these, if their dates have changed
+
+    @property
+    def zones(self) -> dict[int, list[str]]:
+        """Of every present target, in order of entry."""
+        return {number: list(each.zones) for number, each in self.targets.items() if each.is_present}
 
 
 class Listener(Protocol):
@@ -81,13 +89,14 @@ class Service:
         self._committed_s = self._offered_s = self._console_minute_s = -math.inf
         self._console_lines = 0
         self._request: Request | None = None
-        self.store = Store(folder)
+        self.store = Store(folder, has_rooms=bool(site.rooms))
         try:
             self.settings = InForce(**self.store.meta("settings", {"overrides": []}))
             self._recorder = Recorder(site, layout, folder / "recordings", self.store.file_mode)
             self._recover()
             self.store.put_meta("map", site.map.model_dump(mode="json"))
             self.store.put_meta("period_s", site.period_s)
+            self.store.put_meta("tag_names", tag_names(site))
             recovery.save(self.store, self.gateway, self.watch)
             self.store.commit()
         except BaseException:
@@ -171,7 +180,7 @@ class Service:
             site = self._with_overrides(self.settings.overrides)
         self.gateway, self.watch = recovery.recover(self.store, site, self.layout)
         now = Final(self.gateway.time_s, [], self.gateway.period_utc_s)
-        self.store.add(Update(), self.watch.leave_removed_zones(now))
+        self.store.add(Update(), self.watch.presence.forget_removed(now))
 
     def _take(self, update: Update, sink: str, utc_s: float | None = None) -> None:
         if not (update.frames or update.notices or update.redatings or sink != self.sink):
@@ -200,7 +209,7 @@ class Service:
             news = self._news(update.track, events, nodes, redated_log)
             for listener in self._listeners:
                 listener.tell(news)
-        self.store.add(update, events)
+        self.store.add(update, events, self.watch.presence.take_room_rows())
         self._pending_frames += len(update.frames)
         if self.rows > rows_before or events or update.health or update.redatings:
             self._commit_within_s = COMMIT_ROWS_S
@@ -226,10 +235,9 @@ class Service:
     ) -> News:
         gateway, watch = self.gateway, self.watch
         states = [watch.nodes[node] for node in nodes if node in watch.nodes]
-        zones = {number: list(target.zones) for number, target in watch.targets.items()}
         counts = Counts(**vars(gateway.stream.counts))
         now = (gateway.known_time_s, gateway.period_utc_s)
-        return News(*now, self.sink, counts, track, events, states, zones, redated_log)
+        return News(*now, self.sink, counts, track, events, states, watch.presence.whereabouts(), redated_log)
 
     def _logged(self, notices: list[Notice], utc_s: float) -> list[Event]:
         events = []

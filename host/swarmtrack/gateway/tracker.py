@@ -24,7 +24,9 @@ def _has_tags(site: Site) -> bool:
 
 class Ids:
     def __init__(self, site: Site) -> None:
-        self.next_id = 1
+        # A described tag has its id from the start, so that no stranger bears its name.
+        self.next_id = FIRST_ID_BESIDE_TAGS if site.tags else 1
+        self._least_id = self.next_id
         self.given: dict[int, int] = {}  # by the present tracker's own numbers
         self._tags: set[int] = set()
         self._tagged_unless_told = _has_tags(site)
@@ -32,7 +34,7 @@ class Ids:
     def recall(self, stored_ids: dict[int, int], next_id: int) -> None:
         """After a replay: the ids that were given in it, each with the stored one that it stands for."""
         self.given = {number: stored_ids[own] for number, own in self.given.items() if own in stored_ids}
-        self.next_id = next_id
+        self.next_id = max(next_id, self._least_id)
         self._tags.clear()
 
     def is_tagged(self, row: Row) -> bool:

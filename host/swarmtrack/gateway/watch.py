@@ -8,30 +8,20 @@ from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from ..site import Layout, Site
-from ..site.outputs import Zone
-from ..tracking.rows import Row
 from .core import LIMIT_REACHED, PACKETS_DROPPED, Final, Health, Trouble, Update
+from .events import Event
 from .line.dating import Redating
 from .overflows import overflow_texts
+from .presence.state import Target
+from .presence.targets import Presence
 
-LOST_AFTER_S = 3.0
-LOST_AFTER_PERIODS = 3
-LEAVE_SIGMAS = 1.5
 SILENT_AFTER_REPORTS = 2.5  # so that one lost health report raises no alarm
 ROLL_CALLS = 20  # within that time, so that an alarm is hardly late
 BATTERY_LOW = 0.15
 BATTERY_GOOD = 0.3
 WARN_AGAIN_S = 600  # of a trouble that lasts
-
-
-class Event(NamedTuple):
-    time_s: float | None
-    utc_s: float | None
-    kind: str
-    text: str
-    target: int | None = None
-    node: int | None = None
-    zone: str | None = None
+_NODE_SETS = ("silent", "battery_low")
+_TARGET_TABLES = ("targets", "gone_tags")
 
 
 class NodeState(NamedTuple):
@@ -41,18 +31,12 @@ class NodeState(NamedTuple):
     battery_low: bool = False
 
 
-@dataclass(slots=True)
-class Target:
-    seen_s: float
-    zones: list[str] = field(default_factory=list)  # in order of entry
-    crossed_s: dict[str, float] = field(default_factory=dict)  # since when it seems to be on the other side
-
-
 @dataclass
 class Memory:
     """What a watch must not forget when the gateway restarts, apart from the nodes' last health reports."""
 
     targets: dict[int, Target] = field(default_factory=dict)
+    gone_tags: dict[int, Target] = field(default_factory=dict)
     silent: set[int] = field(default_factory=set)
     battery_low: set[int] = field(default_factory=set)
     warned_s: dict[str, float] = field(default_factory=dict)  # by the trouble's text
@@ -61,32 +45,21 @@ class Memory:
     edited_s: float | None = None  # when the site file last changed; a node never heard may be that new
 
     def plain(self) -> dict[str, Any]:
-        targets = {number: (each.seen_s, each.zones, each.crossed_s) for number, each in self.targets.items()}
-        return vars(self) | {"targets": targets, "silent": [*self.silent], "battery_low": [*self.battery_low]}
+        nodes = {name: [*getattr(self, name)] for name in _NODE_SETS}
+        targets = {
+            name: {number: target.plain() for number, target in getattr(self, name).items()}
+            for name in _TARGET_TABLES
+        }
+        return vars(self) | nodes | targets
 
     @classmethod
     def of(cls, plain: dict[str, Any]) -> Self:
-        targets = {int(number): Target(*values) for number, values in plain.get("targets", {}).items()}
-        nodes: dict[str, Any] = {name: set(plain.get(name, ())) for name in ("silent", "battery_low")}
-        return cls(**{**plain, **nodes, "targets": targets})
-
-
-def distance_outside_m(zone: Zone, x: float, y: float) -> float:
-    """How far a point is from a zone; 0 inside it."""
-    if zone.corners_m is None:
-        assert zone.centre_m is not None and zone.radius_m is not None
-        return max(0.0, math.dist((x, y), zone.centre_m) - zone.radius_m)
-    inside = False
-    nearest_m = math.inf
-    x0, y0 = zone.corners_m[-1]
-    for x1, y1 in zone.corners_m:
-        dx, dy = x1 - x0, y1 - y0
-        if (y0 > y) != (y1 > y) and x < x0 + dx * (y - y0) / dy:
-            inside = not inside
-        along = min(1.0, max(0.0, ((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy or 1)))
-        nearest_m = min(nearest_m, math.hypot(x - x0 - along * dx, y - y0 - along * dy))
-        x0, y0 = x1, y1
-    return 0.0 if inside else nearest_m
+        nodes: dict[str, Any] = {name: set(plain.get(name, ())) for name in _NODE_SETS}
+        targets: dict[str, Any] = {
+            name: {int(number): Target.of(values) for number, values in plain.get(name, {}).items()}
+            for name in _TARGET_TABLES
+        }
+        return cls(**plain | nodes | targets)
 
 
 class Watch:
@@ -94,30 +67,20 @@ class Watch:
         self, site: Site, layout: Layout, memory: Memory | None = None, health: Iterable[Health] = ()
     ) -> None:
         """`health` has the last report of each node that has made one."""
-        self.zones = site.zones
         self.names = dict(zip(layout.ids.tolist(), layout.names, strict=True))
         self.memory = memory = memory or Memory()
         self.targets = memory.targets
+        self.presence = Presence(site, layout, memory.targets, memory.gone_tags)
         last = {report.node: report for report in health}
         self.nodes = {
             node: NodeState(node, last.get(node), node in memory.silent, node in memory.battery_low)
             for node in layout.ids[1:].tolist()
         }
-        self.lost_after_s = max(LOST_AFTER_S, LOST_AFTER_PERIODS * site.period_s)
-        self.silent_after_s = SILENT_AFTER_REPORTS * site.nodes.health_s
+        self.silent_after_s = SILENT_AFTER_REPORTS * site.health_s
         self.roll_call_every_s = self.silent_after_s / ROLL_CALLS
 
-    def leave_removed_zones(self, now: Final) -> list[Event]:
-        """After an edit of the site file."""
-        events, names = [], {zone.name for zone in self.zones}
-        for number, target in self.targets.items():
-            events += [
-                _crossing(now, number, zone, entered=False) for zone in target.zones if zone not in names
-            ]
-            target.zones = [zone for zone in target.zones if zone in names]
-        return events
-
     def redate(self, redating: Redating) -> None:
+        self.presence.redate(redating)
         for node, state in self.nodes.items():
             if state.health and state.health.utc_s is not None and state.health.utc_s > redating.after_s:
                 health = state.health._replace(utc_s=state.health.utc_s + redating.shift_s)
@@ -134,46 +97,19 @@ class Watch:
             entries = heapq.merge(update.health, update.troubles, entries, key=attrgetter("time_s"))
         for entry in entries:
             if isinstance(entry, Final):
-                self._on_period(entry, entry.time_s in update.ends_s, events)
+                self._on_period(entry, events)
             elif isinstance(entry, Health):
                 self._on_health(entry, events)
             else:
                 self._warn(entry, events)
         return events
 
-    def _on_period(self, final: Final, is_last: bool, events: list[Event]) -> None:
-        time_s, utc_s = final.time_s, final.utc_s
-        for row in final.rows:
-            target = self.targets.get(row.target)
-            if target is None:
-                target = self.targets[row.target] = Target(time_s)
-                events.append(Event(time_s, utc_s, "target found", f"target {row.target} found", row.target))
-            target.seen_s = time_s
-            for zone in self.zones:
-                self._follow(zone, target, row, final, events)
-        if is_last or len(self.targets) > len(final.rows):
-            for number, target in list(self.targets.items()):
-                if is_last or time_s - target.seen_s >= self.lost_after_s - 1e-6:
-                    del self.targets[number]
-                    events.extend(_crossing(final, number, zone, entered=False) for zone in target.zones)
-                    events.append(Event(time_s, utc_s, "target lost", f"target {number} lost", number))
+    def _on_period(self, final: Final, events: list[Event]) -> None:
+        events += self.presence.follow(final)
+        time_s = final.time_s
         if self.memory.next_roll_call_s is None or time_s >= self.memory.next_roll_call_s:
             self.memory.next_roll_call_s = time_s + self.roll_call_every_s
             self._call_roll(final, events)
-
-    def _follow(self, zone: Zone, target: Target, row: Row, final: Final, events: list[Event]) -> None:
-        outside_m = distance_outside_m(zone, row.x, row.y)
-        was_inside = zone.name in target.zones
-        if was_inside:
-            crossed = outside_m > max(zone.margin_m, LEAVE_SIGMAS * math.sqrt(abs(row.sxx + row.syy) / 2))
-        else:
-            crossed = outside_m == 0
-        if not crossed:
-            target.crossed_s.pop(zone.name, None)
-        elif final.time_s - target.crossed_s.setdefault(zone.name, final.time_s) >= zone.dwell_s - 1e-6:
-            del target.crossed_s[zone.name]
-            (target.zones.remove if was_inside else target.zones.append)(zone.name)
-            events.append(_crossing(final, row.target, zone.name, entered=not was_inside))
 
     def _call_roll(self, final: Final, events: list[Event]) -> None:
         due_s = final.time_s - self.silent_after_s
@@ -223,8 +159,3 @@ class Watch:
 
     def _node_event(self, when: Final | Health, node: int, kind: str, text: str) -> Event:
         return Event(when.time_s, when.utc_s, kind, self._about(node, text), node=node)
-
-
-def _crossing(final: Final, target: int, zone: str, entered: bool) -> Event:
-    kind, verb = ("zone enter", "entered") if entered else ("zone leave", "left")
-    return Event(final.time_s, final.utc_s, kind, f"target {target} {verb} {zone}", target, zone=zone)

@@ -28,6 +28,7 @@ from .board_timing import board_timing
 from .deliveries import Deliveries
 from .network_faults import NetworkFaults
 from .result import Run, finish_run
+from .room_log import RoomLog
 from .rows import as_readings
 from .spool import ByteSpool
 from .tag_boards import TagMotion, carried_tags
@@ -98,6 +99,7 @@ class Emulation:
         self._asked_s = -math.inf
         self.track = TrackLog()
         self.smoothed = TrackLog()
+        self.rooms = RoomLog(site, layout)
         self.joined = 0  # nodes, by time 0
         self.at_time_0: list[Usage] = []  # of each board
         network.loop.call_at(0.0, self._note_time_0)
@@ -180,6 +182,7 @@ class Emulation:
     def _keep(self, update: Update) -> None:
         self.track.record(update.track)
         self.smoothed.record(update.smoothed)
+        self.rooms.record(update.track)
         for frame in update.frames:
             if frame.type == frames.REPORT:
                 self.deliveries.arrived(frame.payload)

@@ -13,6 +13,7 @@ from ..writing import Output, site_inputs, unlisted
 from .air import AirLog
 from .recording_files import write_world
 from .result import Run
+from .room_log import write_rooms
 from .sensor_faults import SENSOR_FAULT_KEYS
 from .spool import Spool
 
@@ -21,6 +22,7 @@ RUN_FILES = (
     *RECORDING_FILES,
     "track.csv",
     "smoothed.csv",
+    "rooms.csv",
     "air.csv",
     "serial.bin",
     "report.png",
@@ -39,6 +41,8 @@ def write_run(run: Run, folder: Path, *, picture: bool = True) -> None:
         _write_track(run, run.track_log.rows, staging / "track.csv")
         if run.smoothed_log.rows:
             _write_track(run, run.smoothed_log.rows, staging / "smoothed.csv")
+        if run.site.rooms:
+            write_rooms(run.site, run.room_rows, _tag_labels(run), staging / "rooms.csv")
         _write_air(run.air_log, staging / "air.csv")
         with (staging / "serial.bin").open("wb") as file:
             file.writelines(run.serial_log.chunks())
@@ -53,9 +57,13 @@ def _output(folder: Path, site: Site, source: Path | None = None) -> Output:
     return Output("emulate", folder, RUN_FILES, unlisted.is_of_run, site_inputs(site, source))
 
 
+def _tag_labels(run: Run) -> dict[int, str]:
+    return {tag: name for tag, name in run.tag_names.items() if tag in run.world.tags}
+
+
 def _write_track(run: Run, track: Spool, path: Path) -> None:
     """As the gateway writes it, but with the names that a recording gives its tags."""
-    names = {str(tag): as_text(name) for tag, name in run.tag_names.items() if tag in run.world.tags}
+    names = {str(tag): as_text(name) for tag, name in _tag_labels(run).items()}
     if names:
         cells = (line(values).split(",") for rows in track.chunks() for values in rows.tolist())
         write_table(path, COLUMNS, ([time, names.get(tag, tag), *rest] for time, tag, *rest in cells))

@@ -39,6 +39,7 @@ class Run:
     velocity_rows: Spool
     track_log: TrackLog
     smoothed_log: TrackLog
+    room_rows: Spool  # see `RoomLog`
     air_log: AirLog
     serial_log: ByteSpool
 
@@ -111,6 +112,7 @@ def finish_run(emulation: "Emulation") -> Run:
         ),
         track_log=emulation.track,
         smoothed_log=emulation.smoothed,
+        room_rows=emulation.rooms.rows,
         air_log=emulation.air,
         serial_log=emulation.serial,
     )

@@ -9,6 +9,7 @@ from swarmtrack.gateway.core import Gateway, Update
 from swarmtrack.gateway.line.dating import LEAD_PATIENCE_S, Dating
 from swarmtrack.gateway.service import Service
 from swarmtrack.gateway.sources import clocks, port
+from swarmtrack.site.rooms import Presence
 from tests.host.gateway.rig import Bench, stored
 from tests.host.gateway.timed import START_UTC_S, Timed, assert_in_order, dates, read_capture, texts
 
@@ -139,7 +140,7 @@ def test_after_a_night_the_old_tracks_end_at_their_own_time(timed, night):
     (timed if timed.service else timed.start()).run(130).stop()
     old = stored(timed.folder, "SELECT kind, utc FROM events WHERE target = 1")
     assert [kind for kind, _ in old[-2:]] == ["zone leave", "target lost"]
-    assert max(utc_s for _, utc_s in old) <= evening_s
+    assert max(utc_s for _, utc_s in old) <= evening_s + Presence().away_s
     for table in ("track", "smoothed"):
         spans = stored(timed.folder, f"SELECT min(utc), max(utc) FROM {table} GROUP BY target")
         assert len(spans) > 1 and all(last_s - first_s < 130 for first_s, last_s in spans)

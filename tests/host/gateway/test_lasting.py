@@ -14,7 +14,7 @@ from swarmtrack.boards.retune import plan
 from swarmtrack.gateway import tracker
 from swarmtrack.gateway.core import Gateway
 from swarmtrack.gateway.service import Service
-from swarmtrack.gateway.storage import export, migration, privacy, recovery
+from swarmtrack.gateway.storage import export, migration, privacy, recovery, stays
 from swarmtrack.gateway.storage.database import FILE_NAME, Database
 from swarmtrack.gateway.tracker import Ids
 from swarmtrack.site import load_layout, load_site
@@ -114,7 +114,7 @@ def test_another_scheme_uses_no_id_again(released, tmp_path):
     before_s = last_s(released)
     read_capture(YARD / "site.toml", (YARD / "ctci.bin").read_bytes(), released, overrides={"scheme": "ctci"})
     assert targets(released, before_s) == {3}
-    assert stored(released, "SELECT time FROM events WHERE text = 'target 2 lost'") == [(65,)]
+    assert stored(released, "SELECT time FROM events WHERE text = 'target 2 lost'") == [(64 + 60,)]
 
 
 @pytest.mark.parametrize(("tag", "expected"), [({}, {1, 2}), ({"target.tag": 1}, {1})])
@@ -212,8 +212,26 @@ def test_the_migration_finds_the_state_in_the_tables(released):
         watch = service.watch
         assert {number: target.zones for number, target in watch.targets.items()} == {2: ["west"]}
         assert (watch.memory.silent, watch.memory.battery_low, service.gateway.ids.next_id) == ({2}, {1}, 3)
-    assert stored(released, "PRAGMA user_version") == [(2,)]
+    assert stored(released, "PRAGMA user_version") == [(3,)]
     assert not stored(released, "SELECT * FROM sqlite_master WHERE name = 'snapshot'")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_migration_keeps_every_row_and_finds_the_stays(released, version):
+    with closing(sqlite3.connect(released / FILE_NAME)) as connection:
+        if version == 2:
+            migration._to_version_2(Database(released / FILE_NAME, connection))
+    before = {table: stored(released, f"SELECT * FROM {table}") for table in ("track", "smoothed", "events")}
+    with open_yard(released) as service:
+        entries = [event for event in service.store.events() if event.kind == "zone enter"]
+        found = [stay for stay in stays.during(service.store, 0, 1e6) if stay.kind == "zone"]
+        assert [(stay.target, stay.name, stay.from_s) for stay in found] == [
+            (event.target, event.zone, event.time_s) for event in entries
+        ]
+        assert [(stay.target, stay.name) for stay in stays.at(service.store, 1e6)] == [(2, ""), (2, "west")]
+    for table, rows in before.items():
+        after = stored(released, f"SELECT * FROM {table}")
+        assert [new[: len(old)] for old, new in zip(rows, after, strict=False)] == rows
 
 
 def test_a_migration_killed_halfway_loses_nothing(released, tmp_path, monkeypatch):

@@ -92,8 +92,8 @@ def test_a_full_disk_is_named_and_the_sink_still_has_the_rest(recorded, out):
 def test_a_newer_or_foreign_database_is_left_alone(recorded, out):
     run(recorded, out, b"")
     with closing(sqlite3.connect(out / "gateway.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 3")
-    with pytest.raises(InputError, match="schema is version 3"):
+        connection.execute("PRAGMA user_version = 4")
+    with pytest.raises(InputError, match="schema is version 4"):
         run(recorded, out, b"")
     (out / "gateway.sqlite").write_text("not a database, " * 100)
     with pytest.raises(InputError, match="not a database"):

@@ -10,12 +10,12 @@ from typing import Any
 
 from ...errors import InputError
 from ..core import Health
+from ..events import Event
 from ..line.boots import REMEMBERED_BOOTS, Run
-from ..watch import Event
 from .track_csv import COLUMNS
 
 FILE_NAME = "gateway.sqlite"
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 OLDEST_VERSION = 1
 _RECALLED_RUNS = 10 * REMEMBERED_BOOTS
 ROWS_A_STATEMENT = 32  # quicker than one at a time
@@ -26,6 +26,26 @@ _HEALTH = "parent INTEGER, hops INTEGER, battery REAL, settings INTEGER, boots I
 ADDED_IN_VERSION_2 = """
 CREATE TABLE stretches (first_frame INTEGER NOT NULL, time REAL NOT NULL, period_s REAL NOT NULL);
 CREATE TABLE boots (first_frame INTEGER PRIMARY KEY, life INTEGER, boot INTEGER, sequence INTEGER);
+"""
+ROOM_COLUMNS = ("room", "room_probability", "floor")
+ADDED_IN_VERSION_3 = """
+ALTER TABLE track ADD room TEXT;
+ALTER TABLE track ADD room_probability REAL;
+ALTER TABLE track ADD floor INTEGER;
+ALTER TABLE smoothed ADD room TEXT;
+ALTER TABLE smoothed ADD room_probability REAL;
+ALTER TABLE smoothed ADD floor INTEGER;
+ALTER TABLE events ADD room TEXT;
+CREATE INDEX events_by_time ON events (time);
+CREATE INDEX events_by_utc ON events (utc);
+CREATE TABLE rooms (time REAL NOT NULL, target INTEGER NOT NULL, room TEXT NOT NULL);
+CREATE TABLE stays (
+    target INTEGER NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL,
+    from_time REAL NOT NULL, from_utc REAL, to_time REAL, to_utc REAL, ended_by TEXT
+);
+CREATE INDEX stays_by_time ON stays (to_time, from_time);
+CREATE INDEX stays_by_utc ON stays (to_utc, from_utc);
+CREATE INDEX stays_by_place ON stays (target, kind, name);
 """
 # `time` is track time and `utc` is seconds since 1970, in every table.
 SCHEMA = f"""
@@ -42,11 +62,18 @@ CREATE TABLE health (time REAL, utc REAL, node INTEGER, {_HEALTH});
 CREATE TABLE nodes (time REAL, utc REAL, node INTEGER PRIMARY KEY, {_HEALTH});
 CREATE TABLE events (time REAL, utc REAL, kind TEXT, text TEXT, target INTEGER, node INTEGER, zone TEXT);
 {ADDED_IN_VERSION_2}
+{ADDED_IN_VERSION_3}
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
 
 Span = tuple[float | None, float | None]
+
+
+def _within(times_s: Span, utcs_s: Span) -> dict[str, float]:
+    """The tests for the ends that are given, each with its value."""
+    tests = ("time >= ?", "time <= ?", "utc >= ?", "utc <= ?")
+    return {test: end for test, end in zip(tests, times_s + utcs_s, strict=True) if end is not None}
 
 
 @contextmanager
@@ -116,6 +143,10 @@ class Database:
         with explained(self.path):
             self.connection.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
 
+    def tag_names(self) -> dict[int, str]:
+        """As the site file last gave them."""
+        return {int(tag): name for tag, name in self.meta("tag_names", {}).items()}
+
     def add_runs(self, runs: list[Run]) -> None:
         self.insert("boots", [(run.first_frame, run.life, run.boot, run.sequence) for run in runs])
 
@@ -129,17 +160,30 @@ class Database:
         times_s: Span = (None, None),
         utcs_s: Span = (None, None),
         order: str = "time",
+        *,
+        with_rooms: bool = False,
     ) -> sqlite3.Cursor:
-        """The columns of `track.csv` and `utc`, within the spans, their ends included."""
-        tests = ("time >= ?", "time <= ?", "utc >= ?", "utc <= ?")
-        limits = {test: end for test, end in zip(tests, times_s + utcs_s, strict=True) if end is not None}
+        """The columns of `track.csv` and `utc`, within the spans, their ends included.
+
+        `with_rooms` adds the `ROOM_COLUMNS`, and the rows that have a room and no position.
+        """
+        columns, limits = [*COLUMNS, "utc"], _within(times_s, utcs_s)
+        if with_rooms:
+            columns += ROOM_COLUMNS if self.check_version() > 2 else ["NULL"] * len(ROOM_COLUMNS)
+        tests = " AND ".join([*limits, "1" if with_rooms else "x IS NOT NULL"])
         # Left to choose, SQLite would walk the whole of the index that gives the order.
         index = "utc" if utcs_s != (None, None) else "time"
         return self.connection.execute(
-            f"SELECT {', '.join(COLUMNS)}, utc FROM {table} INDEXED BY {table}_by_{index} "
-            f"WHERE {' AND '.join(limits) or 1} ORDER BY {order}, rowid",
+            f"SELECT {', '.join(columns)} FROM {table} INDEXED BY {table}_by_{index} "
+            f"WHERE {tests} ORDER BY {order}, rowid",
             list(limits.values()),
         )
+
+    def events(self, times_s: Span = (None, None), utcs_s: Span = (None, None)) -> Iterator[Event]:
+        """Within the spans, in the order in which they were logged."""
+        limits = _within(times_s, utcs_s)
+        query = f"SELECT * FROM events WHERE {' AND '.join(limits) or 1} ORDER BY rowid"
+        return itertools.starmap(Event, self.connection.execute(query, list(limits.values())))
 
     def periods(self) -> list[tuple[float, float]]:
         """Track times in order, each with the period from then on. The first also holds before."""

@@ -21,7 +21,7 @@ _OWN_NAMES = (
     "gateway.sqlite-*",
     "settings.request*",
     "recordings",
-    *(f"{table}{ending}" for table in ("track", "smoothed") for ending in (".csv", ".[0-9].csv")),
+    *(f"{table}{ending}" for table in ("track", "smoothed", "rooms") for ending in (".csv", ".[0-9].csv")),
 )
 
 

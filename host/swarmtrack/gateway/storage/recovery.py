@@ -18,6 +18,7 @@ from ..line.dating import Movable
 from ..line.formats import WrongSinkError
 from ..line.items import Frame
 from ..line.stream import Counts
+from ..presence.state import State
 from ..watch import Memory, Watch
 from .store import Store
 
@@ -60,7 +61,8 @@ def recover(store: Store, site: Site, layout: Layout) -> tuple[Gateway, Watch]:
         stored_ids = _stored_ids(store, gateway, replayed)
         if store.meta("site") != _digest(site):
             # Some trackers use one number for everyone. After an edit it names only whoever is still there.
-            stored_ids = {own: target for own, target in stored_ids.items() if target in watch.targets}
+            heard = {number for number, target in watch.targets.items() if target.state == State.HEARD}
+            stored_ids = {own: target for own, target in stored_ids.items() if target in heard}
             watch.memory.edited_s = gateway.time_s
         unsettled = state.get("unsettled")
         movable = None if unsettled is None else Movable(**unsettled)

@@ -1,50 +1,59 @@
-"""A table of the track's rows, and the CSV file that copies those which are committed."""
+"""A table with rows for each period, and the CSV file that copies those which are committed."""
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from ...errors import InputError
-from ..core import Final
 from ..line.stream import Notice
-from . import privacy, track_csv
+from . import privacy, rooms_csv, track_csv
 from .database import Database
+
+_ROWS_A_READ = 1000
+
+
+class CsvForm(NamedTuple):
+    header: str  # these are the table's first columns
+    lines: Callable[[Iterable[tuple[Any, ...]]], str]
+
+
+TRACK_FORM = CsvForm(track_csv.HEADER, track_csv.lines)
+ROOMS_FORM = CsvForm(rooms_csv.HEADER, rooms_csv.lines)
 
 
 class RowTable:
     """Each commit notes how long the file was, and will be."""
 
-    def __init__(self, database: Database, name: str, notices: list[Notice], always: bool) -> None:
+    def __init__(
+        self, database: Database, name: str, form: CsvForm, notices: list[Notice], always: bool
+    ) -> None:
+        self.form = form
         self.database = database
         self.notices = notices
         self.name = name
         self.file_mode = privacy.mode_of(database.path)  # for a new file
         self.path = database.path.with_name(f"{name}.csv")
         self.row_count: int = database.value(f"SELECT max(rowid) FROM {name}") or 0
-        last_s = database.value(f"SELECT max(time) FROM {name}")
+        last_s = database.value(f"SELECT time FROM {name} ORDER BY rowid DESC LIMIT 1")
         self.last_s: float = -math.inf if last_s is None else last_s
-        self.finals: list[Final] = []
-        self.unwritten = ""
+        self.added: list[tuple[Any, ...]] = []
+        self.unwritten = b""
         self.written_rows = self.size = 0
         if always or self.row_count:
             self._mend_file()
 
     def prepare(self) -> None:
         # A restart with a longer latency or lag gives some periods a second time.
-        rows = [
-            (time_s, target, x, y, vx, vy, sxx, sxy, syy, utc_s)
-            for time_s, rows, utc_s in self.finals
-            if time_s > self.last_s
-            for target, x, y, vx, vy, sxx, sxy, syy, _, _ in rows
-        ]
-        self.finals = []
+        rows = [row for row in self.added if row[0] > self.last_s]
+        self.added = []
         if rows:
             if not self.unwritten:
                 if not self.size or self._size_on_disk() != self.size:
                     self._mend_file()
                 self.written_rows = self.row_count
             self.database.insert(self.name, rows)
-            self.unwritten += track_csv.lines(rows)
+            self.unwritten += self.form.lines(rows).encode()
             self.database.put_meta(
                 self.path.name, [self.written_rows, self.size, self.size + len(self.unwritten)]
             )
@@ -54,16 +63,16 @@ class RowTable:
     def write_file(self) -> None:
         if self.unwritten:
             self.size = self._append([self.unwritten])
-            self.unwritten = ""
+            self.unwritten = b""
 
     def _size_on_disk(self) -> int:
         return self.path.stat().st_size if self.path.exists() else 0
 
-    def _append(self, lines: Iterable[str], mode: int | None = None) -> int:
+    def _append(self, lines: Iterable[bytes], mode: int | None = None) -> int:
         try:
             if not self.path.exists():
                 privacy.make_file(self.path, mode or self.file_mode)
-            with self.path.open("a", newline="\n") as file:
+            with self.path.open("ab") as file:
                 file.writelines(lines)
                 return file.tell()
         except OSError as error:
@@ -71,17 +80,18 @@ class RowTable:
                 f"{self.path}: {error.strerror}. The database is sound, and has every row"
             ) from None
 
-    def _committed_lines(self, after_row: int, with_header: bool) -> Iterator[str]:
+    def _committed_lines(self, after_row: int, with_header: bool) -> Iterator[bytes]:
         if with_header:
-            yield track_csv.HEADER + "\n"
-        query = f"SELECT {track_csv.HEADER} FROM {self.name} WHERE rowid > ? AND rowid <= ? ORDER BY rowid"
-        for row in self.database.connection.execute(query, (after_row, self.row_count)):
-            yield track_csv.line(row) + "\n"
+            yield f"{self.form.header}\n".encode()
+        query = f"SELECT {self.form.header} FROM {self.name} WHERE rowid > ? AND rowid <= ? ORDER BY rowid"
+        cursor = self.database.connection.execute(query, (after_row, self.row_count))
+        while rows := cursor.fetchmany(_ROWS_A_READ):
+            yield self.form.lines(rows).encode()
 
     def _mend_file(self) -> None:
         """Finish a write that was cut short. A file that is not as it was left is kept under another name."""
         noted = self.database.meta(self.path.name)
-        rows_before, size_before, size_after = noted or (0, 0, len(track_csv.HEADER) + 1)
+        rows_before, size_before, size_after = noted or (0, 0, len(self.form.header) + 1)
         size = self._size_on_disk()
         mode = privacy.mode_of(self.path) if self.path.exists() else None
         if mode and not noted:
@@ -90,10 +100,10 @@ class RowTable:
             if size <= size_after:
                 privacy.set_mode(self.path, mode)
         if size and size_before <= size <= size_after:
-            due = "".join(self._committed_lines(rows_before, with_header=not size_before))
+            due = b"".join(self._committed_lines(rows_before, with_header=not size_before))
             with self.path.open("rb") as file:
                 file.seek(size_before)
-                if due.encode().startswith(file.read()):
+                if due.startswith(file.read()):
                     self.size = self._append([due[size - size_before :]])
                     return
         if size:

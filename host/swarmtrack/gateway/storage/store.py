@@ -1,4 +1,4 @@
-"""Writing the output folder. The database is the record; the CSV files are copies of two of its tables.
+"""Writing the output folder. The database is the record; the CSV files are copies of its tables.
 
 Everything added between two commits is stored together or not at all, and a CSV file gets only rows that
 are committed.
@@ -6,26 +6,38 @@ are committed.
 
 import itertools
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import filelock
 
 from ...errors import InputError
-from ..core import LIMIT_REACHED, UNREADABLE, Health, Update
+from ..core import LIMIT_REACHED, UNREADABLE, Final, Health, Update
+from ..events import Event
 from ..line.dating import UNSET_BEFORE_S, ClockStep, Redating
 from ..line.items import Frame
 from ..line.stream import Notice
-from ..watch import Event
-from . import privacy
+from ..presence.targets import RoomRow
+from . import privacy, stays
 from .database import FILE_NAME, SCHEMA, SCHEMA_VERSION, Database, explained
 from .migration import migrate
-from .row_table import RowTable
+from .row_table import ROOMS_FORM, TRACK_FORM, RowTable
 
 _JOURNAL_BYTES = 16_000_000  # to which SQLite cuts it back after a large commit
+_NO_PLACE = (None,) * 7
+_NO_ROOM = (None,) * 3
 # The other events are lines of the log, which the wall clock dates directly.
 _DATED_BY_PERIOD = f"(coalesce(target, node) IS NOT NULL OR kind IN ('{LIMIT_REACHED}', '{UNREADABLE}'))"
+
+
+def _stored_rows(finals: list[Final]) -> Iterator[tuple[Any, ...]]:
+    for time_s, rows, utc_s in finals:
+        for row in rows:
+            place = row[1:8] if row.has_place else _NO_PLACE
+            room = _NO_ROOM if row.room is None else (row.room, row.room_probability, row.floor)
+            yield (time_s, row.target, *place, utc_s, *room)
 
 
 class FolderInUseError(InputError):
@@ -33,7 +45,7 @@ class FolderInUseError(InputError):
 
 
 class Store(Database):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, has_rooms: bool = False) -> None:
         folder.mkdir(privacy.PRIVATE_FOLDER, parents=True, exist_ok=True)
         path = folder / FILE_NAME
         with ExitStack() as opened, explained(path):
@@ -52,7 +64,8 @@ class Store(Database):
             self.connection.execute("PRAGMA synchronous = FULL")
             self.connection.execute(f"PRAGMA journal_size_limit = {_JOURNAL_BYTES}")
             if self.check_version() < SCHEMA_VERSION:
-                privacy_lines = privacy.take_over(path)
+                if self.check_version() == 1:  # whose folders had default modes
+                    privacy_lines = privacy.take_over(path)
                 migrate(self)
             self.file_mode = privacy.mode_of(path)  # for new files
             self.notices = [Notice("made private", line) for line in privacy_lines]  # for the log
@@ -62,8 +75,9 @@ class Store(Database):
             self._dates_s: list[float | None] = []
             self._health: list[Health] = []
             self._events: list[Event] = []
-            self._track = RowTable(self, "track", self.notices, always=True)
-            self._smoothed = RowTable(self, "smoothed", self.notices, always=False)
+            self._track = RowTable(self, "track", TRACK_FORM, self.notices, always=True)
+            self._smoothed = RowTable(self, "smoothed", TRACK_FORM, self.notices, always=False)
+            self._rooms = RowTable(self, "rooms", ROOMS_FORM, self.notices, always=has_rooms)
             self.commit()
             self._opened = opened.pop_all()
 
@@ -71,14 +85,15 @@ class Store(Database):
         """What is not committed is dropped."""
         self._opened.close()
 
-    def add(self, update: Update, events: list[Event]) -> None:
+    def add(self, update: Update, events: list[Event], rooms: Iterable[RoomRow] = ()) -> None:
         self._frames += update.frames
         self._dates_s += update.dates_s
         self.last_frame_id += len(update.frames)
         self._health += update.health
         self._events += events
-        self._track.finals += update.track
-        self._smoothed.finals += update.smoothed
+        self._track.added += _stored_rows(update.track)
+        self._smoothed.added += _stored_rows(update.smoothed)
+        self._rooms.added += rooms
 
     def add_stretches(self, update: Update, period_s: float) -> None:
         """Before `add`."""
@@ -98,6 +113,7 @@ class Store(Database):
                     (redating.shift_s, last_right),
                 )
             self.connection.execute("UPDATE nodes SET utc = utc + ? WHERE utc > ?", redating[::-1])
+            stays.redate(self, redating)
 
     def redate_log(self, step: ClockStep) -> None:
         """Correct the lines that the wall clock dated before it was set."""
@@ -128,8 +144,8 @@ class Store(Database):
         with explained(self.path):
             self._insert_added()
             self.connection.commit()
-            self._track.write_file()
-            self._smoothed.write_file()
+            for table in (self._track, self._smoothed, self._rooms):
+                table.write_file()
 
     def _insert_added(self) -> None:
         # sqlite3 binds a bytearray at once, but looks for an adapter for bytes.
@@ -139,6 +155,7 @@ class Store(Database):
         self.insert("health", health)
         self.insert("nodes", health, "REPLACE")
         self.insert("events", self._events)
-        self._track.prepare()
-        self._smoothed.prepare()
+        stays.add(self, self._events)
+        for table in (self._track, self._smoothed, self._rooms):
+            table.prepare()
         self._frames, self._dates_s, self._health, self._events = [], [], [], []

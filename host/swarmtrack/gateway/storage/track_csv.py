@@ -16,10 +16,10 @@ def line(values: Sequence[Any]) -> str:
 
 
 def lines(rows: Iterable[tuple[Any, ...]]) -> str:
-    """Each row begins with the values of `COLUMNS`."""
+    """Each row begins with the values of `COLUMNS`. Those whose x is None have only a room."""
     template = _LINE + "\n"
-    return "".join([template % row[:9] for row in rows])
+    return "".join([template % row[:9] for row in rows if row[2] is not None])
 
 
 def values_of(track: Iterable[Final]) -> Iterator[tuple[Any, ...]]:
-    return ((final.time_s, *row[:8]) for final in track for row in final.rows)
+    return ((final.time_s, *row[:8]) for final in track for row in final.rows if row.has_place)
