@@ -10,7 +10,7 @@ from swarmtrack.gateway.page.guard import Address
 from swarmtrack.gateway.page.web import WebServer
 from swarmtrack.gateway.service import Service
 from swarmtrack.gateway.storage.database import FILE_NAME, Database
-from swarmtrack.gateway.storage.export import export, iso_time, parse_span
+from swarmtrack.gateway.storage.export import Export, iso_time, parse_span
 from swarmtrack.site.outputs import Map
 from tests.benchmarks.harness import alternate, process, ratios, show, timed
 from tests.host.gateway.rig import CYCLE_PERIODS, record, repeated
@@ -43,8 +43,8 @@ def minute(folder, start, end, format_name):
     def work():
         for _ in range(20):
             with Database.reading(folder) as database:
-                pieces = export(
-                    database, format_name, "track", parse_span(start, end), Map(latitude=0, longitude=0)
+                pieces = Export(database, parse_span(start, end), Map(latitude=0, longitude=0)).track(
+                    format_name
                 )
                 assert len(list(pieces)) > 55
 

@@ -16,6 +16,11 @@ from swarmtrack.provision.keys import create_key
 RELEASE = Path(__file__).with_name("0.1.0")
 SHORTER = {"nodes.count": 40, "nodes.field_m": [45, 45], "nodes.sink_m": [22, 22], "target.duration_s": 30}
 EXPORTS = ["track.csv", "track.jsonl", "track.geojson", "track.gpx", "smoothed.csv"]
+# Tables have since gained two columns at the end of each line.
+GAINED = re.compile(
+    r'(,latitude,longitude|,52\.\d{8},5\.\d{8})$|, "latitude": 52\.\d+, "longitude": 5\.\d+(?=\}$)',
+    re.MULTILINE,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -57,14 +62,21 @@ def test_a_capture_gives_the_same_track(site, scheme):
 
 @pytest.mark.parametrize("name", EXPORTS)
 def test_a_gateways_folder_gives_the_same_export(name):
-    assert export(name) == Path("yard/exports", name).read_text()
+    assert GAINED.sub("", export(name)) == Path("yard/exports", name).read_text()
+
+
+def test_the_gained_columns_are_the_places_that_the_release_gave():
+    features = json.loads(Path("yard/exports/track.geojson").read_text())["features"]
+    rows = csv.DictReader(export("track.csv").splitlines())
+    places = [[float(row["longitude"]), float(row["latitude"])] for row in rows]
+    assert places == [feature["geometry"]["coordinates"] for feature in features]
 
 
 def test_a_gateways_folder_is_continued():
     run("gateway yard/frugal.bin --site yard/site.toml --out yard/gateway")
     assert Path("yard/gateway/track.csv").read_text() == Path("yard/frugal.csv").read_text()
     exported = export("track.csv")
-    assert exported.startswith(Path("yard/exports/track.csv").read_text())
+    assert GAINED.sub("", exported).startswith(Path("yard/exports/track.csv").read_text())
     stamps = [row["utc"] for row in csv.DictReader(exported.splitlines())]
     assert stamps == sorted(stamps)
 

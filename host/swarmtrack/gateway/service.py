@@ -23,6 +23,7 @@ from .line.stream import Counts, Notice
 from .presence.state import Whereabouts
 from .settings import InForce, Request
 from .storage import recovery
+from .storage.anchor import keep_map
 from .storage.recorder import Recorder
 from .storage.store import Store
 from .watch import NodeState, Watch
@@ -94,7 +95,7 @@ class Service:
             self.settings = InForce(**self.store.meta("settings", {"overrides": []}))
             self._recorder = Recorder(site, layout, folder / "recordings", self.store.file_mode)
             self._recover()
-            self.store.put_meta("map", site.map.model_dump(mode="json"))
+            keep_map(self.store, site, layout)
             self.store.put_meta("period_s", site.period_s)
             self.store.put_meta("tag_names", tag_names(site))
             recovery.save(self.store, self.gateway, self.watch)

@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import io
 import itertools
 import logging
 import re
@@ -178,6 +179,17 @@ def write_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[objec
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(header)
         writer.writerows(rows)
+
+
+def csv_lines(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    """What `write_table` writes, a row at a time."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for row in itertools.chain([header], rows):
+        writer.writerow(row)
+        yield text.getvalue()
+        text.seek(0)
+        text.truncate()
 
 
 def as_text(name: str) -> str:

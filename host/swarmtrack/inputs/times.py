@@ -1,7 +1,7 @@
 """A recording's `time` column, as seconds from its start."""
 
 import math
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ _MAX_DAYS = MAX_RECORDING_S // 86_400
 _STRAY_GAP_S = 3600
 _STRAY_SPANS = 10
 _LOG_MARGIN_S = 60  # receivers log a point at least this often, so the ends can be interpolated
+_UNIX_TIMES_S = (946_684_800, 4_102_444_800)  # the years 2000 to 2099; other large times are a logger's own
 _SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2099, as a spreadsheet counts days
 
 
@@ -42,9 +43,16 @@ def times_from(table: Table, origin: Origin) -> NDArray[np.float64]:
     return _checked(table, _seconds(table, origin))
 
 
+def utc_of(origin: Origin) -> datetime | None:
+    """The date of time 0, where a recording's times tell it."""
+    if isinstance(origin, datetime):
+        return origin.astimezone(UTC) if origin.tzinfo else None
+    return datetime.fromtimestamp(origin, UTC) if _UNIX_TIMES_S[0] <= origin <= _UNIX_TIMES_S[1] else None
+
+
 def meeting(table: Table, origin: Origin, duration_s: float) -> Table:
     """The rows of a receiver's log, which may span months, from just before a recording to just after."""
-    if not (origin.tzinfo if isinstance(origin, datetime) else origin):
+    if utc_of(origin) is None:
         raise table.error(
             0,
             "its times are UTC, but the readings' have no zone or count from 0; "

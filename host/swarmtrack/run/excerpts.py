@@ -15,6 +15,7 @@ from .spool import Floats, Spool
 
 MAX_ROWS = 20_000  # more lines than this only fill the field
 MAX_TRACKS = 1000  # each costs matplotlib tens of kilobytes
+MAX_PATH_WIDTHS = 100  # paths longer in all than so many fields hide it, and their dashes take memory
 MAX_LINKS = 3000
 EXCERPT_PERIODS = 120  # few enough to follow a path by eye
 
@@ -30,10 +31,10 @@ def excerpt(run: Run) -> Excerpt:
     """The whole run if it is short, else a little of it, from the track's first row."""
     track, truth = run.track_log.rows, run.world.truth_rows
     spools = [spool for spool in (track, truth) if spool]
-    span_s = None
-    if any(math.isfinite(_too_much_from_s(spool, -math.inf)) for spool in spools):
+    span_s, width_m = None, float(np.ptp(np.reshape(run.layout.field_m, (2, 2)), axis=0).max())
+    if any(math.isfinite(_too_much_from_s(spool, -math.inf, width_m)) for spool in spools):
         from_s = spools[0].time_s(0)
-        ends_s = [_too_much_from_s(spool, from_s) for spool in spools]
+        ends_s = [_too_much_from_s(spool, from_s, width_m) for spool in spools]
         span_s = (from_s, min(from_s + EXCERPT_PERIODS * run.site.period_s, *ends_s))
     shown_s = span_s or (-math.inf, math.inf)
     return Excerpt(
@@ -41,12 +42,22 @@ def excerpt(run: Run) -> Excerpt:
     )
 
 
-def _too_much_from_s(spool: Spool, from_s: float) -> float:
-    """The time of the first row that is one row or one track too many, if any is."""
+def _too_much_from_s(spool: Spool, from_s: float, width_m: float) -> float:
+    """The time of the first row that is one row, one track or one step too many, if any is."""
     first = spool.count_before(from_s)
     rows = spool.rows(first, first + MAX_ROWS + 1)
     arrivals = np.sort(np.unique(rows[:, TARGET_COLUMN], return_index=True)[1])
-    return float(min([math.inf, *rows[MAX_ROWS:, 0], *rows[arrivals[MAX_TRACKS:], 0]]))
+    too_far = np.cumsum(_steps_m(rows)) > MAX_PATH_WIDTHS * width_m
+    return float(min([math.inf, *rows[MAX_ROWS:, 0], *rows[arrivals[MAX_TRACKS:], 0], *rows[too_far, 0]]))
+
+
+def _steps_m(rows: Floats) -> Floats:
+    """How far each row is from its target's one before."""
+    order = np.argsort(rows[:, TARGET_COLUMN], kind="stable")
+    changes = np.diff(rows[order], axis=0)
+    steps_m = np.zeros(len(rows))
+    steps_m[order[1:]] = np.nan_to_num(np.hypot(*changes[:, 2:4].T)) * (changes[:, TARGET_COLUMN] == 0)
+    return steps_m
 
 
 def thinned(run: Run) -> tuple[Floats, Floats, int]:

@@ -9,6 +9,7 @@ from ..gateway.storage.track_csv import COLUMNS, HEADER, line, lines
 from ..inputs.table import as_text, write_table
 from ..schemes.frugal.spec import tracks_per_node
 from ..site import Site, dump_site, write_nodes
+from ..site.layout import saved_keys
 from ..writing import Output, site_inputs, unlisted
 from .air import AirLog
 from .recording_files import write_world
@@ -82,10 +83,9 @@ def _write_scenario(run: Run, folder: Path) -> None:
     # Random crashes are spread over the run's length, so a replay must keep it.
     spread = "crash_share" in faults or "reboot_share" in faults
     keeps_length = spread or run.world.last_time_s != run.duration_s
-    changes = {
+    changes = saved_keys(run.site, run.layout) | {
         "seed": run.seed,
         "nodes.count": None,
-        "nodes.file": "nodes.csv",
         "target": {"duration_s": run.duration_s} if keeps_length and run.duration_s else None,
         "targets": None,
         "tracking.tracks_per_node": tracks_per_node(run.site, run.layout),  # a recording's default is higher

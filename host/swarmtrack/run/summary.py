@@ -35,6 +35,10 @@ def summarise(emulation: "Emulation", score: Score | None, smoothed: Score | Non
         "readings": len(world.reading_rows),
         "tracks": len(emulation.track.rows.distinct(TARGET_COLUMN)),
     }
+    if world.start:
+        summary["start"] = world.start.isoformat()
+    if world.tag_names:
+        summary["tag_labels"] = {str(tag): name for tag, name in world.tag_names.items() if tag in world.tags}
     if score is not None:
         summary |= score.figures()
         summary |= {

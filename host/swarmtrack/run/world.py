@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
@@ -38,6 +39,7 @@ class World:
     sensors: list[Sensors]
     span_periods: int  # how many periods' readings may be held at once
     tag_names: dict[int, str] = field(default_factory=dict)  # where a recording gives names
+    start: datetime | None = None  # of time 0, where a recording tells it
 
     @cached_property
     def readings(self) -> Samples:
@@ -86,6 +88,7 @@ def _recorded(site: Site, layout: Layout) -> World:
         sensors=sensors,
         span_periods=_span_periods(int(busiest) + _faulty_a_period(site, sensors)),
         tag_names=recorded.tag_names,
+        start=recorded.start,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ..errors import InputError
 from ..inputs.gpx import is_gpx, read_track
 from ..inputs.numbering import Spellings, number_labels
 from ..inputs.table import Table, as_text, read_table, write_table
-from ..inputs.times import Origin, meeting, start_of, times_from
+from ..inputs.times import Origin, meeting, start_of, times_from, utc_of
 from ..limits import MAX_COORDINATE_M, MAX_RECORDING_FILE_BYTES, MAX_RECORDING_FILE_LINES, MAX_TAG
 from ..sensors.kinds import KINDS
 from .layout import Layout, looks_like_degrees
@@ -63,6 +64,7 @@ class RecordedRun:
     readings: Readings
     truth: Truth | None
     tag_names: dict[int, str] = field(default_factory=dict)  # of the tags that the files give as names
+    start: datetime | None = None  # of time 0, where the files tell it
 
 
 def load_recording(site: Site, layout: Layout) -> RecordedRun:
@@ -97,12 +99,12 @@ def load_recording(site: Site, layout: Layout) -> RecordedRun:
     tag = np.array([numbers[label] for label in tags], np.int64)
     readings = Readings(time_s, node, tag, *measurements).ordered()
     if not known:
-        return RecordedRun(readings, None, tag_names)
+        return RecordedRun(readings, None, tag_names, utc_of(origin))
     truth_s = times_from(known, origin) if len(time_s) else start_of(known)[1]
     truth = _truth(site, layout, known, truth_s, [numbers[label] for label in targets])
     if looks_like_degrees(site, truth.placed().xy_m):
         known.warn(0, "x and y hardly change; if they are degrees of longitude and latitude, give metres")
-    return RecordedRun(readings, truth, tag_names)
+    return RecordedRun(readings, truth, tag_names, utc_of(origin))
 
 
 def write_recording(site: Site, layout: Layout, recorded: RecordedRun, folder: Path) -> None:

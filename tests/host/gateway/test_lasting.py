@@ -74,7 +74,7 @@ def last_s(folder):
 def segments(folder):
     with Database.reading(folder) as database:
         spans = export.parse_span(None, None)
-        text = "".join(export.export(database, "gpx", "track", spans, Map(latitude=52, longitude=5)))
+        text = "".join(export.Export(database, spans, Map(latitude=52, longitude=5)).track("gpx"))
     return [len(part) for part in ElementTree.fromstring(text).findall(".//{*}trkseg")]
 
 

@@ -140,6 +140,14 @@ def test_the_picture_of_a_long_run_has_its_start_and_a_sample_of_its_errors(smal
     )
 
 
+def test_a_picture_ends_before_its_paths_would_fill_the_field(small_site, monkeypatch):
+    route = {"waypoints_m": [[5, 10], [15, 10]] * 3, "speed_m_s": 1}
+    run = emulate(load_site(small_site, {"target": route}))
+    assert excerpts.excerpt(run).span_s is None
+    monkeypatch.setattr(excerpts, "MAX_PATH_WIDTHS", 1)
+    assert 10 < excerpts.excerpt(run).span_s[1] < 30
+
+
 def test_lost_reports_are_counted_and_not_kept(small_site, monkeypatch):
     site = load_site(small_site, {"nodes.health_s": 2, "faults.serial_outages": [{"at_s": 0}]})
     reports = emulate(site).summary["network"]["reports"]

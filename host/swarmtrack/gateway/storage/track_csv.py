@@ -7,7 +7,8 @@ from ..core import Final
 
 COLUMNS = ("time", "target", "x", "y", "vx", "vy", "sxx", "sxy", "syy")
 HEADER = ",".join(COLUMNS)
-_LINE = "%.15g,%d,%.4f,%.4f,%.4f,%.4f,%.7g,%.7g,%.7g"
+FORMATS = ("%.15g", "%d", *["%.4f"] * 4, *["%.7g"] * 3)
+_LINE = ",".join(FORMATS)
 
 
 def line(values: Sequence[Any]) -> str:
