@@ -27,7 +27,7 @@ SMALL = {
     "tags": [{"id": 101, "battery_j": 1e9}],
     "motion": {"noise_m2_s3": 1e-6, "max_speed_m_s": 0.2},
 }
-DAYS = {"emulate": (3, 30, 366), "around": (4, 16)}
+DAYS = {"emulate": (30, 366), "around": (4, 16)}
 
 
 def measure(kind, days, folder):
