@@ -10,6 +10,14 @@ from playwright.sync_api import sync_playwright
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+SIZES = {"desktop": (1280, 800), "short": (900, 420), "phone": (360, 740)}
+
+# The texts of visible elements that stick out sideways, of themselves or of the window.
+_CUT_OFF = """() => [...document.querySelectorAll("td, th, li, button, p, label, .name")]
+  .filter((each) => each.checkVisibility())
+  .filter((each) => each.scrollWidth > each.clientWidth + 1
+    || each.getBoundingClientRect().right > innerWidth)
+  .map((each) => each.textContent)"""
 
 
 def chromium() -> str | None:
@@ -32,6 +40,20 @@ def browser():
         launched = playwright.chromium.launch(executable_path=path, args=[*QUIET, "--disable-gpu"])
         yield launched
         launched.close()
+
+
+def resize(page, size: str) -> None:
+    page.set_viewport_size(dict(zip(("width", "height"), SIZES[size], strict=True)))
+    next_frames(page)
+
+
+def next_frames(page) -> None:
+    """Waits until what has been asked of the page is drawn."""
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+def cut_off(page) -> list[str]:
+    return page.evaluate(_CUT_OFF)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from .line.items import Frame
 from .line.stream import Counts, Notice
 from .presence.state import Whereabouts
 from .settings import InForce, Request
-from .storage import recovery
+from .storage import clouds, heat, recovery
 from .storage.anchor import keep_map
 from .storage.recorder import Recorder
 from .storage.store import Store
@@ -96,6 +96,7 @@ class Service:
             self._recorder = Recorder(site, layout, folder / "recordings", self.store.file_mode)
             self._recover()
             keep_map(self.store, site, layout)
+            self._heat = heat.Blocks(self.store, heat.Grid.of(layout))
             self.store.put_meta("period_s", site.period_s)
             self.store.put_meta("tag_names", tag_names(site))
             recovery.save(self.store, self.gateway, self.watch)
@@ -158,6 +159,7 @@ class Service:
     def commit(self) -> None:
         self._log_store_notices()
         recovery.save(self.store, self.gateway, self.watch)
+        self._heat.catch_up()
         self._recorder.flush()
         self.store.commit()
         self._pending_frames = 0
@@ -211,6 +213,7 @@ class Service:
             for listener in self._listeners:
                 listener.tell(news)
         self.store.add(update, events, self.watch.presence.take_room_rows())
+        clouds.add(self.store, update.track)
         self._pending_frames += len(update.frames)
         if self.rows > rows_before or events or update.health or update.redatings:
             self._commit_within_s = COMMIT_ROWS_S

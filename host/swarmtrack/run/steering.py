@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,14 @@ from .world import cut, simulate
 DRAG_SPEED_SHARE = 0.7  # of the top speed
 
 
+class TruePlace(NamedTuple):
+    name: int
+    x: float
+    y: float
+    floor: int
+    is_tag: bool  # whether its name is also that of its track
+
+
 class SteeredEmulation(Emulation):
     def __init__(self, site: Site, seed: int | None = None) -> None:
         super().__init__(site, seed)
@@ -28,21 +37,23 @@ class SteeredEmulation(Emulation):
         self._stage = stage(site, self.layout)
         self._people = people_of(site, self._stage)
 
-    def truth(self) -> list[tuple[int, float, float]]:
-        """Each target that is in the site now: its name, x and y."""
-        now_s, places = self.now_s, list[tuple[int, float, float]]()
+    def truth(self, time_s: float) -> list[TruePlace]:
+        """Of each target that is in the site at that time."""
+        places = list[TruePlace]()
         if not self.site.has_positions:
             return places
         for mover in self.world.movers:
-            if mover.enter_s <= now_s <= mover.leave_s:
-                x_m, y_m = mover.path.at(np.array([now_s - mover.enter_s]))[0].tolist()
-                places.append((mover.name, x_m, y_m))
+            if mover.enter_s <= time_s <= mover.leave_s:
+                since_s = np.array([time_s - mover.enter_s])
+                x_m, y_m = mover.path.at(since_s)[0].tolist()
+                places.append(TruePlace(mover.name, x_m, y_m, int(mover.floors(since_s)[0]), bool(mover.tag)))
         if not self.world.movers and (truth := self.world.truth and self.world.truth.placed()):
             for name in np.unique(truth.target).tolist():
-                times_s, xy_m = truth.time_s[truth.target == name], truth.xy_m[truth.target == name]
-                if times_s[0] <= now_s <= times_s[-1]:
-                    x_m, y_m = (float(np.interp(now_s, times_s, axis)) for axis in xy_m.T)
-                    places.append((name, x_m, y_m))
+                own = truth.select(truth.target == name)
+                if own.time_s[0] <= time_s <= own.time_s[-1]:
+                    x_m, y_m = (float(np.interp(time_s, own.time_s, axis)) for axis in own.xy_m.T)
+                    floor = 0 if own.floor is None else int(own.floor[own.time_s <= time_s][-1])
+                    places.append(TruePlace(name, x_m, y_m, floor, bool(name)))
         return places
 
     def roles(self) -> dict[int, str]:

@@ -2,7 +2,8 @@ import asyncio
 import http.client
 import json
 from contextlib import ExitStack
-from urllib.parse import urlsplit
+from types import SimpleNamespace
+from urllib.parse import quote, quote_plus, urlsplit
 
 import pytest
 from aiohttp import ClientSession
@@ -11,19 +12,24 @@ from swarmtrack.errors import InputError
 from swarmtrack.gateway.page.guard import Address
 from swarmtrack.gateway.page.web import WebServer
 from swarmtrack.gateway.service import Service
-from tests.host.gateway.rig import stalled_viewer, stored, wait_for
+from tests.host.gateway.rig import Bench, stalled_viewer, stored, wait_for
 
 TOKEN = "a-token-for-this-test"
-PATHS = ["/", "/main.js", "/live", "/history?time=1", "/health", "/plan"]
+PATHS = ["/", "/main.js", "/live", "/history?time=1", "/history/log?count=1", "/health", "/plan"]
 
 
 @pytest.fixture
-def serve(recorded, out):
+def clock():
+    return SimpleNamespace(now_s=0.0)
+
+
+@pytest.fixture
+def serve(recorded, out, clock):
     with ExitStack() as running:
         service = running.enter_context(Service(recorded.site, recorded.layout, out))
         yield lambda token=None: (
             service,
-            running.enter_context(WebServer(service, Address.parse("0", token))),
+            running.enter_context(WebServer(service, Address.parse("0", token), clock_s=lambda: clock.now_s)),
         )
 
 
@@ -73,15 +79,52 @@ def test_a_token_is_asked_everywhere_and_moves_into_a_cookie(serve):
     assert get(server, "/live", Cookie=cookie.split(";")[0], Origin="http://other.example").status == 403
 
 
-def test_health_follows_the_sink(serve, recorded):
+def test_a_token_with_signs_works_in_a_link_as_pasted_or_escaped(serve):
+    token = "a+b/c=d&e%41;0123456789"
+    _, server = serve(token)
+    for written in (token, quote(token, safe=""), quote_plus(token)):
+        cookie = get(server, f"/?token={written}").headers["Set-Cookie"]
+        assert get(server, "/", Cookie=cookie.split(";")[0]).status == 200
+
+
+def test_a_backlog_and_a_capture_are_not_live(serve, recorded):
+    service, server = serve()
+    bench = Bench(recorded)
+
+    def sink():
+        return json.loads(get(server, "/health").body)["sink"]
+
+    bench.sink.on_serial(service.feed(bench.take(5), 1e9))
+    bench.take(60)  # which nobody reads
+    bench.sink.on_serial(service.feed(bench.take(1), 1e9 + 61))
+    bench.run(500)
+    backlog = bench.take()
+    service.feed(backlog[:200], 1e9 + 61)
+    assert sink() == "catching up"
+    service.feed(backlog[200:], 1e9 + 61)
+    assert sink() == "listening"
+    service.gateway.dating.file_time_s = 1e9
+    service.note("note", "any")
+    assert sink() == "reading a capture"
+
+
+def test_health_follows_the_sink(serve, recorded, clock):
     service, server = serve()
     assert get(server, "/health").status == 503
     service.feed(recorded.serial, 1e9)
-    wait_for(lambda: get(server, "/health").status == 200)
+    wait_for(lambda: json.loads(get(server, "/health").body)["targets"])
     health = json.loads(get(server, "/health").body)
     assert (health["nodes"], health["targets"], health["counts"]["lost"]) == (200, 1, 0)
-    service.note("disconnected", "gone", "not connected")
-    wait_for(lambda: get(server, "/health").status == 503)
+    assert get(server, "/health").status == 200
+    clock.now_s += 5  # with no news, as when the tracking thread is stuck
+    health = json.loads(get(server, "/health").body)
+    assert [health[name] for name in ("sink", "age_s", "targets", "targets_last_seen")] == [
+        "sink silent",
+        5,
+        0,
+        1,
+    ]
+    assert get(server, "/health").status == 503
 
 
 def test_a_stalled_viewer_is_cut_off(serve):
@@ -98,7 +141,7 @@ def test_a_stalled_viewer_is_cut_off(serve):
 def test_a_port_in_use_is_named(serve):
     service, server = serve()
     with pytest.raises(InputError, match=r"--http 127\.0\.0\.1:\d+: .*in use"):
-        WebServer(service, Address.parse(urlsplit(server.url).netloc, None))
+        WebServer(service, Address.parse(urlsplit(server.url).netloc, None)).__enter__()
 
 
 def test_setting_the_clock_corrects_the_pages_log_and_nodes(serve, recorded, out):
@@ -110,8 +153,9 @@ def test_setting_the_clock_corrects_the_pages_log_and_nodes(serve, recorded, out
             service.feed(recorded.serial, 1000, 0)
             service.feed(b"", 1.8e9, 1)
             server.send({"end": True})
+            last = None
             while "end" not in (message := await open_page.receive_json()):
-                last = message
+                last = message if "events" in message else last
             async with session.ws_connect(f"{server.url}live") as new_page:
                 return last, await new_page.receive_json()
 

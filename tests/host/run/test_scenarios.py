@@ -147,7 +147,7 @@ def test_a_steered_target_goes_where_it_is_dragged_and_the_run_replays(small_sit
     emulation.advance(3.5)
     emulation.drag(0, 12, 99)
     emulation.advance(25.5)
-    assert emulation.truth() == [(0, 12, 20)]
+    assert emulation.truth(25.5) == [(0, 12, 20, 0, False)]
     run = emulation.stop()
     assert run.track[-1, [0, 2, 3]] == pytest.approx([25, 12, 20], abs=0.7)
     write_run(run, tmp_path / "run", picture=False)

@@ -1,50 +1,91 @@
-"""What the live page is sent, as JSON values."""
+"""What the live page is sent, as JSON values. Each message holds only what has changed."""
 
 import math
 from collections import deque
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from ...site import Layout, Site
 from ...tracking.rows import Cloud
+from .. import events as kinds
+from ..presence.state import State
 from ..service import RECENT_EVENTS, News
+from ..storage.stays import Stay
 from ..watch import NodeState
+from .drawing import Message
 
 TRAIL_PERIODS = 60
 
-Message = dict[str, Any]
+
+class Presence(NamedTuple):
+    """Where one target is, now or at a moment of history."""
+
+    target: int
+    is_present: bool
+    is_heard: bool
+    seen_s: float | None
+    room: str | None = None
+    probability: float | None = None
+    zones: Sequence[str] = ()
+    since_s: float | None = None  # when it came into its room
+    went_out: bool = False
 
 
-def site_message(site: Site, layout: Layout) -> Message:
-    return {
-        "scheme": site.scheme,
-        "period_s": site.period_s,
-        "trail_s": TRAIL_PERIODS * site.period_s,
-        "field_m": layout.field_m,
-        "plan_m": (site.map.plan_m or layout.field_m) if site.map.plan else None,
-        "zones": [zone.model_dump() for zone in site.zones],
-        "nodes": list(zip(layout.ids.tolist(), layout.names, *layout.xy_m.T.round(3).tolist(), strict=True)),
-    }
+class Teller:
+    """Turns news into messages. A row is [time, target, x, y, vx, vy, sxx, sxy, syy, floor]."""
+
+    def __init__(self, lasting: Iterable[Stay]) -> None:
+        self._since_s = {stay.target: stay.from_s for stay in lasting if stay.kind == "room"}
+        self._told: list[Presence] | None = None
+
+    def message(self, news: News) -> Message:
+        for event in news.events:
+            if event.kind == kinds.ROOM_ENTER and event.target is not None and event.time_s is not None:
+                self._since_s[event.target] = event.time_s
+        self._since_s = {target: since_s for target, since_s in self._since_s.items() if target in news.zones}
+        message: Message = {
+            "time_s": news.time_s,
+            "utc_s": news.utc_s,
+            "counts": vars(news.counts),
+            "nodes": [_node(state) for state in news.nodes],
+            "events": [event._asdict() for event in news.events[-RECENT_EVENTS:]],
+            "rows": [
+                (final.time_s, *row[:8], row.floor)
+                for final in news.track[-TRAIL_PERIODS:]
+                for row in final.rows
+                if row.has_place and not row.gone_out
+            ],
+        }
+        if self._told != (presence := self._presence(news)):
+            self._told, message["presence"] = presence, [each._asdict() for each in presence]
+        if news.redated_log is not None:
+            message["redated_log"] = [event._asdict() for event in news.redated_log]
+        if news.track:
+            newest = news.track[-1]
+            message["final_s"] = newest.time_s
+            message["clouds"] = {row.target: cloud_message(row.cloud) for row in newest.rows if row.cloud}
+        return message
+
+    def _presence(self, news: News) -> list[Presence]:
+        return [
+            Presence(
+                target,
+                known.is_present,
+                known.state == State.HEARD,
+                known.seen_s,
+                known.room,
+                known.room_probability,
+                known.zones,
+                self._since_s.get(target),
+                known.state == State.OUT,
+            )
+            for target, known in news.targets.items()
+            if known.is_present or known.name
+        ]
 
 
-def news_message(news: News) -> Message:
-    message: Message = {
-        "time_s": news.time_s,
-        "utc_s": news.utc_s,
-        "sink": news.sink,
-        "counts": vars(news.counts),
-        "zones": news.zones,
-        "nodes": [_node(state) for state in news.nodes],
-        "events": [event._asdict() for event in news.events[-RECENT_EVENTS:]],
-        "rows": [(final.time_s, *row[:8]) for final in news.track[-TRAIL_PERIODS:] for row in final.rows],
-    }
-    if news.redated_log is not None:
-        message["redated_log"] = [event._asdict() for event in news.redated_log]
-    if news.track:
-        newest = news.track[-1]
-        message["final_s"] = newest.time_s
-        message["clouds"] = {row.target: _cloud(row.cloud) for row in newest.rows if row.cloud}
-    return message
+def stored_rows(rows: Iterable[Sequence[Any]], ground_floor: int) -> list[Sequence[Any]]:
+    """As in messages, from those of the database with their rooms."""
+    return [(*row[:9], ground_floor if row[-1] is None else row[-1]) for row in rows if row[2] is not None]
 
 
 def _node(state: NodeState) -> Message:
@@ -52,7 +93,7 @@ def _node(state: NodeState) -> Message:
     return known | state.health._asdict() if state.health else known
 
 
-def _cloud(cloud: Cloud) -> Message:
+def cloud_message(cloud: Cloud) -> Message:
     return {
         "points": [[float(x), float(y)] for x, y in cloud.points],
         "contour": [[float(x), float(y)] for x, y in cloud.contour],

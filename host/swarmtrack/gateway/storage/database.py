@@ -46,6 +46,8 @@ CREATE TABLE stays (
 CREATE INDEX stays_by_time ON stays (to_time, from_time);
 CREATE INDEX stays_by_utc ON stays (to_utc, from_utc);
 CREATE INDEX stays_by_place ON stays (target, kind, name);
+CREATE TABLE heat (block INTEGER PRIMARY KEY, sums BLOB NOT NULL);
+CREATE TABLE clouds (time REAL, target INTEGER, shape BLOB NOT NULL, PRIMARY KEY (time, target));
 """
 # `time` is track time and `utc` is seconds since 1970, in every table.
 SCHEMA = f"""

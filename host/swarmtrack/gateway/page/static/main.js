@@ -1,181 +1,124 @@
-// Connects to the gateway, and keeps the map and the panels in step with it.
+// The live page: connects to the gateway, and keeps the map and the panels in step with it.
 
-import { drawCloseUp, drawGround, drawTargets } from "./draw.js";
-import { chosenTrack, model, shownTime, shownTracks, take, toRow, utcAt } from "./model.js";
-import { byId, setText, showHeader, showLog, showNodes, showTargets, timeOfDay } from "./panels.js";
-import { Steering } from "./steer.js";
+import { byId, element, oncePerFrame } from "./lib/dom.js";
+import { Tabs } from "./lib/tabs.js";
+import { Details } from "./live/details.js";
+import { showStatus, showSummary } from "./live/header.js";
+import { Link } from "./live/link.js";
+import { Log } from "./live/log.js";
+import { model, take } from "./live/model.js";
+import { showNodes } from "./live/node-table.js";
+import { occupancy, showPeople, showPlaces } from "./live/people.js";
+import { Stage } from "./live/stage.js";
+import { shownTargets } from "./live/targets.js";
+import { Time } from "./live/time.js";
+import { Timeline } from "./live/timeline.js";
 
-const RECONNECT_MS = 1000;
-const LISTS_EVERY_MS = 1000;
-const REPLAY_STEP_MS = 100;
+const LISTS_EVERY_MS = 1000; // and ages count on at this pace, also while nothing arrives
+// As in live.css.
+const phone = matchMedia("(max-width: 760px)");
+const short = matchMedia("(min-width: 761px) and (max-height: 560px)");
 
-const slider = byId("slider");
-const plan = Object.assign(new Image(), { onload: redrawAll });
-let socket;
-let isDrawDue = false;
 let areListsDue = false;
 let haveNodesChanged = false;
-let drawnGround = null; // all that the lower canvas depends on, but for the nodes
-let wanted_s = null; // the moment of history asked for; null when live
-let isFetching = false;
-let replay = null;
 
-const send = (command) => model.connected && socket.send(JSON.stringify(command));
-const truth = () => (byId("show-truth").checked && !model.past && model.latest.truth) || [];
-
-const steering = new Steering(byId("map"), {
-  redraw,
-  truth,
-  drag: (target, x, y) => send({ drag: target, x, y }),
-  pickNode(node) {
-    byId("find").value = node?.name ?? "";
-    showLists();
-  },
-});
-
-function connect() {
-  socket = new WebSocket(new URL("live", location.href.replace(/^http/, "ws")));
-  socket.onmessage = ({ data }) => {
-    const message = JSON.parse(data);
-    const switchedOff = `${model.latest.switched_off}`;
-    take(message);
-    const wasSwitched = switchedOff !== `${model.latest.switched_off}`;
-    haveNodesChanged ||= wasSwitched || message.nodes?.length > 0;
-    model.connected = areListsDue = true;
-    if (message.site) {
-      document.body.classList.toggle("emulation", message.site.emulated);
-      if (message.site.plan_m) plan.src = "plan";
-    }
-    if (message.site || wasSwitched) showLists();
-    redraw();
-  };
-  socket.onclose = () => {
-    model.connected = false;
-    redraw();
-    setTimeout(connect, RECONNECT_MS);
-  };
-}
-
-function redraw() {
-  if (isDrawDue || !model.site) return;
-  isDrawDue = true;
-  requestAnimationFrame(() => {
-    isDrawDue = false;
-    draw();
-  });
-}
+const redraw = oncePerFrame(draw);
+const time = new Time(redrawAll);
+const tabs = new Tabs(byId("tabs"), redrawAll);
+const stage = new Stage({ choose, pickNode }, redraw);
+const timeline = new Timeline({ choose, goTo: (time_s) => time.goTo(time_s) }, redraw);
+const log = new Log(showMoment, redrawAll);
+const details = new Details(showMoment, redraw);
 
 function redrawAll() {
-  drawnGround = null;
+  areListsDue = true;
   redraw();
 }
 
 function draw() {
-  const tracks = shownTracks();
-  const chosen = chosenTrack(tracks);
-  if (steering.isFitted) steering.fit();
-  const { clientWidth, clientHeight } = byId("map");
-  const showRoutes = byId("show-routes").checked;
-  const ground = JSON.stringify([steering.camera, clientWidth, clientHeight, showRoutes, model.past ? null : model.latest.zones]);
-  if (ground !== drawnGround) drawGround(byId("ground"), steering.camera, { plan, showRoutes });
-  drawnGround = ground;
-  drawTargets(byId("map"), steering.camera, tracks, { truth: truth(), goal: steering.goal });
-  byId("close-up").hidden = !chosen;
-  if (chosen) drawCloseUp(byId("close-up"), chosen);
-  showHeader(tracks);
-  showTargets(tracks, chosen, (target) => {
-    model.chosen = target;
-    redraw();
-  });
-  showTime();
-}
-
-function showLists() {
-  areListsDue = false;
+  showStatus();
   if (!model.site) return;
-  if (haveNodesChanged) redrawAll();
-  haveNodesChanged = false;
-  showNodes((node, on) => send({ switch: node, on }));
-  showLog(goTo);
+  const targets = shownTargets();
+  const places = occupancy(targets);
+  time.draw();
+  showPeople(targets, choose);
+  showPlaces(places, searchLog);
+  stage.draw(targets, places, time.span, tabs.current === "nodes-panel");
+  timeline.draw(time.span);
+  showSummary(targets);
+  if (tabs.current === "details-panel") details.draw(targets, time.span);
+  if (areListsDue && tabs.current === "log-panel") log.draw();
+  if (areListsDue && tabs.current === "nodes-panel") showNodes();
+  areListsDue = false;
 }
 
-function showTime() {
-  const { final_s = 0, first_s } = model.latest;
-  Object.assign(slider, { min: first_s ?? final_s, max: final_s, step: model.site.period_s });
-  slider.value = wanted_s ?? final_s;
-  const time_s = shownTime();
-  const utc_s = time_s === undefined ? null : utcAt(time_s);
-  const text = time_s === undefined ? "" : `${+time_s.toFixed(3)} s${utc_s ? ` · ${timeOfDay(utc_s)}` : ""}`;
-  setText(byId("clock"), text);
-  slider.ariaValueText = text;
-  byId("go-live").ariaPressed = wanted_s === null;
-  setText(byId("play"), replay ? "Pause" : "Replay");
+function onMessage(message) {
+  const isNewRun = message.site && message.site.run !== model.site?.run;
+  take(message);
+  if (isNewRun) beginRun();
+  haveNodesChanged ||= message.nodes?.length > 0;
+  if (message.site || message.switched_off) stage.repaint();
+  areListsDue ||= Boolean(message.site || message.switched_off || message.events?.length);
+  redraw();
 }
 
-// One request at a time, for the newest moment asked for, however fast the slider moves.
-async function goTo(time_s) {
-  const { period_s } = model.site;
-  wanted_s = Math.round(Math.min(time_s, model.latest.final_s ?? 0) / period_s) * period_s;
-  if (isFetching) return;
-  isFetching = true;
-  try {
-    while (wanted_s !== null && wanted_s !== model.past?.time_s) {
-      const asked_s = wanted_s;
-      // The newest rows are on the page before they are in the database.
-      const recent = model.rows.filter((row) => row.time_s <= asked_s + 1e-6);
-      const stored = (await (await fetch(`history?time=${asked_s}`)).json()).rows.map(toRow);
-      const last_s = stored.at(-1)?.time_s ?? -Infinity;
-      if (wanted_s !== null) model.past = { time_s: asked_s, rows: stored.concat(recent.filter((row) => row.time_s > last_s)) };
-      redraw();
-    }
-  } catch {
-    goLive(); // the header says that the gateway is away
-  } finally {
-    isFetching = false;
+function beginRun() {
+  const { emulated, has_positions, rooms, links } = model.site;
+  for (const [name, isSo] of Object.entries({
+    emulation: emulated,
+    positioned: has_positions,
+    indoors: rooms.length > 0,
+  })) {
+    document.body.classList.toggle(name, isSo);
   }
+  byId("links").replaceChildren(...links.map(([text, href]) => element("a", { href }, text)));
+  byId("main").hidden = false;
+  model.chosen = null;
+  time.reset();
+  stage.reset();
 }
 
-function pause() {
-  clearInterval(replay);
-  replay = null;
+function everySecond() {
+  model.link.check();
+  if (document.hidden) return showStatus(); // for the tab's title
+  if (haveNodesChanged) stage.repaint();
+  haveNodesChanged = false;
+  redrawAll();
+}
+
+// Choosing the same one again chooses nobody.
+function choose(target) {
+  model.chosen = target === model.chosen ? null : target;
   redraw();
 }
 
-function goLive() {
-  wanted_s = model.past = null;
-  pause();
+function pickNode(node) {
+  byId("find").value = node.name;
+  tabs.open("nodes-panel");
 }
 
-function play() {
-  const from_s = wanted_s ?? Math.max(+slider.min, +slider.max - model.site.trail_s);
-  const started_ms = performance.now();
-  replay = setInterval(() => {
-    const time_s = from_s + (performance.now() - started_ms) / 1000;
-    if (time_s < +slider.max) goTo(time_s);
-    else goLive();
-  }, REPLAY_STEP_MS);
+function searchLog(text) {
+  log.search(text);
+  tabs.open("log-panel");
+  byId("search").scrollIntoView({ block: "nearest" });
 }
 
-slider.oninput = () => {
-  pause();
-  goTo(+slider.value);
-};
-byId("go-to").onchange = ({ target }) => {
-  const { time_s, utc_s } = model.latest;
-  pause();
-  if (target.value && utc_s) goTo(time_s + new Date(target.value) / 1000 - utc_s);
-};
-byId("play").onclick = () => (replay ? pause() : play());
-byId("go-live").onclick = goLive;
-byId("zoom-in").onclick = () => steering.zoom(1.4);
-byId("zoom-out").onclick = () => steering.zoom(1 / 1.4);
-byId("zoom-fit").onclick = () => {
-  steering.isFitted = true;
-  redraw();
-};
-byId("show-routes").onchange = byId("show-truth").onchange = redraw;
-byId("find").oninput = showLists;
-new ResizeObserver(redraw).observe(byId("map"));
-matchMedia("(prefers-color-scheme: dark)").onchange = redrawAll;
-setInterval(() => areListsDue && !document.hidden && showLists(), LISTS_EVERY_MS);
-connect();
+function showMoment(time_s) {
+  time.goTo(time_s);
+  if (phone.matches) byId("stage").scrollIntoView();
+}
+
+// A short window has no room for the people above the tabs, so there they get a tab too.
+function arrange() {
+  byId("people-tab").hidden = !short.matches;
+  byId("legend").open = !short.matches && !phone.matches;
+  const first = short.matches ? "people-panel" : "log-panel";
+  tabs.open((tabs.current ?? "people-panel") === "people-panel" ? first : tabs.current);
+}
+
+model.link = new Link(onMessage, redrawAll);
+byId("find").oninput = redrawAll;
+short.onchange = phone.onchange = arrange;
+document.onvisibilitychange = everySecond;
+setInterval(everySecond, LISTS_EVERY_MS);
+arrange();
