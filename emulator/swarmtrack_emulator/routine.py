@@ -15,9 +15,9 @@ WALKING_M_S = (0.7, 1.2)  # each person's pace indoors is drawn from this span
 STAIR_S = 6.0  # for each storey: half of it at the foot, and half at the head
 SEATS = 4  # the places where a person stays, in each room
 
-# What a person does, and the least and most time that it takes. Each round has them in a new order.
+# What a person does, and the least and most time that it takes. Each round has a new order, and a sleep.
 SIT_S, FETCH_S, PAUSE_S, SLEEP_S, ERRAND_S = (60, 240), (15, 60), (5, 20), (420, 720), (150, 300)
-ROUND = ("sit", "sit", "sit", "sit", "fetch", "fetch", "fetch", "potter", "potter", "sleep", "go out")
+ROUND = ("sit", "sit", "sit", "sit", "fetch", "fetch", "fetch", "potter", "potter", "go out")
 
 
 class Spot(NamedTuple):
@@ -95,7 +95,10 @@ class Resident:
         stops, waits_s = [start or self._any_seats()[0]], [self._random.uniform(*FETCH_S) * slowness]
         stayed_s = waits_s[0]
         while stayed_s < duration_s:
-            for activity in self._random.permutation(ROUND).tolist():
+            activities = self._random.permutation(ROUND).tolist()
+            # Late, so that a short run is not slept through.
+            activities.insert(self._random.integers(len(ROUND) // 2, len(ROUND) + 1), "sleep")
+            for activity in activities:
                 for spot, span_s in self._stays(activity):
                     stops.append(spot)
                     waits_s.append(self._random.uniform(*span_s) * slowness)

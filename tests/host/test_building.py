@@ -124,6 +124,11 @@ def test_a_ways_ends_lie_in_its_rooms():
         assert house.passable(way.ends_m[0], floors[0], way.ends_m[1], floors[1])
 
 
+def test_a_height_is_above_the_nodes_floor_however_it_was_measured(load):
+    _, layout, _ = load("node,x,y,z,floor\n1,1,1,2,1\n2,1,1,4.8,1\n3,1,1,4.8,0\n")
+    assert layout.z_m[1:] == pytest.approx([2, 2, 4.8])
+
+
 def test_nodes_get_a_room_and_a_floor(load):
     _, layout, _ = load("node,x,y,room,floor\n1,4,3,KITCHEN,\n2,4,3,den,\n3,1,1,,1\n4,1,1,loft,\n5,20,1,,\n")
     assert layout.room.tolist() == [HALL, KITCHEN, DEN, LOFT, LOFT, OUTSIDE]

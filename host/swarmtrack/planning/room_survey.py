@@ -25,6 +25,8 @@ def room_warnings(site: Site, layout: Layout) -> list[str]:
         placed = site.has_positions and building.is_drawn.all()
         effect = "is harder to tell from its neighbours" if placed else "can be named only after `calibrate`"
         found.append(f"no node is in {listed(bare)}; such a room {effect}")
+    if outdoors := [layout.labels[node] for node in 1 + np.flatnonzero(layout.room[1:] == OUTSIDE)]:
+        found.append(f"node {listed(outdoors)} stands in no room; if it is indoors, check x, y and floor")
     with_door = {room for way in building.ways[: building.door_count] for room in way.rooms}
     if site.doors and (
         doorless := [name for room, name in enumerate(building.names) if room not in with_door]

@@ -27,10 +27,12 @@ from .air import AirLog
 from .board_timing import board_timing
 from .deliveries import Deliveries
 from .network_faults import NetworkFaults
+from .packet_strengths import PacketStrengths
 from .result import Run, finish_run
 from .room_log import RoomLog
 from .rows import as_readings
 from .spool import ByteSpool
+from .stage import stage
 from .tag_boards import TagMotion, carried_tags
 from .tag_calls import TagCalls
 from .track_log import TrackLog
@@ -90,6 +92,7 @@ class Emulation:
         network.connect_host(self._exchange)
         self._tag_motion = TagMotion(network, self.world, site.period_s)
         self._tag_calls = TagCalls(site, layout, self.units, network, self.world)
+        PacketStrengths(site, stage(site, layout), self.units, seed, network)
         self._push_readings()
 
         self.air = AirLog(self.spec)

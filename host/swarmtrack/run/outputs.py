@@ -83,6 +83,7 @@ def _write_scenario(run: Run, folder: Path) -> None:
     # Random crashes are spread over the run's length, so a replay must keep it.
     spread = "crash_share" in faults or "reboot_share" in faults
     keeps_length = spread or run.world.last_time_s != run.duration_s
+    is_emulated = run.site.recording is None or run.site.recording.emulated
     changes = saved_keys(run.site, run.layout) | {
         "seed": run.seed,
         "nodes.count": None,
@@ -93,6 +94,7 @@ def _write_scenario(run: Run, folder: Path) -> None:
         "faults": faults or None,
         "recording": {"readings": "readings.csv"}
         | ({"truth": "truth.csv"} if run.world.truth_rows is not None else {})
+        | ({"emulated": True} if is_emulated and run.site.rooms else {})
         | ({"tags": run.tag_boards} if run.tag_boards else {}),
     }
     (folder / "scenario.toml").write_text(dump_site(run.site, changes), encoding="utf-8")

@@ -13,7 +13,8 @@ from swarmtrack_protocol.link import header
 
 from ..site import Layout, Site
 from ..wire.format import WireFormat
-from .sensor_models import site_sensors
+from .sensor_models import lasting_errors
+from .stage import site_obstacles
 from .streams import Stream
 
 BOARD_DBM_AT_1M = -40  # an ESP32 sends with more power than most tags
@@ -30,7 +31,8 @@ class PacketStrengths:
         if stage.building is None or number is None or (site.recording and not site.recording.emulated):
             return
         self._sensor, self._scale = site.sensor_table[number], units.sensors[number]
-        self._group = site_sensors(site, stage, seed)[number]
+        self._obstacles = site_obstacles(site, stage, seed)
+        self._lasting = lasting_errors(site.faults.noise, len(stage.ids), seed)
         self._stage, self._seed, self._noise = stage, seed, site.faults.noise
         self._listed_gain_db = np.where(stage.sensor == number, stage.bias, 0)
         self._loop = network.loop
@@ -49,7 +51,7 @@ class PacketStrengths:
         return self._scale.level(self._steady_dbm(sender)[receiver] + self._sensor.level_sigma * sigmas)
 
     def _steady_from(self, sender: int) -> list[float]:
-        stage, obstacles, lasting = self._stage, self._group.obstacles, self._group.model.lasting
+        stage, obstacles, lasting = self._stage, self._obstacles, self._lasting
         assert obstacles is not None and stage.building is not None
         nodes = np.arange(len(stage.ids))
         places_m = np.column_stack([stage.xy_m, stage.building.height_m(stage.z_m, stage.floor)])

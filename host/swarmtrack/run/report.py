@@ -20,7 +20,7 @@ from .result import Run
 from .scoring import CHI2_95
 from .spool import Floats
 from .style import BUSY, FAINT, INK, MUTED, NODE, STYLE, TRACKS
-from .terminal import has_real_batteries, headline, key_figures, time_unit
+from .terminal import accuracy, has_real_batteries, headline, key_figures, room_accuracy, time_unit
 from .true_places import SETTLE_S
 
 CLOSE_UP_DEVIATIONS = 12
@@ -36,7 +36,10 @@ def draw_report(run: Run, path: Path) -> None:
     with mpl.rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(12.8, 7.2), dpi=110)
         figure.text(0.05, 0.945, headline(run.summary), size=16, weight="bold")
-        _draw_open_site(figure, run)
+        if run.site.rooms:
+            _draw_home(figure, run)
+        else:
+            _draw_open_site(figure, run)
         figure.savefig(path, pil_kwargs={"compress_level": 3})
 
 
@@ -51,6 +54,26 @@ def _draw_open_site(figure: Figure, run: Run) -> None:
         draw_batteries(energy_axes, run, BUSY, TRACKS[0])
     else:
         _draw_energy(energy_axes, run)
+
+
+def _draw_home(figure: Figure, run: Run) -> None:
+    from .room_report import draw_floors, draw_timelines  # only sites with rooms wait for shapely
+
+    assert run.layout.building is not None
+    subtitle = room_accuracy(run.summary["rooms"]) if "rooms" in run.summary else accuracy(run.summary)
+    figure.text(0.05, 0.905, subtitle, size=12, color=MUTED)
+    figure.set_layout_engine("constrained")
+    body = figure.add_subfigure(figure.add_gridspec(2, height_ratios=(0.11, 0.89))[1])
+    if run.site.has_positions and run.layout.building.is_drawn.any():
+        halves = body.add_gridspec(1, 2, width_ratios=(1, 2))
+        plans, body = body.add_subfigure(halves[0]), body.add_subfigure(halves[1])
+        draw_floors(plans, run)
+    if not run.site.has_positions:
+        draw_timelines(body.subplots(), run)
+        return
+    timelines, errors = body.subplots(2, height_ratios=(2.2, 1))
+    draw_timelines(timelines, run)
+    _draw_error(errors, run)
 
 
 def _tracks(track: Floats) -> list[tuple[int, str, NDArray[np.int64]]]:

@@ -1,7 +1,7 @@
 """A finished run."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from swarmtrack_emulator.sensing import Samples
 from ..gateway.core import Final
 from ..site import Layout, Site
 from ..site.recording import Truth
+from ..site.rooms import OUTSIDE
 from .air import Air, AirLog
 from .rows import as_truth
 from .scoring import Score, score_rows
@@ -95,9 +96,18 @@ def finish_run(emulation: "Emulation") -> Run:
     site, world = emulation.site, emulation.world
     scored = smoothed = None
     if world.truth_rows is not None:
-        scored = score_rows(emulation.track.rows, world.truth_rows, site.period_s, world.tags)
+        building = emulation.layout.building
+        can_go_out = building is not None and bool(building.connected[OUTSIDE].any())
+        score = partial(
+            score_rows,
+            truth=world.truth_rows,
+            period_s=site.period_s,
+            tags=world.tags,
+            indoors_only=can_go_out,
+        )
+        scored = score(emulation.track.rows)
         if emulation.smoothed.rows:
-            smoothed = score_rows(emulation.smoothed.rows, world.truth_rows, site.period_s, world.tags)
+            smoothed = score(emulation.smoothed.rows)
     truth_chunks = world.truth_rows.chunks() if world.truth_rows else ()
     return Run(
         site=site,

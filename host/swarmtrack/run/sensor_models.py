@@ -54,7 +54,7 @@ def site_sensors(site: Site, layout: Layout, seed: int | None = None) -> list[Se
         # Where no target has a tag, each is taken to carry one that has no number.
         tells_tagged_apart = bool(site.people_tags) or any(table.tag for table in site.target_tables)
         lasting, powers_db = (
-            _lasting_errors(site.faults.noise, len(layout.ids), seed),
+            lasting_errors(site.faults.noise, len(layout.ids), seed),
             _tag_powers_db(site, seed),
         )
         models = [
@@ -83,7 +83,7 @@ def site_sensors(site: Site, layout: Layout, seed: int | None = None) -> list[Se
     ]
 
 
-def _lasting_errors(noise: Noise, nodes: int, seed: int) -> LastingErrors | None:
+def lasting_errors(noise: Noise, nodes: int, seed: int) -> LastingErrors | None:
     if not (noise.bias_sigmas or noise.slow_sigmas or noise.local_sigmas):
         return None
 

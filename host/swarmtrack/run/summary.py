@@ -9,6 +9,7 @@ from swarmtrack_protocol import kinds
 from .. import __version__
 from .air import AirTotals
 from .bound import run_bound_m
+from .room_scoring import score_rooms
 from .rows import TARGET_COLUMN, as_truth
 from .scoring import Score
 from .speeds import speed_warning
@@ -50,6 +51,8 @@ def summarise(emulation: "Emulation", score: Score | None, smoothed: Score | Non
             summary["targets"] = {
                 world.tag_names.get(target, str(target)): score.figures(target) for target in score.coverages
             }
+    if site.rooms and (rooms := score_rooms(site, emulation.layout, world, emulation.rooms.rows)):
+        summary["rooms"] = rooms
     if smoothed is not None:
         summary["smoothed_rmse_m"] = smoothed.figures()["rmse_m"]
     if world.movers and not site.rooms:  # people do not move as the bound assumes

@@ -17,7 +17,7 @@ from ..limits import MAX_COORDINATE_M, MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES,
 from .model import Site
 from .outputs import Map
 from .places import DEGREES, METRES, PROJECTED, SYNONYMS, place_nodes
-from .room_columns import ON_THE_WALL_M, ROOM_COLUMNS, stated_floors, stated_rooms
+from .room_columns import ON_THE_WALL_M, ROOM_COLUMNS, above_own_floor_m, stated_floors, stated_rooms
 from .rooms import OUTSIDE, OUTSIDE_NAME, UNKNOWN
 
 if TYPE_CHECKING:
@@ -223,6 +223,7 @@ def _in_rooms(
                 raise table.error(row, "the node needs a room, since it has no x and y")
             if site.has_positions and (out_m := np.hypot(*building.inside(xy_m, own) - xy_m)) > ON_THE_WALL_M:
                 raise table.error(row, f"x and y are {out_m:.1f} m outside the room {building.names[own]!r}")
+        layout = replace(layout, z_m=above_own_floor_m(site, layout.z_m, floor))
     if site.nodes.sink_floor is not None:
         floor[0] = site.nodes.sink_floor
     if not (site.has_positions and building.is_drawn.any()):

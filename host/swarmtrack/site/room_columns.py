@@ -41,3 +41,9 @@ def stated_floors(building: "Building", table: Table, rooms: NDArray[np.int64]) 
             row, f"floor is {written[row]:g}, but the site file has {name!r} on floor {floors[row]}"
         )
     return floors
+
+
+def above_own_floor_m(site: Site, z_m: NDArray[np.float64], floors: NDArray[np.int64]) -> NDArray[np.float64]:
+    """A height that lies within its storey when measured from floor 0 was measured from there."""
+    storey_m = site.building.storey_m
+    return np.where(z_m // storey_m == floors, z_m - floors * storey_m, z_m)

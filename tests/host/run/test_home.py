@@ -1,10 +1,14 @@
 """The emulated world of a site with rooms."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 
 from swarmtrack.errors import InputError
-from swarmtrack.run.emulation import Emulation
+from swarmtrack.run.emulation import Emulation, emulate
+from swarmtrack.run.outputs import write_run
+from swarmtrack.run.packet_strengths import BOARD_DBM_AT_1M
 from swarmtrack.run.stage import stage
 from swarmtrack.run.world import make_world
 from swarmtrack.site import load_layout, load_site
@@ -116,3 +120,24 @@ def test_a_site_of_rooms_alone_is_emulated_in_a_made_up_house(tmp_path):
         rooms = stage(site, layout).building.room_at(mover.path.at(since_s), mover.floors(since_s))
         changes = np.flatnonzero(np.diff(rooms))
         assert len(changes) > 10 and layout.building.connected[rooms[changes], rooms[changes + 1]].all()
+
+
+@pytest.mark.parametrize("has_positions", [True, False])
+def test_a_run_scores_and_draws_its_rooms_and_replays_alike(tmp_path, has_positions):
+    changes = {"target.duration_s": 12} | ({} if has_positions else rooms_alone(tmp_path))
+    run = emulate(load_site("home", changes))
+    write_run(run, tmp_path / "run")
+    assert {"right", "median_delay_s", "strongest_node"} < run.summary["rooms"].keys()
+    assert (tmp_path / "run/report.png").stat().st_size > 10_000
+    assert emulate(load_site(tmp_path / "run/scenario.toml")).serial == run.serial
+
+
+def test_nodes_hear_each_other_through_walls_and_floors():
+    emulation = Emulation(load_site("home", standing([3, 3])))
+    layout, scale = emulation.layout, emulation.units.sensors[0]
+    places_m = np.column_stack([layout.xy_m, layout.building.height_m(layout.z_m, layout.floor)])
+    for sender, loss_db in ((LIVING_RADAR, 0), (BEDROOM_NODE, 10), (4, 6)):
+        with patch("swarmtrack.run.packet_strengths.header.sender", return_value=sender):
+            level = emulation.network.boards[LIVING_NODE].signal()
+        free_dbm = BOARD_DBM_AT_1M - 22 * np.log10(np.linalg.norm(places_m[sender] - places_m[LIVING_NODE]))
+        assert level == scale.level(free_dbm - loss_db)

@@ -142,7 +142,9 @@ def test_the_command_writes_every_file_and_says_what_it_found(small_site, swarmt
     done = swarmtrack("emulate", small_site, "--seed", 2, "--out", "run")
     assert "RMSE" in done.stdout and not done.stderr
     before = files(tmp_path / "run")
-    assert before.keys() == set(outputs.RUN_FILES) and before["report.png"].startswith(b"\x89PNG")
+    assert before.keys() == set(outputs.RUN_FILES) - {"rooms.csv"} and before["report.png"].startswith(
+        b"\x89PNG"
+    )
     failed = swarmtrack("emulate", small_site, "--set", "faults.crashes=[{node=99}]", "--out", "run")
     assert (failed.returncode, failed.stderr) == (1, "Error: faults.crashes: the site has no node 99\n")
     assert files(tmp_path / "run") == before
