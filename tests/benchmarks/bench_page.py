@@ -1,23 +1,34 @@
-"""From a byte on the serial port to the browser, with one stalled viewer attached, at 200 and 2,000 nodes.
+"""From a byte on the serial port to the browser, with one stalled viewer attached, at 200 and 2,000 nodes;
+and the page's questions about a month of three people.
 
-These are wall-clock times, so the computer should be otherwise idle.
+These are wall-clock times, so the computer should be otherwise idle. `delay` or `history` runs one part.
 """
 
 import random
 import re
+import sys
 import tempfile
 import time
 from pathlib import Path
+from urllib.request import urlopen
 
 import numpy as np
 
+from swarmtrack.gateway.page.guard import Address
+from swarmtrack.gateway.page.web import WebServer
+from swarmtrack.gateway.service import Service
+from swarmtrack.site import load_layout, load_site
 from swarmtrack_protocol import bits, kinds
 from swarmtrack_protocol.link.health import HEALTH_FIELDS
 from tests.browser import browser
+from tests.host.gateway.lives import live_through
 from tests.host.gateway.rig import CYCLE_PERIODS, Bench, Cable, record, stalled_viewer, start, stop, wait_for
 
+PARTS = ("delay", "history")
 TICKS = 600
 TICK_S = 0.1
+MONTH_S = 31 * 86_400
+MEAN_STAY_S = 60  # day and night, which is far more restless than real people
 
 # Notes when each period's rows arrive, and when the frame that draws them is done.
 PROBE = """
@@ -87,9 +98,10 @@ def measure(chromium, folder, count):
     page.add_init_script(PROBE)
     before_s = time.time()
     page.goto(url)
+    page.get_by_role("tab", name="Nodes").click()
     page.locator("#nodes tr").first.wait_for()
     print(f"{count} nodes: the page loads in {time.time() - before_s:.2f} s")
-    written_ms = {}
+    written_ms, before_s = {}, browser_cpu_s(chromium)
     with stalled_viewer(url):
         for _ in range(TICKS):
             time.sleep(TICK_S)
@@ -98,6 +110,7 @@ def measure(chromium, folder, count):
             written_ms[str(bench.sink.clock.period - kinds.ORIGIN_PERIOD - 1)] = 1000 * time.time()
             cable.exchange(bench, 0)
         time.sleep(1)
+    print(f"  the browser takes {1000 * (browser_cpu_s(chromium) - before_s) / TICKS:.1f} ms of CPU a period")
     highs = []
     for name in ("arrived", "drawn"):
         times_ms = page.evaluate(name)
@@ -118,10 +131,46 @@ def measure(chromium, folder, count):
     return highs[0]
 
 
-def main():
-    with tempfile.TemporaryDirectory() as name, browser() as chromium:
-        assert max(measure(chromium, Path(name, str(count)), count) for count in (200, 2000)) < 100
+def ask_about_a_month(folder):
+    """Gives the longest time that an answer took."""
+    site, zero_s = load_site("home"), int(time.time()) - MONTH_S
+    month = f"from=1234&to={MONTH_S - 1}"
+    questions = {
+        "who was where at a clock time": f"history?utc={zero_s + 100_000}",
+        "when they last entered each room": f"history/visits?target=1&time=2000000&{month}",
+        "the log at a moment": "history/log?time=100000&count=100",
+        "a search of the log": "history/log?search=ada+entered+kitchen&time=2000000&count=100",
+        "a search that finds nothing": "history/log?search=cellar&count=100",
+        "the timeline of a day": "history/timeline?from=100000&to=186400",
+        "the timeline of the month": f"history/timeline?{month}",
+        "the heat map of the month": f"history/heat?{month}",
+        "the same of one person": f"history/heat?target=2&{month}",
+    }
+    with Service(site, load_layout(site), folder) as service:
+        live_through(service, MONTH_S, MEAN_STAY_S, zero_s)
+        counts = [service.store.value(f"SELECT max(rowid) FROM {name}") for name in ("track", "stays", "events")]
+        print("A month of three people: {:,} rows, {:,} stays and {:,} events".format(*counts))
+        with WebServer(service, Address.parse("0", None)) as server:
+            return max(time_answer(label, server.url + path) for label, path in questions.items())
+
+
+def time_answer(label, url):
+    before_s, before_cpu_s = time.perf_counter(), time.process_time()
+    with urlopen(url) as answer:
+        size = len(answer.read())
+    took_s, cpu_s = time.perf_counter() - before_s, time.process_time() - before_cpu_s
+    print(f"  {label:34} {1000 * took_s:4.0f} ms, {1000 * cpu_s:4.0f} ms of CPU, {size / 1000:4.0f} kB", flush=True)
+    return took_s
+
+
+def main(parts=PARTS):
+    with tempfile.TemporaryDirectory() as name:
+        if "delay" in parts:
+            with browser() as chromium:
+                assert max(measure(chromium, Path(name, str(count)), count) for count in (200, 2000)) < 100
+        if "history" in parts:
+            assert ask_about_a_month(Path(name, "month")) < 1
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or PARTS)

@@ -130,5 +130,5 @@ def advice(site: Site, duration_s: float) -> str:
     )
     is_on_route = bool(site.target and site.target.waypoints_m) or any(table.waypoints_m for table in own)
     if is_on_route or not own:
-        return "For a longer one, give its targets longer routes or durations."
-    return f"For a longer one, add --set target.duration_s={max(LONGER_RUN_S, math.ceil(2 * duration_s))}."
+        return "For a longer run, give its targets longer routes or durations."
+    return f"For a longer run, add --set target.duration_s={max(LONGER_RUN_S, math.ceil(2 * duration_s))}."

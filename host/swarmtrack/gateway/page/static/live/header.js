@@ -6,7 +6,8 @@ import { isLive, model, when } from "./model.js";
 import { isSwitchedOff } from "./nodes.js";
 import { sinkWords } from "./sink.js";
 
-const LAST_KNOWN = "This is the last that was known.";
+const LATE_S = 30; // with long periods even a live track is old
+const LAST_KNOWN = "This page is not live: it shows the last that was known.";
 
 // Why the present is not known, as a title and more words; null while it is.
 function outage() {
@@ -18,7 +19,7 @@ function outage() {
   if (isLive()) return null;
   const { title, advice, hasSince } = sinkWords();
   const since = hasSince && latest.time_s !== null ? ` since ${when(latest.time_s, latest.utc_s)}` : "";
-  return [title + since, [advice, latest.advice].filter(Boolean).join(" ")];
+  return [title + since, [latest.advice, advice].filter(Boolean).join(" ")];
 }
 
 function pastWords({ time_s, utc_s, is_recorded, first }) {
@@ -37,9 +38,9 @@ export function showStatus() {
   const [title] = past ?? trouble ?? ["live"];
   const words = [
     past?.[1],
+    trouble && !past && model.site && LAST_KNOWN,
     past && trouble && `Now: ${trouble[0]}.`,
     trouble?.[1],
-    trouble && !past && model.site && LAST_KNOWN,
   ];
   setText(byId("status"), title);
   byId("status").className = past ? "past" : trouble ? "down" : "live";
@@ -49,13 +50,15 @@ export function showStatus() {
 }
 
 export function showSummary(targets) {
-  const { counts } = model.latest;
+  const { counts, final_s, time_s, utc_s } = model.latest;
+  const isLate = !model.past && isLive() && time_s - final_s + model.site.period_s > LATE_S;
   const nodes = [...model.nodes.values()];
   const silent = nodes.filter((node) => node.silent || isSwitchedOff(node)).length;
   const low = nodes.filter((node) => node.battery_low).length;
   const present = targets.filter((target) => target.is_present).length;
   const parts = [
     model.past?.is_recorded !== false && [`${present} ${model.past || isLive() ? "tracked" : "last seen"}`],
+    isLate && [`as of ${when(final_s, utc_s + final_s - time_s)}`],
     [counted(nodes.length - 1, "node")],
     silent && [`${silent} silent`, "bad"],
     low && [counted(low, "low battery", "low batteries"), "warn"],

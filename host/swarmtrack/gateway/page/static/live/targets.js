@@ -6,6 +6,7 @@ import { isLive, model, now_s, shownTime, targetName, toRow } from "./model.js";
 
 const COLOURS = 10; // in base.css
 const REMEMBERED_COLOURS = 1000;
+const MOST_AGES_ON_MAP = 4; // of more targets, only the table gives them
 const HEIGHT_SHARE = 0.52; // in a tile
 
 const colours = new Map();
@@ -22,7 +23,8 @@ export function shownTargets() {
     (one, other) =>
       names.has(other.target) - names.has(one.target) || (names.has(one.target) ? 0 : one.target - other.target),
   );
-  for (const target of all) describe(target);
+  const isCrowded = all.filter((target) => target.is_present).length > MOST_AGES_ON_MAP;
+  for (const target of all) describe(target, isCrowded);
   giveColours(all);
   if (!site.has_positions)
     placeInTiles(
@@ -46,7 +48,7 @@ function blank(target) {
   };
 }
 
-function describe(target) {
+function describe(target, isCrowded) {
   const { past, latest } = model;
   const last = target.trail.at(-1);
   target.isCurrent = target.is_heard && (past !== null || isLive());
@@ -59,7 +61,7 @@ function describe(target) {
     target.lastSeen = `last seen ${duration((past ? past.time_s : now_s()) - target.seen_s)} ${past ? "before" : "ago"}`;
   }
   const name = model.names.has(target.target) || target.initials !== `${target.target}` ? target.name : "";
-  target.caption = [name, target.lastSeen].filter(Boolean).join(", ");
+  target.caption = [name, (target.isChosen || !isCrowded) && target.lastSeen].filter(Boolean).join(", ");
 }
 
 function initials({ target, name }) {

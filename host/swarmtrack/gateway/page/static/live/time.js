@@ -20,6 +20,8 @@ export class Time {
     this.ends = ["from", "to"].map(() => new Question("history/time", onChange));
     byId("slider").oninput = ({ target }) => this.goTo(+target.value);
     byId("go-to").onchange = ({ target }) => target.value && this.#show(entered(target));
+    // So that only the parts of a date that differ need be typed.
+    byId("go-to").onfocus = ({ target }) => model.site.emulated || (target.value ||= inputValue(shownTime()));
     byId("play").onclick = () => (this.#replay ? this.#pause() : this.#play());
     byId("speed").onchange = () => this.#replay && this.#play();
     byId("go-live").onclick = () => this.goLive();
@@ -111,9 +113,7 @@ export class Time {
   }
 
   #changeSpan() {
-    const { time_s, utc_s } = model.latest;
-    const [from, slider] = [byId("from"), byId("slider")];
-    if (!from.value) from.value = model.site.emulated ? slider.min : localInputValue(utc_s + +slider.min - time_s);
+    byId("from").value ||= inputValue(+byId("slider").min);
     this.#end_s = null;
     this.#holdMoment();
     this.onChange();
@@ -137,6 +137,13 @@ export class Time {
     this.#replay = null;
     this.onChange();
   }
+}
+
+// Near enough to start from.
+function inputValue(time_s) {
+  const known = model.past ?? model.latest;
+  if (model.site.emulated) return time_s ?? "";
+  return known.utc_s ? localInputValue(known.utc_s + time_s - known.time_s) : "";
 }
 
 // The gateway looks a clock time up, since track time does not keep step with it.

@@ -27,8 +27,9 @@ export function drawTargets(painter, targets, { period_s, truth }) {
   painter.each(truth, ({ x, y }) => drawTruth(painter, painter.at(x, y)));
   painter.each(placed, (target) => drawMark(painter, target));
   painter.setFont(600);
-  painter.each(placed, ({ x, y, caption, isCurrent }) => {
-    if (caption) painter.label(caption, painter.at(x, y), isCurrent ? "ink" : "faint", { gap: MARK_PIXELS + 5 });
+  const chosenFirst = placed.filter((target) => target.caption).sort((one, other) => other.isChosen - one.isChosen);
+  painter.each(chosenFirst, ({ x, y, caption, isCurrent, isChosen }) => {
+    painter.label(caption, painter.at(x, y), isCurrent ? "ink" : "faint", { gap: MARK_PIXELS + 5, isOptional: !isChosen });
   });
   painter.setFont();
 }
