@@ -148,7 +148,9 @@ def ask_about_a_month(folder):
     }
     with Service(site, load_layout(site), folder) as service:
         live_through(service, MONTH_S, MEAN_STAY_S, zero_s)
-        counts = [service.store.value(f"SELECT max(rowid) FROM {name}") for name in ("track", "stays", "events")]
+        counts = [
+            service.store.value(f"SELECT max(rowid) FROM {name}") for name in ("track", "stays", "events")
+        ]
         print("A month of three people: {:,} rows, {:,} stays and {:,} events".format(*counts))
         with WebServer(service, Address.parse("0", None)) as server:
             return max(time_answer(label, server.url + path) for label, path in questions.items())
@@ -159,7 +161,10 @@ def time_answer(label, url):
     with urlopen(url) as answer:
         size = len(answer.read())
     took_s, cpu_s = time.perf_counter() - before_s, time.process_time() - before_cpu_s
-    print(f"  {label:34} {1000 * took_s:4.0f} ms, {1000 * cpu_s:4.0f} ms of CPU, {size / 1000:4.0f} kB", flush=True)
+    print(
+        f"  {label:34} {1000 * took_s:4.0f} ms, {1000 * cpu_s:4.0f} ms of CPU, {size / 1000:4.0f} kB",
+        flush=True,
+    )
     return took_s
 
 

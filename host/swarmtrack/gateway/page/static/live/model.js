@@ -4,6 +4,7 @@ import { clockTime } from "../lib/words.js";
 import { placeInTiles, withTiles } from "../map/diagram.js";
 
 const KEPT_EVENTS = 200;
+const GOLDEN_ANGLE_DEG = 137.5; // keeps the hues of any number of rooms apart
 const NODES_HEIGHT_SHARE = 0.13; // in a tile
 
 export const model = {
@@ -77,4 +78,8 @@ export function when(time_s, utc_s, options) {
 
 export function targetName(target) {
   return model.names.get(target) ?? `target ${target}`;
+}
+
+export function roomHue(name) {
+  return GOLDEN_ANGLE_DEG * model.site.rooms.findIndex((room) => room.name === name);
 }

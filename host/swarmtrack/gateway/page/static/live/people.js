@@ -3,7 +3,7 @@
 import { byId, element, makeOneTabStop, setNote, setText, showList } from "../lib/dom.js";
 import { duration, percent } from "../lib/words.js";
 import { radius95 } from "../map/targets.js";
-import { isLive, model, shownTime } from "./model.js";
+import { isLive, model, roomHue, shownTime } from "./model.js";
 
 const SUREST = 0.99; // so that rounding never claims certainty
 
@@ -83,6 +83,7 @@ export function showPlaces(places, search) {
   const create = ({ kind, name }) => {
     const button = element("button", { className: kind, title: "Find it in the log", onclick: () => search(name) });
     button.append(element("span", { className: "name" }, name), element("b"));
+    button.style.setProperty("--hue", roomHue(name));
     return element("li", {}, button);
   };
   showList(

@@ -3,10 +3,9 @@
 import { Question } from "../lib/ask.js";
 import { byId, element, setText, showList } from "../lib/dom.js";
 import { duration } from "../lib/words.js";
-import { model, shownTime, targetName, when } from "./model.js";
+import { model, roomHue, shownTime, targetName, when } from "./model.js";
 import { ownColour } from "./targets.js";
 
-const GOLDEN_ANGLE_DEG = 137.5; // keeps the hues of any number of rooms apart
 const CHARACTER_PIXELS = 7; // a name is written only where it fits
 
 export class Timeline {
@@ -76,7 +75,6 @@ function segment(answer, { kind, name, from_s, to_s }, lanePixels) {
   const title = `${name || "tracked"}, ${duration(to_s - from_s)}`;
   const made = element("span", { className: isThin ? "zone thin" : kind, title }, fits && !isThin ? name : "");
   Object.assign(made.style, { left: `${100 * left}%`, width: `${100 * (right - left)}%` });
-  if (kind === "room")
-    made.style.setProperty("--hue", GOLDEN_ANGLE_DEG * model.site.rooms.findIndex((room) => room.name === name));
+  if (kind === "room") made.style.setProperty("--hue", roomHue(name));
   return made;
 }

@@ -29,7 +29,10 @@ export function drawTargets(painter, targets, { period_s, truth }) {
   painter.setFont(600);
   const chosenFirst = placed.filter((target) => target.caption).sort((one, other) => other.isChosen - one.isChosen);
   painter.each(chosenFirst, ({ x, y, caption, isCurrent, isChosen }) => {
-    painter.label(caption, painter.at(x, y), isCurrent ? "ink" : "faint", { gap: MARK_PIXELS + 5, isOptional: !isChosen });
+    painter.label(caption, painter.at(x, y), isCurrent ? "ink" : "faint", {
+      gap: MARK_PIXELS + 5,
+      isOptional: !isChosen,
+    });
   });
   painter.setFont();
 }
