@@ -11,6 +11,7 @@ from swarmtrack_firmware.ports.duty_limiter import DutyLimiter
 
 from .cipher import Cipher
 from .files import VirtualFiles
+from .flash import VirtualFlash
 
 if TYPE_CHECKING:
     from .medium import Medium
@@ -60,6 +61,7 @@ class VirtualBoard(VirtualFiles):
         "draws",
         "dropped",
         "empty_at_s",
+        "flash",
         "hearing",
         "id",
         "index",
@@ -102,6 +104,7 @@ class VirtualBoard(VirtualFiles):
         self.write_serial: Callable[[bytes], None] = _ignore
         self.read_signal: Callable[[bytes], int] = _no_signal  # given the packet being handled
         self.storage: dict[str, bytes] = {}
+        self.flash = VirtualFlash()
         self.draws = 0
         self.boots = 0
 
@@ -140,7 +143,7 @@ class VirtualBoard(VirtualFiles):
         node.start()
 
     def power_off(self) -> None:
-        """Only `storage` and `files` outlive this."""
+        """Only `storage`, `flash` and `files` outlive this."""
         self.queue = []
         self.listen(False)
         self.node = None
@@ -242,6 +245,9 @@ class VirtualBoard(VirtualFiles):
 
     def store(self, name: str, data: bytes) -> None:
         self.storage[name] = bytes(data)
+
+    def update_port(self) -> VirtualFlash:
+        return self.flash
 
     def entropy(self) -> int:
         self.draws += 1

@@ -6,8 +6,36 @@ timer that is due, so that a late board does not miss a reply which it already h
 Only type checkers import this.
 """
 
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Protocol
+
+
+class UpdatePort(Protocol):
+    """What only an update needs of a board. Paths are from the root of its file system."""
+
+    def size(self, path: str) -> int:
+        """-1 where there is no such file."""
+
+    def read(self, path: str, offset: int, size: int) -> bytes:
+        """Up to `size` bytes; none past the file's end, or where it cannot be read."""
+
+    def append(self, path: str, blocks: "Iterable[bytes]") -> None:
+        """Add to a file, or begin it and its folders. Raises OSError where the flash is full or failing."""
+
+    def remove(self, path: str) -> None:
+        """Remove a file, whether it is there or not, and the folders that this leaves empty."""
+
+    def walk(self, folder: str) -> "Iterator[str]":
+        """The paths of all files within a folder, from there on. It is empty or ends in a slash."""
+
+    def tune(self, radio: "dict[str, Any] | None") -> None:
+        """Restart the radio with other settings, or with its own."""
+
+    def restart(self) -> None:
+        """Reset the board."""
+
+    def unload(self, *parts: str) -> None:
+        """Free the modules that have one of these in their names."""
 
 
 class Board(Protocol):
@@ -71,6 +99,9 @@ class Board(Protocol):
 
     def erase_file(self, number: int) -> None:
         """Remove a file, whether it is there or not."""
+
+    def update_port(self) -> UpdatePort:
+        """Loaded on demand, as the agent is."""
 
     def entropy(self) -> int:
         """30 random bits."""

@@ -18,6 +18,11 @@ def load(module: str, name: str) -> "Any":
 
 
 class Settings:
+    # Not in node.json: what `main.py` has chosen to run.
+    folder = ""
+    version = 0  # the number of the update that brought it; 0 by cable
+    is_on_trial = False
+
     if TYPE_CHECKING:
         node = 0
         x = 0
@@ -31,7 +36,7 @@ class Settings:
         site_id = 0  # a digest of scheme, period and units alone; likewise the sink's
         scheme = ""  # module name
         sensors = []  # type: list[dict[str, Any]]  # see `Sensor`
-        tuning = {}  # type: dict[str, int]  # the scheme's own constants; `swarmtrack set` changes them in place
+        tuning = {}  # type: dict[str, int]  # the scheme's own constants
         field = []  # type: list[int]  # least x, least y, greatest x, greatest y that a target may reach
         area = []  # type: list[int]  # the same for the nodes themselves, or for the field where the site gives one
         node_count = 0
@@ -58,6 +63,7 @@ class Settings:
         reach_costs = []  # type: list[int]  # energy of a hop at each reach code, overhearing included
         health_ms = 0
         greeting_ms = 0  # the first health report goes within this time of joining
+        update_pace = []  # type: list[int]  # the host's `provision.update_pace.Pace`
         windows = []  # type: list[int]  # see `net.sleep`; empty outside battery mode
 
     def __init__(self, values: "dict[str, Any]") -> None:

@@ -13,6 +13,8 @@ WINDOW_TIMER = const(4)  # the shared window opens
 TALK_TIMER = const(5)  # this node's moment to send in it
 RECEIVER_OFF_TIMER = const(6)
 
+UPDATE_TIMER = const(7)  # the agent's next step, or a call for boards that an update has left behind
+
 # A scheme numbers its own within these.
 FIRST_SCHEME_TIMER = const(8)
 LAST_SCHEME_TIMER = const(23)

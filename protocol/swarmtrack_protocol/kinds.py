@@ -11,8 +11,14 @@ ESTIMATE = const(5)
 WAKE = const(6)
 FIRST_SCHEME_KIND = const(7)  # a scheme numbers its own kinds from here to 15
 
+# How the packets of `update.packets` start. Those up to LAST_UPDATE_NEWS may be a reason to load the agent.
+FIRST_UPDATE_KIND = const(0x40)
+LAST_UPDATE_NEWS = const(0x43)
+UPDATE_MARK_BYTES = const(3)
+
 SINK = const(0)
 EVERYONE = const(16383)
+GATEWAY = const(0xFFFF)  # as the sender of an update's packets
 MAX_PAYLOAD_BYTES = const(239)
 
 # The network period at track time 0. Periods count from before it, so that none is negative.

@@ -12,6 +12,7 @@ from swarmtrack.boards.build import write_build
 from swarmtrack.boards.bundle import bundle
 from swarmtrack.boards.compiler import Interpreter
 from swarmtrack.boards.node_files import node_configs
+from swarmtrack.provision.owner import Owner
 from swarmtrack.run import Emulation
 from swarmtrack.site import load_layout, load_site
 from tests.firmware.replay import ONBOARD, Recorder, Trace, busiest, record, scenario_parser
@@ -77,7 +78,7 @@ def measure(site, trace: Trace, seed=0, samples=200, by_module=False) -> Heap:
     config = node_configs(site, load_layout(site, seed), "esp32", node)[node] | {"settings": trace.settings}
     with tempfile.TemporaryDirectory() as temporary:
         build, path = Path(temporary, "build"), Path(temporary, "trace.jsonl")
-        write_build({node: config}, bytes(range(16)), Interpreter(), build)
+        write_build({node: config}, bytes(range(16)), Interpreter(), build, Owner(bytes(16)))
         folder = build / f"node-{node}"
         (folder / "node.json").write_text(json.dumps(config | {"role": "__main__:replayed_node"}))
         with path.open("w") as file:

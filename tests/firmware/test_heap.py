@@ -49,7 +49,7 @@ def late_imports(radio, folder):
 
 @pytest.mark.parametrize("radio", ["espnow", "pycom"])
 def test_a_node_that_has_unloaded_modules_can_still_import(tmp_path, radio):
-    assert late_imports(radio, build(tmp_path, radio)) == ["False", "False", "Stream", "Frugal"]
+    assert late_imports(radio, build(tmp_path, radio)) == ["False", "False", "Agent", "[]"]
 
 
 def test_a_node_with_a_users_model_keeps_its_packages(tmp_path):

@@ -45,16 +45,6 @@ def test_clocks_agree_for_hours_across_the_wrap_of_the_ticks():
             assert abs(error_ms) < node.settings.guard_ms
 
 
-def test_settings_reach_every_node_and_one_that_was_off():
-    emulation = idle(60, {"faults.crashes": [{"node": 7, "at_s": 0, "for_s": 20}]})
-    emulation.advance(5)
-    sink = nodes(emulation)[0]
-    sink.clock.update()
-    assert sink.publisher.publish({sorted(sink.settings.tuning).index("accuracy"): 123})
-    emulation.advance(45)
-    assert {node.settings.tuning["accuracy"] for node in nodes(emulation)[1:]} == {123}
-
-
 @pytest.mark.parametrize("victim", ["sink", "all"])
 def test_tracking_resumes_within_30_s_of_power_returning(victim):
     run = emulate(small("walk", 70, {"faults.crashes": [{"node": victim, "at_s": 10, "for_s": 20}]}), 1)
@@ -160,9 +150,9 @@ def test_a_rebooted_node_rejoins_a_sleeping_network():
 @pytest.mark.parametrize(
     ("role", "unused"),
     [
-        ("node", {"founder", "publisher"}),
-        ("sink", {"search", "routes", "reports", "health", "changes"}),
-        ("tag", {"founder", "publisher", "beacons", "routes", "reports", "duplicates", "health", "changes"}),
+        ("node", {"founder"}),
+        ("sink", {"search", "routes", "reports", "health"}),
+        ("tag", {"founder", "beacons", "routes", "reports", "duplicates", "health"}),
     ],
 )
 def test_a_role_carries_only_the_parts_that_it_uses(role, unused):

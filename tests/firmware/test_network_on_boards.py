@@ -21,7 +21,7 @@ import pytest
 from swarmtrack.boards.build import write_build
 from swarmtrack.boards.node_files import node_configs
 from swarmtrack.planning.starter import create_site
-from swarmtrack.provision.keys import read_key
+from swarmtrack.provision.keys import read_key, read_owner
 from swarmtrack.radios.profile import radio_profile
 from swarmtrack.site import dump_site, load_layout, load_site
 from tests.firmware.air import ESP32, PYCOM, Air
@@ -67,7 +67,8 @@ def bench(folder, machine, changes):
     site = load_site(site_file)
     layout = load_layout(site)
     configs = node_configs(site, layout, machine.board)
-    write_build(configs, read_key(site.hardware.key_file), machine.interpreter, folder / "build")
+    key_file = site.hardware.key_file
+    write_build(configs, read_key(key_file), machine.interpreter, folder / "build", read_owner(key_file))
     places = dict(zip(layout.ids.tolist(), layout.xy_m, strict=True))
     noise = np.random.default_rng(0)
 
@@ -126,7 +127,7 @@ def test_boards_track_a_tag(tmp_path, machine, changes, before_tag_s, joining_s)
     assert len(errors_m) >= 0.95 * 60 / boards.period_s
     # Standing still in the middle of the lap would give 1.85 m.
     assert np.sqrt(np.mean(errors_m**2)) < 1
-    key = (tmp_path / "site.key").read_text().strip()
+    key = (tmp_path / "site.key").read_text().split()[0]
     for path in [*(tmp_path / "live").iterdir(), *tmp_path.glob("**/*.log")]:
         assert key.encode() not in path.read_bytes() and bytes.fromhex(key) not in path.read_bytes()
 

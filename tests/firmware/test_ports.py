@@ -12,6 +12,7 @@ from swarmtrack.boards.build import write_build
 from swarmtrack.boards.node_files import node_configs
 from swarmtrack.errors import InputError
 from swarmtrack.planning.starter import create_site
+from swarmtrack.provision.owner import Owner
 from swarmtrack.site import load_layout, load_site
 from tests.firmware.air import ESP32, PYCOM, Air
 from tests.firmware.replay import ONBOARD
@@ -32,7 +33,7 @@ def build(folder, radio, node=1, changes=None, sensor="tag"):
     sleep = {"hardware.light_sleep": machine is ESP32}
     site = load_site(folder / "site.toml", COMMON | sleep | settings | (changes or {}))
     configs = node_configs(site, load_layout(site), machine.board, node)
-    write_build(configs, bytes(range(16)), machine.interpreter, folder / "build")
+    write_build(configs, bytes(range(16)), machine.interpreter, folder / "build", Owner(bytes(16)))
     return folder / "build" / f"node-{node}"
 
 

@@ -69,7 +69,12 @@ def test_each_board_gets_only_its_own_files_and_only_its_owner_can_read_them(sit
     said = swarmtrack("build", site, "--board", board, "--out", out).output
     sink, node = contents(out / "node-0"), contents(out / "node-1")
     assert all(data[:2] == bytes((77, version)) for name, data in node.items() if name.endswith(".mpy"))
-    assert {name for name in node if not name.endswith(".mpy")} == {"main.py", "node.json", "site.key"}
+    assert {name for name in node if not name.endswith(".mpy")} == {
+        "main.py",
+        "node.json",
+        "site.key",
+        "update.key",
+    }
     names = " ".join(node)
     assert all(part in names for part in ("schemes/frugal", "models/range", "drivers/ld2450"))
     assert not any(part in names for part in ("ctci", "csifp", "rssi", "ublox", "sink", "console", "/board."))

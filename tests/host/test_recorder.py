@@ -48,21 +48,18 @@ def test_the_gateway_saves_what_the_sensors_gave(swarmtrack, mounted_site, tmp_p
     assert np.hypot(*(replayed[:, 2:4] - places_m).T).mean() < 0.6
 
 
-def test_streaming_is_switched_over_the_air_and_keeps_each_readings_time(mounted_site, tmp_path):
-    site = load_site(mounted_site, {"target": {"count": 0, "duration_s": 60}})
+def test_streaming_keeps_each_readings_time(mounted_site, tmp_path):
+    site = load_site(mounted_site, {"target": {"count": 0, "duration_s": 60}, "tracking.stream": True})
     emulation = Emulation(site)
     recorder = Recorder(site, emulation.layout, tmp_path / "recordings")
-    emulation.advance(0)
+    emulation.advance(10)
     gateway, sink = emulation.gateway, emulation.network.boards[0].node
     sink.deliver = lambda _, payload: recorder.on_report(payload, gateway.period, gateway.time_s)
-    switch = sorted(emulation.settings[0]["tuning"]).index("stream")
     times_s = 10.3 + 0.017 * np.arange(5 * MAX_READINGS)
-    for value, offset_s in ((1, 0), (0, 20)):
-        emulation.network.write_to_sink(gateway.set_frame({switch: value}))
-        for time_s in times_s + offset_s:
-            emulation.advance(time_s)
-            emulation.network.boards[2].node.on_reading(77, 1000, 0)
-        emulation.advance(20 + offset_s)
+    for time_s in times_s:
+        emulation.advance(time_s)
+        emulation.network.boards[2].node.on_reading(77, 1000, 0)
+    emulation.advance(20)
     recorder.close()
     _, saved = read_back(tmp_path / "recordings/1/scenario.toml")
     assert saved.time_s == pytest.approx(times_s, abs=0.005)

@@ -2,5 +2,5 @@
 
 All roles: `clock`, `link`, `neighbours`, `join` and, in battery mode, `sleep`.
 Node and tag: `search`. Node and sink: `beacons`, `duplicates`.
-Node only: `routes`, `reports`, `health`, `changes`. Sink only: `founder`, `publisher`.
+Node only: `routes`, `reports`, `health`. Sink only: `founder`.
 """

@@ -93,12 +93,6 @@ class Founder:
         )
         return False
 
-    def spread_news(self) -> None:
-        """Start the waves over."""
-        if self.join.state == JOINED:
-            self._wave_paces = _FIRST_WAVE_PACES
-            self._start_wave()
-
     def _stored_epoch(self) -> int:
         """0 if there is none."""
         stored = self.board.load("epoch")

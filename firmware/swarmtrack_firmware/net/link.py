@@ -18,6 +18,7 @@ from ..intmath import isqrt
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any  # noqa: F401
 
     from ..board import Board
     from ..settings import Settings
@@ -37,6 +38,7 @@ class Link:
         self.clock = clock
         self.on_message = on_message
         self.on_send = None  # type: Callable[[int, int], None] | None  # told each kind and route check
+        self.on_other = None  # type: Any  # given other packets, and strangers' stamps
         self.awaited = None  # type: int | None  # the node whose reports to others are opened too
         self.dropped = self.malformed = 0
         self._least_reach = settings.range // (_REACH_CODES * _REACH_CODES) + 1
@@ -91,12 +93,12 @@ class Link:
 
     def on_packet(self, packet: bytes) -> None:
         to = header.addressee(packet)
+        if to < 0:
+            self.on_other(packet)
+            return
         is_for_others = to != EVERYONE and to != self.settings.node
         if is_for_others and (
-            self.awaited is None
-            or to < 0
-            or header.sender(packet) != self.awaited
-            or not header.route_check(packet)
+            self.awaited is None or header.sender(packet) != self.awaited or not header.route_check(packet)
         ):
             return
         self.clock.update()
@@ -107,6 +109,8 @@ class Link:
                 self.on_message(kind, to, packet, payload)
             except IndexError:
                 self.malformed += 1
+        elif kind <= BEACON:
+            self.on_other(packet)
 
     def _open_stamped(self, packet: bytes) -> "bytes | None":
         start = header.size(packet) + header.STAMP_BYTES

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def assemble() -> "Any":
+def assemble(folder: str = "", version: int = 0, is_on_trial: bool = False) -> "Any":
     """The board, with its node ready to start."""
-    with open("node.json") as file:
+    with open(folder + "node.json") as file:
         text = file.read()
     share_names(text)
     config = json.loads(text)
@@ -24,13 +24,16 @@ def assemble() -> "Any":
     radio = part(config["radio"], config["radio_settings"])
     driver = config["driver_settings"]
     bus = driver and load(driver["bus"], "connect")(driver)
+    config["board_settings"]["folder"] = folder
+    if folder:
+        config["settings"].update(folder=folder, version=version, is_on_trial=is_on_trial)
     board = part(config["board"], radio, config["board_settings"])
     board.node = part(config["role"], board, Settings(config["settings"]))
     if config["console"]:
         part(config["console"], board)
     if driver:
         board.driver = load(driver["module"], "Device")(bus, driver, board.node.on_reading)
-    unload_spent_modules(config["settings"])
+    unload_spent_modules(config["settings"]["scheme"], config["settings"]["sensors"])
     return board
 
 

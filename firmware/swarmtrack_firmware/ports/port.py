@@ -9,6 +9,7 @@ from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
 
 from swarmtrack_protocol.native import const
 
+from ..settings import load
 from ..timers import CONSOLE_TIMER, DRIVER_TIMER, SILENCE_TIMER
 from .ccm import Ccm
 
@@ -28,7 +29,7 @@ _SENDING_WAIT_MS = const(2)  # between looks at a radio that has something to se
 class Port:
     def __init__(self, radio: "Any", config: "dict[str, Any]", aes: "Any", noise: "Any") -> None:
         """`noise(32)` gives at least four random bytes."""
-        with open("site.key", "rb") as file:
+        with open(config["folder"] + "site.key", "rb") as file:
             self._ccm = Ccm(aes, file.read())
         self.seal = self._ccm.seal
         self.noise = noise
@@ -94,6 +95,9 @@ class Port:
     if TYPE_CHECKING:
 
         def pin_mv(self, pin: int) -> int: ...
+
+    def update_port(self) -> "Any":
+        return load("swarmtrack_firmware.ports.update_port", "UpdatePort")(self)
 
     def entropy(self) -> int:
         data = self.noise(32)  # type: bytes

@@ -22,21 +22,22 @@ def share_names(json_text: str) -> None:
             hasattr(sys, word)  # not every board has `sys.intern`, but any attribute's name is interned
 
 
-def unload_spent_modules(settings: "dict[str, Any]") -> None:
+def unload_spent_modules(scheme: str, sensors: "list[dict[str, Any]]", *more: str) -> None:
     """Let the collector have the modules that a running node does not use. A later import loads them again.
 
+    `more` are parts of the names of others.
     A package that is loaded again lacks its old modules as attributes. No built-in code reaches them that
     way, but a user's might, so a node with a scheme or a sensor model of the user's unloads nothing.
     """
-    models = [sensor["model"] for sensor in settings["sensors"]]
-    if not all(_is_own(name) for name in [settings["scheme"]] + models):
+    models = [sensor["model"] for sensor in sensors]
+    if not all(_is_own(name) for name in [scheme] + models):
         return
     modules = dict(sys.modules)
     sys.modules.clear()  # since a table never shrinks
     for name, module in modules.items():
         if not _is_own(name):
             sys.modules[name] = module
-        elif not (hasattr(module, "__path__") or any(part in name for part in _SPENT)):
+        elif not (hasattr(module, "__path__") or any(part in name for part in _SPENT + more)):
             sys.modules[name] = module
             _drop_loading_names(module)
         elif "." in name:

@@ -8,7 +8,6 @@ from swarmtrack_protocol.native import const
 
 from ..intmath import Random
 from ..net.beacons import Beacons
-from ..net.changes import Changes
 from ..net.clock import Clock
 from ..net.health import Health
 from ..net.join import ANSWER, CURRENT, NEW_WAVE, Join
@@ -17,14 +16,15 @@ from ..net.neighbours import Neighbours
 from ..net.reports import Reports
 from ..net.routes import Routes
 from ..net.search import Search
+from ..net.updates import Updates
 from ..settings import load
 from ..timers import (
     BEACON_TIMER,
     FIRST_SCHEME_TIMER,
     HEALTH_TIMER,
-    LAST_SCHEME_TIMER,
     RETRY_TIMER,
     SEEK_TIMER,
+    UPDATE_TIMER,
 )
 
 TYPE_CHECKING = const(0)
@@ -53,7 +53,7 @@ class Node:
         self.beacons = Beacons(board, settings, random, clock, link, neighbours, self.join)
         self.routes = Routes(neighbours, self.beacons, self.search)
         self.tree = Reports(board, settings, random, clock, link, self.routes)
-        self.changes = Changes(settings.tuning)
+        self.updates = Updates(self, self.beacons, self._report_standing)
         self.health = Health(board, settings, random, self._report_health)
         self.sleep = None  # type: Sleep | None
         if settings.windows:
@@ -67,15 +67,13 @@ class Node:
         self.sensors = [load(entry["model"], "Model")(entry) for entry in settings.sensors]  # type: list[Sensor]
         self.sensor = self.sensors[settings.sensor]
         self.mount = load("swarmtrack_firmware.models.mount", "Mount")(self) if settings.mount else None
-        self._create_scheme()
-
-    def _create_scheme(self) -> None:
-        is_streaming = self.settings.tuning.get("stream")
-        module = "swarmtrack_firmware.schemes.central.stream" if is_streaming else self.settings.scheme
+        is_streaming = settings.tuning.get("stream")
+        module = "swarmtrack_firmware.schemes.central.stream" if is_streaming else settings.scheme
         self.scheme = load(module, "create")(self)  # type: Scheme
 
     def start(self) -> None:
         self.join.start()
+        self.updates.start()
 
     def on_joined(self) -> None:
         if self.sleep:
@@ -111,6 +109,8 @@ class Node:
             self.beacons.on_timer()
         elif timer == SEEK_TIMER:
             self.search.on_timer()
+        elif timer == UPDATE_TIMER:
+            self.updates.on_timer()
         elif timer == HEALTH_TIMER and self.clock.known:
             self.health.on_timer()
 
@@ -140,32 +140,21 @@ class Node:
         if news >= NEW_WAVE:
             self.routes.on_wave()
             self.beacons.send_soon()
-            if beacon.changes != self.beacons.changes:
-                self._apply_changes(beacon.changes)
         self.routes.hear(beacon)
+        self.updates.on_mark(beacon.mark)
         if news == ANSWER:
             self.beacons.wide_count = 0
             self.on_joined()
 
-    def _apply_changes(self, changes: bytes) -> None:
-        """Take the changed settings, pass them on, and confirm them by a health report."""
-        tuning = self.settings.tuning
-        streamed = tuning.get("stream")
-        self.beacons.changes = changes
-        self.changes.apply(changes)
-        if tuning.get("stream") != streamed:
-            for timer in range(FIRST_SCHEME_TIMER, LAST_SCHEME_TIMER + 1):
-                self.board.cancel_timer(timer)
-            self._create_scheme()
-            self.scheme.on_joined()
-        self.health.greet()
+    def _report_standing(self, standing: bytes) -> None:
+        self.tree.report(HEALTH, standing)
 
     def _report_health(self, overflows: int) -> None:
         route = self.routes.route
         parent = route.parent.id if route.parent else EVERYONE
         battery = self.board.battery() >> _BATTERY_SHIFT
         dropped = self.link.dropped + self.board.dropped
-        version = self.changes.version
+        version = self.settings.version
         self.tree.report(
             HEALTH,
             encode_health(self.id, parent, route.hops, battery, version, self.join.boot, dropped, overflows),

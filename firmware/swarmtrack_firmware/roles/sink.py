@@ -2,10 +2,9 @@
 
 from binascii import unhexlify
 
-from swarmtrack_protocol.kinds import ACK, BEACON, CHALLENGE
+from swarmtrack_protocol.kinds import ACK, BEACON, CHALLENGE, HEALTH
 from swarmtrack_protocol.link import header
 from swarmtrack_protocol.link.beacon import Beacon, encode_ack
-from swarmtrack_protocol.link.changes import decode_records
 from swarmtrack_protocol.native import const
 from swarmtrack_protocol.serial import cbor, frames, framing
 
@@ -17,9 +16,9 @@ from ..net.founder import Founder
 from ..net.join import ANSWER, CURRENT, Join
 from ..net.link import Link
 from ..net.neighbours import Neighbours
-from ..net.publisher import Publisher
+from ..net.updates import Updates
 from ..settings import load
-from ..timers import BEACON_TIMER, HELLO_TIMER, RESEND_TIMER, SEEK_TIMER, TICK_TIMER
+from ..timers import BEACON_TIMER, HELLO_TIMER, RESEND_TIMER, SEEK_TIMER, TICK_TIMER, UPDATE_TIMER
 from .backlog import Backlog, is_before, sequence_after
 from .spool import Spool
 
@@ -47,7 +46,8 @@ class Sink:
         self.join = Join(board, settings, random, clock, link, neighbours)
         self.beacons = Beacons(board, settings, random, clock, link, neighbours, self.join)
         self.founder = Founder(board, settings, clock, neighbours.route, self.join, self.beacons)
-        self.publisher = Publisher(board, settings, self.beacons, self.founder)
+        self.updates = Updates(self, self.beacons, self._report_standing)
+        self.updates.to_gateway = self._write_update
         self.duplicates = Duplicates()
         self.sleep = None  # type: Sleep | None
         if settings.windows:
@@ -66,10 +66,10 @@ class Sink:
 
     def start(self) -> None:
         self.founder.start()
-        self.publisher.start()
         self.spool.start()
         self._describe()
         self._say_hello()
+        self.updates.start()
 
     def on_joined(self) -> None:
         if self.sleep:
@@ -92,6 +92,8 @@ class Sink:
             self._say_hello()
         elif timer == RESEND_TIMER:
             self._resend(False)
+        elif timer == UPDATE_TIMER:
+            self.updates.on_timer()
         elif timer == BEACON_TIMER:
             self.beacons.on_timer()
         elif timer == SEEK_TIMER and self.founder.on_timer():
@@ -111,6 +113,7 @@ class Sink:
             self.beacons.hear(beacon)
             self.neighbours.hear(beacon)
             self.neighbours.trim()
+            self.updates.on_mark(beacon.mark)
         if news == ANSWER:
             self.on_joined()
 
@@ -125,6 +128,12 @@ class Sink:
     def deliver(self, kind: int, payload: bytes) -> None:
         self._write_numbered(frames.REPORT, kind, payload)
 
+    def _report_standing(self, standing: bytes) -> None:
+        self.deliver(HEALTH, standing)
+
+    def _write_update(self, packet: bytes) -> None:
+        self.board.write_serial(self._frame(frames.UPDATE, [packet]))
+
     def on_serial(self, data: bytes) -> None:
         for line in self._splitter.feed(data):
             for body in line[1:]:
@@ -137,10 +146,14 @@ class Sink:
 
     def _obey(self, fields: "list[Any]") -> None:
         version, command, site, first, second = fields
+        if not isinstance(first, int) or isinstance(second, int) == (command == frames.UPDATE):
+            raise ValueError("wrong type of field")
+        if command == frames.UPDATE:
+            self.updates.on_packet(second)
+        elif command == frames.DESCRIBE:
+            self._describe()
         if version != frames.VERSION or site != self.settings.site:
             return
-        if not isinstance(first, int) or isinstance(second, int) == (command == frames.SET):
-            raise ValueError("wrong type of field")
         if command == frames.CLOCK and second < self.settings.period_ms:
             self.founder.propose_time(first, second)
             self.board.cancel_timer(HELLO_TIMER)
@@ -150,13 +163,6 @@ class Sink:
         elif command == frames.RESEND and first == self._boot_id:
             self._unsent = second
             self._resend(True)
-        elif command == frames.DESCRIBE:
-            self._describe()
-        elif command == frames.SET:
-            self.clock.update()
-            accepted = self.publisher.publish(decode_records(second))
-            answer = [first, int(accepted), self.publisher.version]
-            self.board.write_serial(self._frame(frames.SETTINGS, answer))
 
     def _describe(self) -> None:
         self.board.write_serial(self._frame(frames.DESCRIPTION, [unhexlify(self.settings.description)]))
@@ -169,7 +175,7 @@ class Sink:
         clock = self.clock
         if clock.period != self._ticked_period:
             self._ticked_period = clock.period
-            self._write_numbered(frames.TICK, self.publisher.version, self.link.dropped & frames.MAX_COUNT)
+            self._write_numbered(frames.TICK, self.settings.version, self.link.dropped & frames.MAX_COUNT)
         self.board.set_timer(TICK_TIMER, self.settings.period_ms - clock.phase_ms)
         self.spool.erase_one()
 

@@ -16,8 +16,9 @@ from ..net.join import ANSWER, CURRENT, Join
 from ..net.link import Link
 from ..net.neighbours import Neighbours
 from ..net.search import Search
+from ..net.updates import Updates
 from ..settings import load
-from ..timers import CALL_TIMER, SEEK_TIMER
+from ..timers import CALL_TIMER, SEEK_TIMER, UPDATE_TIMER
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Tag:
         self.join = Join(board, settings, random, clock, link, neighbours)
         max_tries = (_MAX_TRIES_WITHOUT_TIME, _MAX_TRIES_WITH_TIME)
         self.search = Search(board, settings, random, clock, neighbours, self.join, max_tries)
+        self.updates = Updates(self, None, None)
         self.sleep = None  # type: Sleep | None
         if settings.windows:
             self.sleep = load("swarmtrack_firmware.net.sleep", "Sleep")(
@@ -57,6 +59,7 @@ class Tag:
 
     def start(self) -> None:
         self.join.start()
+        self.updates.start()
 
     def on_timer(self, timer: int) -> None:
         self.clock.update()
@@ -68,9 +71,13 @@ class Tag:
     def run_timer(self, timer: int) -> None:
         if timer == SEEK_TIMER:
             self.search.on_timer()
+        elif timer == UPDATE_TIMER:
+            self.updates.on_timer()
         elif timer == CALL_TIMER and self.clock.known:
             self.link.send(READINGS, b"", self.settings.range)
             self._plan_call()
+            if self.sleep and self.updates.agent:  # now the nodes listen
+                self.updates.agent.advertise()
 
     def on_message(self, kind: int, to: int, packet: bytes, payload: bytes) -> None:
         if kind == BEACON:
@@ -83,6 +90,7 @@ class Tag:
         if news >= CURRENT:
             self.neighbours.hear(beacon)
             self.neighbours.trim()
+            self.updates.on_mark(beacon.mark)
         if news == ANSWER:
             self.on_joined()
 

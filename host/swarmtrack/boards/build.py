@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from ..errors import InputError
+from ..provision.owner import Owner
 from ..writing import Output, unlisted
 from .compiler import Interpreter
-from .node_files import Config, node_files
+from .node_files import Config, node_files, with_lasting_files
 
 # Marks the folder as a build's, and keeps the key out of version control.
 _IGNORE_ALL = "# Written by swarmtrack build. Every node's folder holds the site's key.\n*\n"
@@ -19,17 +20,26 @@ def check_folder(out: Path) -> None:
     _output(out).check()
 
 
-def write_build(configs: dict[int, Config], key: bytes, interpreter: Interpreter, out: Path) -> None:
-    """Only the owner can enter a node's folder."""
+def write_build(
+    configs: dict[int, Config],
+    key: bytes,
+    interpreter: Interpreter,
+    out: Path,
+    owner: Owner,
+    last_update: int = 0,
+) -> dict[int, dict[str, bytes]]:
+    """Only the owner can enter a node's folder. Gives each node's version."""
     check_folder(out)
+    update_keys = owner.key_files([*configs], last_update)
     builds = {node: node_files(config, key, interpreter) for node, config in configs.items()}
     with _output(out).replacing() as staging:
         (staging / ".gitignore").write_bytes(_IGNORE_ALL.encode())
         for node, files in builds.items():
-            for name, data in files.items():
+            for name, data in with_lasting_files(files, update_keys[node]).items():
                 path = staging / f"node-{node}" / name
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
+    return builds
 
 
 def _output(out: Path) -> Output:

@@ -14,8 +14,8 @@ OWN_PACKAGES = frozenset({FIRMWARE, "swarmtrack_protocol"})
 # What MicroPython, Pycom's fork of it, or micropython-lib supplies.
 BOARD_MODULES = frozenset({
     "array", "binascii", "bluetooth", "collections", "crypto", "cryptolib", "errno", "esp32", "espnow", "gc",
-    "json", "lora", "machine", "math", "micropython", "network", "os", "pycom", "select", "socket", "struct",
-    "sys", "time", "ucollections", "uio",
+    "hashlib", "json", "lora", "machine", "math", "micropython", "network", "os", "pycom", "select", "socket",
+    "struct", "sys", "time", "ucollections", "uio",
 })  # fmt: skip
 
 

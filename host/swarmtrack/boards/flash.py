@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from swarmtrack_protocol.update.parcel import FOLDERS, PARCEL
+
 from ..errors import InputError
 from ..gateway.sources.port import RECONNECT_S, FollowedPort, usb_socket
 from .bundle import OWN_PACKAGES
@@ -74,6 +76,7 @@ def copy_files(device: Device, files: dict[str, bytes], say: Say, advance: Calla
         say(f"The board's last crash, kept as crash.old:\n{text.strip()}")
         device.remove("crash.old")
         device.rename("crash.txt", "crash.old")
+    _remove_updates(device)
     _remove_stale_modules(device, files)
     copied = 0
     for path, data in files.items():
@@ -84,6 +87,23 @@ def copy_files(device: Device, files: dict[str, bytes], say: Say, advance: Calla
             copied += 1
         advance()
     return copied
+
+
+def _remove_updates(device: Device) -> None:
+    """They would be run in place of the cable's version."""
+    for folder in FOLDERS:
+        if device.exists(folder.rstrip("/")):
+            device.remove("main.py")
+            _remove_folder(device, folder.rstrip("/"))
+    device.remove(PARCEL)
+
+
+def _remove_folder(device: Device, folder: str) -> None:
+    for path in device.files_in(folder):
+        device.remove(path)
+    for inner in device.folders_in(folder):
+        _remove_folder(device, inner)
+    device.remove_if_empty(folder)
 
 
 def _remove_stale_modules(device: Device, files: dict[str, bytes], folder: str = "") -> None:

@@ -1,9 +1,13 @@
 """Everything that goes on one board: its configuration, the code that this calls for, and the key."""
 
+import functools
 import json
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
+
+from swarmtrack_protocol.update.parcel import KEYS
 
 from ..errors import InputError
 from ..provision.driver_settings import driver_settings, tag_settings
@@ -38,15 +42,23 @@ def describe_radio(site: Site, board: str) -> str:
     return text
 
 
-def node_configs(site: Site, layout: Layout, board: str, only: int | None = None) -> dict[int, Config]:
-    """By id: the sink, the nodes and the tags, or just one of them."""
+def node_configs(
+    site: Site,
+    layout: Layout,
+    board: str,
+    only: int | Collection[int] | None = None,
+    needs_drivers: bool = True,
+) -> dict[int, Config]:
+    """By id: the sink, the nodes and the tags, or only some. Emulated sensors need no drivers."""
+    chosen = {only} if isinstance(only, int) else only
     site = on_real_radio(site, board)
     configs = {}
     for index, settings in enumerate(node_settings(site, layout) + tag_settings(site, layout)):
-        if only not in (None, settings["node"]):
+        if chosen is not None and settings["node"] not in chosen:
             continue
         is_sensing = 0 < index < len(layout.ids)
-        driver = driver_settings(site, layout, index, board) if is_sensing else None
+        has_driver = is_sensing and (needs_drivers or site.sensor_table[layout.sensor[index]].driver)
+        driver = driver_settings(site, layout, index, board) if has_driver else None
         radio = radio_profile(site).on_board(board, driver is not None and "bluetooth" in driver["bus"])
         if site.hardware.light_sleep and (driver or board == "pycom"):
             raise InputError(
@@ -94,14 +106,23 @@ def config_modules(config: Config) -> list[str]:
 
 
 def node_files(config: Config, key: bytes, interpreter: Interpreter) -> dict[str, bytes]:
-    """By path on the board. main.py comes last, so that a board with half the files does not start."""
+    """A board's version, by path: what an update can change."""
+    # A line for each key, since an update sends the lines that differ.
+    settings = re.sub(r',(?="\w+":)', ",\n", json.dumps(config, separators=(",", ":")))
+    modules = _compiled(tuple(config_modules(config)), interpreter)
+    return modules | {"node.json": settings.encode(), "site.key": key}
+
+
+def with_lasting_files(files: dict[str, bytes], update_key: bytes) -> dict[str, bytes]:
+    """And what only a cable changes. main.py comes last, so a board with half the files does not start."""
     main = source_of(f"{FIRMWARE}.main")
     assert main
-    return compile_files(bundle(config_modules(config)), interpreter) | {
-        "node.json": json.dumps(config, separators=(",", ":")).encode(),
-        "site.key": key,
-        "main.py": main.read_bytes(),
-    }
+    return files | {KEYS: update_key, "main.py": main.read_bytes()}
+
+
+@functools.cache
+def _compiled(modules: tuple[str, ...], interpreter: Interpreter) -> dict[str, bytes]:
+    return compile_files(bundle(modules), interpreter)
 
 
 def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driver: object) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ._boards import Board, NewKey, SiteFile, load_for_boards
+from ._boards import Board, NewKey, SiteFile, load_for_boards, load_keys
 
 
 def command(
@@ -18,11 +18,14 @@ def command(
     from ..boards.build import check_folder, write_build
     from ..boards.compiler import INTERPRETERS
     from ..boards.node_files import describe_radio, node_configs
-    from ..provision.keys import site_key
+    from ..updating.ledger import Ledger
 
     site, layout = load_for_boards(site_file)
     configs = node_configs(site, layout, board.value)
     check_folder(out)
-    write_build(configs, site_key(site.hardware.key_file, new_key), INTERPRETERS[board], out)
+    key, owner = load_keys(site, new_key)
+    with Ledger.editing(site.hardware.key_file) as ledger:
+        for node, files in write_build(configs, key, INTERPRETERS[board], out, owner, ledger.number).items():
+            ledger.note_built(node, board.value, INTERPRETERS[board], files)
     typer.echo(f"Built {len(configs)} {board} boards in {out}; node-0 is the sink.")
     typer.echo(describe_radio(site, board.value))

@@ -23,13 +23,23 @@ def command(
     http: Annotated[
         str, typer.Option(metavar="PORT", help="With --live: where the page is served.")
     ] = "8000",
+    update: Annotated[
+        str | None, typer.Option(metavar="SITE", help="Rehearse an update by radio to this site file.")
+    ] = None,
+    at: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="With --update: when it begins.")] = 0,
+    whole: Annotated[bool, typer.Option("--whole", help="With --update: send every file.")] = False,
 ) -> None:
     """Run a site's firmware over a virtual radio, and write its track, figures and report."""
+    from ..errors import InputError
     from ..gateway.run import until_stopped
     from ..run import outputs, terminal
     from ..site import load_site
     from ..site.loader import site_path
 
+    if live and update:
+        raise InputError("--update cannot be combined with --live")
+    if (at or whole) and not update:
+        raise InputError("--at and --whole need --update")
     site = load_site(scenario, overrides or (), scheme)
     outputs.check_folder(out, site, site_path(scenario))
     # Once there is a run to keep, neither Ctrl-C nor SIGTERM comes between it and its files.
@@ -42,6 +52,15 @@ def command(
             stop = keeping.enter_context(until_stopped())
             serve_emulation(site, emulation.layout, emulation, stop, speed=speed, http=http)
             run = emulation.stop()
+        elif update:
+            from ..updating.rehearsal import Rehearsal
+
+            new_site = load_site(update, overrides or (), scheme)
+            outputs.check_folder(out, new_site, site_path(update))
+            rehearsal = Rehearsal(site, new_site, at, seed, whole=whole)
+            typer.echo(rehearsal.plan.describe() if rehearsal.plan else "No board differs.")
+            run = terminal.with_progress(rehearsal.finish)
+            keeping.enter_context(until_stopped())
         else:
             run = terminal.emulate_with_progress(site, seed)
             keeping.enter_context(until_stopped())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ._boards import Board, NewKey, SiteFile, load_for_boards
+from ._boards import Board, NewKey, SiteFile, load_for_boards, load_keys
 
 
 def command(
@@ -28,11 +28,17 @@ def command(
     from ..boards import flash
     from ..boards.device import connect
     from ..boards.measured_times import measure_times, settle_times
-    from ..boards.node_files import describe_radio, node_configs, node_files, on_real_radio
+    from ..boards.node_files import (
+        describe_radio,
+        node_configs,
+        node_files,
+        on_real_radio,
+        with_lasting_files,
+    )
     from ..errors import InputError
     from ..gateway.sources.port import find_sink
-    from ..provision.keys import site_key
     from ..radios.profile import radio_profile
+    from ..updating.ledger import Ledger
 
     if erase and not image:
         raise InputError("--erase removes MicroPython too, so it needs --image")
@@ -41,7 +47,8 @@ def command(
     site, layout = load_for_boards(site_file)
     if board:
         node_configs(site, layout, board.value, node)  # refuses a wrong site before the chip is touched
-    key = site_key(site.hardware.key_file, new_key)
+    key, owner = load_keys(site, new_key)
+    update_key = owner.key_files([node], Ledger.read(site.hardware.key_file).number)[node]
     port = port or find_sink()
     if image and board:
         port = flash.wait_for_micropython(flash.install_image(port, board.value, image, erase))
@@ -57,7 +64,7 @@ def command(
         radio = radio_profile(on_real_radio(site, kind))
         radio.check_before_flashing()
         config = node_configs(site, layout, kind, node)[node]
-        files = node_files(config, key, device.interpreter)
+        files = with_lasting_files(node_files(config, key, device.interpreter), update_key)
         library = radio.on_board(kind).library
         missing = (
             library.mip_packages if library and not device.can_import(library.module, library.name) else ()
@@ -69,13 +76,16 @@ def command(
         with Progress(transient=True) as progress:
             task = progress.add_task("Copying", total=len(files))
             copied = flash.copy_files(device, files, typer.echo, lambda: progress.advance(task))
+        with Ledger.editing(site.hardware.key_file) as ledger:
+            ledger.note_flashed(node, kind, device.interpreter, files)
         typer.echo(f"Verified {len(files)} files, of which {copied} had to be copied.")
         if self_test:
             times = measure_times(device, site, kind, flash.self_test(device, typer.echo))
             if settle_times(times, site_file, site, kind, typer.echo):
                 config = node_configs(*load_for_boards(site_file), kind, node)[node]
-                flash.copy_files(
-                    device, node_files(config, key, device.interpreter), typer.echo, lambda: None
-                )
+                files |= node_files(config, key, device.interpreter)
+                flash.copy_files(device, files, typer.echo, lambda: None)
+                with Ledger.editing(site.hardware.key_file) as ledger:
+                    ledger.note_flashed(node, kind, device.interpreter, files)
         device.restart()
     typer.echo(f"Node {node} is starting on the {kind} at {port}. {describe_radio(site, kind)}")

@@ -24,7 +24,7 @@ from ..tracking.rows import Row, Tracker
 from .line.dating import REJOIN_S, Dated, Dating, Movable
 from .line.formats import FIRST_VERSION, Formats
 from .line.items import Frame
-from .line.stream import Notice, Stream
+from .line.stream import Notice, Stream, is_standing
 from .tracker import Ids
 
 # No track outlives a gap of this many periods.
@@ -163,7 +163,7 @@ class Gateway:
         return self.stream.command(frames.CLOCK, (period + self.origin_period) & frames.MAX_COUNT, phase_ms)
 
     def set_frame(self, changes: dict[int, int], request: int = 0) -> bytes:
-        """Has the sink spread new values, each under its index among the sorted names of the tuning.
+        """Has a sink of format 1 or 2 spread new values, each under its index among the sorted names.
 
         Empty while the sink was flashed from an earlier site file, since the values are in this one's units.
         """
@@ -216,7 +216,9 @@ class Gateway:
             counts.dropped_by_sink = frame.payload
             return
         try:
-            if frame.kind == kinds.HEALTH:
+            if is_standing(frame.kind, frame.payload):
+                update.standings += (frame.payload,)
+            elif frame.kind == kinds.HEALTH:
                 node, parent, hops, battery, *rest = decode_health(frame.payload)
                 update.health.append(
                     Health(self.time_s, dating.newest_s, node, parent, hops, battery / _FULL_BATTERY, *rest)

@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -61,24 +61,40 @@ def run_gateway(
     with ExitStack() as running:
         stop = running.enter_context(until_stopped())
         reader = running.enter_context(closing(open_source(source, site, layout, baud)))
+        open_service = partial(Service, site, layout, folder, partial(load_site, site_file))
+        while _serve(reader, open_service, address, stop):
+            pass
+
+
+def _serve(
+    reader: Capture | Port,
+    open_service: Callable[[], Service],
+    address: "Address | None",
+    stop: threading.Event,
+) -> bool:
+    """Says whether to start again, since an update has given the boards another site."""
+    with ExitStack() as running:
         is_live = isinstance(reader, Port)
-        service = running.enter_context(Service(site, layout, folder, partial(load_site, site_file)))
+        service = running.enter_context(open_service())
         service.attach(Console(with_track_events=is_live))
         if address:
             from .page.web import WebServer
 
             print(f"The live page is at {running.enter_context(WebServer(service, address)).url}", flush=True)
         # A capture is of the past, and must not switch anyone's lights.
-        if site.mqtt and is_live:
+        if service.site.mqtt and is_live:
             from .outputs.mqtt import Publisher
 
-            service.attach(running.enter_context(Publisher(site, layout)))
+            service.attach(running.enter_context(Publisher(service.site, service.layout)))
         reader.serve(service, stop)
         service.commit()
+        if service.updates.must_restart and not stop.is_set():
+            return True
         print(_summary(service), flush=True)
         if address and not stop.is_set():
             print("The page stays up until Ctrl-C.", file=sys.stderr)
             wait(stop)
+    return False
 
 
 def _summary(service: Service) -> str:

@@ -21,11 +21,13 @@ from .events import Event
 from .line.items import Frame
 from .line.stream import Counts, Notice
 from .presence.state import Whereabouts
+from .rollout import Progress
 from .settings import InForce, Request
 from .storage import clouds, heat, recovery
 from .storage.anchor import keep_map
 from .storage.recorder import Recorder
 from .storage.store import Store
+from .updates import Updates
 from .watch import NodeState, Watch
 
 # Commits are spaced to spare an SD card, and close enough for the sink's backlog to bridge them.
@@ -51,6 +53,7 @@ class News(NamedTuple):
     nodes: list[NodeState]
     targets: dict[int, Whereabouts]  # all that are known, changed or not
     redated_log: list[Event] | None  # the recent events before these, if their dates have changed
+    update: Progress | None = None  # of the folder's latest
 
     @property
     def zones(self) -> dict[int, list[str]]:
@@ -76,9 +79,10 @@ class Service:
         folder: Path,
         with_overrides: Callable[[Sequence[str]], Site] | None = None,
     ) -> None:
-        """`with_overrides` gives the site with settings changed over the air."""
-        self.site = site
-        self.layout = layout
+        """`with_overrides` gives the site with settings changed over the air.
+
+        After an update `site` and `layout` may be others than those given: see `updates`.
+        """
         self.folder = folder
         self.sink = "not connected"
         self.heard_s = -math.inf  # by the monotonic clock
@@ -90,8 +94,12 @@ class Service:
         self._committed_s = self._offered_s = self._console_minute_s = -math.inf
         self._console_lines = 0
         self._request: Request | None = None
+        self._sink_format: int | None = None
         self.store = Store(folder, has_rooms=bool(site.rooms))
         try:
+            self.updates = Updates(self.store, folder, site, layout)
+            self.site, self.layout = site, layout = self.updates.site, self.updates.layout
+            self.store.put_meta("sink_format", None)
             self.settings = InForce(**self.store.meta("settings", {"overrides": []}))
             self._recorder = Recorder(site, layout, folder / "recordings", self.store.file_mode)
             self._recover()
@@ -117,6 +125,7 @@ class Service:
                 self.commit()
             self._recorder.close()
         finally:
+            self.updates.close()
             self.store.close()
 
     def attach(self, listener: Listener) -> None:
@@ -127,8 +136,12 @@ class Service:
     def feed(self, data: bytes, utc_s: float | None, monotonic_s: float | None = None) -> bytes:
         """Take bytes from the sink, or none after a wait. Returns what to write to it."""
         gateway = self.gateway
-        update = gateway.feed(data, utc_s, monotonic_s)
         now_s = time.monotonic()
+        if monotonic_s is not None:  # the line is live
+            self.updates.look_for_order(gateway.stream, monotonic_s)
+        update = gateway.feed(data, utc_s, monotonic_s)
+        if monotonic_s is not None and utc_s is not None:
+            self._exchange_updates(update, utc_s)
         if update.frames or update.hello:
             self.heard_s = now_s
         sink = LISTENING if update.frames else "wrong sink" if gateway.stream.mismatch else self.sink
@@ -160,6 +173,7 @@ class Service:
         self._log_store_notices()
         recovery.save(self.store, self.gateway, self.watch)
         self._heat.catch_up()
+        self.updates.save()
         self._recorder.flush()
         self.store.commit()
         self._pending_frames = 0
@@ -179,7 +193,7 @@ class Service:
 
     def _recover(self) -> None:
         site = self.site
-        if self.settings.overrides and self._with_overrides:
+        if self.settings.overrides and self._with_overrides and not self.updates.is_following:
             site = self._with_overrides(self.settings.overrides)
         self.gateway, self.watch = recovery.recover(self.store, site, self.layout)
         now = Final(self.gateway.time_s, [], self.gateway.period_utc_s)
@@ -216,7 +230,7 @@ class Service:
         clouds.add(self.store, update.track)
         self._pending_frames += len(update.frames)
         if self.rows > rows_before or events or update.health or update.redatings:
-            self._commit_within_s = COMMIT_ROWS_S
+            self._commit_within_s = min(self._commit_within_s, COMMIT_ROWS_S)
         elif self._commit_within_s > COMMIT_TICKS_S:
             self._commit_within_s = COMMIT_TICKS_S
 
@@ -241,7 +255,17 @@ class Service:
         states = [watch.nodes[node] for node in nodes if node in watch.nodes]
         counts = Counts(**vars(gateway.stream.counts))
         now = (gateway.known_time_s, gateway.period_utc_s)
-        return News(*now, self.sink, counts, track, events, states, watch.presence.whereabouts(), redated_log)
+        return News(
+            *now,
+            self.sink,
+            counts,
+            track,
+            events,
+            states,
+            watch.presence.whereabouts(),
+            redated_log,
+            self.updates.progress(),
+        )
 
     def _logged(self, notices: list[Notice], utc_s: float) -> list[Event]:
         events = []
@@ -271,6 +295,21 @@ class Service:
             return
         if scenario:
             update.notices.append(Notice("recording", f"raw readings are being saved for {scenario}"))
+
+    def _exchange_updates(self, update: Update, utc_s: float) -> None:
+        stream = self.gateway.stream
+        self.updates.exchange(update, stream, utc_s, self.watch.memory.silent)
+        if self.updates.new_overrides is not None:
+            self.settings, self.updates.new_overrides = InForce(self.updates.new_overrides), None
+            self.store.put_meta("settings", asdict(self.settings))
+        if stream.heard_version != self._sink_format:
+            self._sink_format = stream.heard_version
+            self.store.put_meta("sink_format", self._sink_format)
+            self._commit_within_s = 0
+        if any(notice.kind == "update" for notice in update.notices):
+            self._commit_within_s = 0  # a step is stored before the sink hears of it
+        elif update.packets or update.standings:
+            self._commit_within_s = min(self._commit_within_s, COMMIT_ROWS_S)
 
     def _exchange_settings(self, update: Update, now_s: float) -> bytes:
         request = self._request

@@ -1,5 +1,7 @@
-"""Changing settings over the air. `swarmtrack set` leaves a request in the gateway's folder, and the gateway
-offers it to the sink until the sink answers."""
+"""The overrides that `swarmtrack set` has put in force, and how it reaches a sink of serial format 1 or 2.
+
+For such a sink it leaves a request in the gateway's folder, which the gateway offers until it answers.
+"""
 
 import json
 from dataclasses import asdict, dataclass

@@ -1,10 +1,14 @@
-"""The site's radio key. It lives in one private file and reaches nothing but the boards."""
+"""The site's key file: the radio's key, which reaches nothing but the boards, and then the owner's secret.
+
+The two are drawn apart, so no board can work out the secret, which alone makes updates.
+"""
 
 import os
 import secrets
 from pathlib import Path
 
 from ..errors import InputError
+from .owner import Owner
 
 KEY_BYTES = 16
 
@@ -16,7 +20,7 @@ def create_key(path: Path) -> None:
     except OSError as error:
         raise InputError(f"{path}: cannot write a key: {error.strerror}") from None
     with os.fdopen(descriptor, "w") as file:
-        file.write(secrets.token_hex(KEY_BYTES) + "\n")
+        file.write(f"{secrets.token_hex(KEY_BYTES)}\n{secrets.token_hex(KEY_BYTES)}\n")
 
 
 def site_key(path: Path, create: bool) -> bytes:
@@ -26,10 +30,33 @@ def site_key(path: Path, create: bool) -> bytes:
 
 
 def read_key(path: Path) -> bytes:
+    return _read_keys(path)[0]
+
+
+def read_owner(path: Path) -> Owner:
+    keys = _read_keys(path)
+    if len(keys) == 1:
+        raise InputError(f"{path} is of an earlier release, as are its boards: flash each once more by cable")
+    return Owner(keys[1])
+
+
+def add_secret(path: Path) -> bool:
+    """Give a key file of an earlier release the owner's secret. False if it has one."""
+    if len(_read_keys(path)) > 1:
+        return False
+    try:
+        with path.open("a", encoding="utf-8") as file:
+            file.write(f"\n{secrets.token_hex(KEY_BYTES)}\n")
+    except OSError as error:
+        raise InputError(f"{path}: cannot add the secret that updates need: {error.strerror}") from None
+    return True
+
+
+def _read_keys(path: Path) -> list[bytes]:
     """No message quotes the file, since most of a damaged key is still the key."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            key = bytes.fromhex(file.read(1024))
+            data = bytes.fromhex(file.read(1024))
     except FileNotFoundError:
         raise InputError(
             f"{path}: no such key file, and there is no default key. "
@@ -38,9 +65,12 @@ def read_key(path: Path) -> bytes:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except ValueError:
-        key = b""
-    if len(key) != KEY_BYTES:
-        raise InputError(f"{path}: a key is {2 * KEY_BYTES} hexadecimal digits")
-    if len(set(key)) < KEY_BYTES // 2:
+        data = b""
+    if len(data) not in (KEY_BYTES, 2 * KEY_BYTES):
+        raise InputError(
+            f"{path}: a key is {2 * KEY_BYTES} hexadecimal digits, and so is the secret after it"
+        )
+    keys = [data[start : start + KEY_BYTES] for start in range(0, len(data), KEY_BYTES)]
+    if any(len(set(key)) < KEY_BYTES // 2 for key in keys) or len(set(keys)) < len(keys):
         raise InputError(f"{path}: this key is not random. Delete the file and pass --new-key.")
-    return key
+    return keys

@@ -15,6 +15,7 @@ from ..wire.timing import board_times, guard_ms, notice_ms, pace_ms, reply_ms, s
 from ..wire.units import angle
 from .capacity import check_capacity, check_tag_ids, push
 from .sensor_settings import mount_settings, sensor_settings
+from .update_pace import update_pace
 
 # The layout's spacing.
 NEARBY_NODES = 18  # three rings of a grid: enough for routes, and for a target's neighbourhood
@@ -120,6 +121,7 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
         "reach_costs": _reach_costs(site, layout, range_units * units.unit_m),
         "health_ms": round(1000 * site.health_s),
         "greeting_ms": _greeting_ms(site, layout),
+        "update_pace": list(update_pace(site, layout)),
         "windows": _windows(site),
     }
 

@@ -16,12 +16,13 @@ from ..schemes.spec import SchemeSpec
 from .spool import Floats, Spool
 
 _NETWORK_KINDS = ("challenge", "beacon", "ack", "health", "readings", "estimate", "wake")
-KIND_COUNT = 16
+UPDATE_KIND = 16  # for the packets of an update, which have no link header
+KIND_COUNT = 17
 
 
 def kind_names(spec: SchemeSpec) -> list[str]:
     named = [*_NETWORK_KINDS, *spec.kinds]
-    return named + [f"kind-{kind}" for kind in range(len(named), KIND_COUNT)]
+    return named + [f"kind-{kind}" for kind in range(len(named), UPDATE_KIND)] + ["update"]
 
 
 @dataclass(frozen=True)
@@ -71,17 +72,10 @@ class AirLog:
     def record(
         self, time_s: float, sender: VirtualBoard, packet: bytes, reach_m: float, receivers: int
     ) -> None:
-        self._rows.append(
-            (
-                time_s,
-                sender.id,
-                header.addressee(packet),
-                header.kind(packet),
-                len(packet),
-                reach_m,
-                receivers,
-            )
-        )
+        to, kind = header.addressee(packet), header.kind(packet)
+        if to < 0:
+            to, kind = kinds.EVERYONE, UPDATE_KIND
+        self._rows.append((time_s, sender.id, to, kind, len(packet), reach_m, receivers))
 
     def whole(self) -> Air:
         return self._air(self._rows.rows())

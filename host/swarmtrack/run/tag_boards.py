@@ -32,6 +32,7 @@ class TagMotion:
     def __init__(self, network: Network, world: World, period_s: float) -> None:
         self._network = network
         self._period_s = period_s
+        self.until_s = math.inf  # after which tags stay where they are
         self.follow(world)
         for board in network.tags:
             if board.id in self._truth.targets:
@@ -49,6 +50,8 @@ class TagMotion:
         self._network.loop.call_at((period - 0.5) * self._period_s, self._move, period)
 
     def _move(self, period: int) -> None:
+        if period * self._period_s > self.until_s:
+            return
         places = self._places(period)
         for board in self._network.tags:
             self._put(board, *places.get(board.id, (AWAY, 0)))

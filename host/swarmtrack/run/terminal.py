@@ -1,6 +1,7 @@
 """What `emulate` shows while it runs, and when it has."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,18 @@ from .summary import DAY_S, HOUR_S
 
 
 def emulate_with_progress(site: Site, seed: int | None) -> Run:
+    return with_progress(lambda progress: emulate(site, seed, progress=progress))
+
+
+def with_progress(finish: Callable[[Callable[[float], None] | None], Run]) -> Run:
     if not sys.stderr.isatty():
-        return emulate(site, seed)
+        return finish(None)
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Emulating", total=1)
-        return emulate(site, seed, progress=lambda share: bar.update(task, completed=share))
+        return finish(lambda share: bar.update(task, completed=share))
 
 
 def headline(summary: dict[str, Any]) -> str:
@@ -111,6 +116,9 @@ def describe(summary: dict[str, Any], folder: Path, place: str | None = None) ->
         )
     if place:
         lines["place"] = place
+    if update := summary.get("update"):
+        took = "; it has not reached them all" if update["seconds"] is None else " after {seconds:.0f} s"
+        lines["update"] = ("{done} of {nodes} boards run it" + took).format_map(update)
     if "warning" in summary:
         lines["warning"] = summary["warning"]
     lines["report"] = str(folder / "report.png")

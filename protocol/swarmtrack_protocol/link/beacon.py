@@ -1,7 +1,7 @@
 """The BEACON, the CHALLENGE that asks for one, and the ACK of a report.
 
 A beacon is four 32-bit words, since many nodes read each. In bits: x 24, sensor 3; y 24, wave 6; cost 18,
-hops 7; parent 14, phase in the beat 16. The changed settings follow: see `changes`. An addressed beacon
+hops 7; parent 14, phase in the beat 16. A mark of `update.packets` may follow. An addressed beacon
 answers a challenge, and starts with that challenge's stamp.
 
 A challenge's stamp is its sender's count of boots and of challenges, and its payload the reach code at which
@@ -59,7 +59,7 @@ class Beacon:
         self.y, self.wave = divmod(words[1], 1 << WAVE_BITS)
         self.cost, self.hops = divmod(words[2], 1 << _HOPS_BITS)
         self.parent, self.phase_ms = divmod(words[3], 1 << _PHASE_BITS)
-        self.changes = payload[start + _WORDS_BYTES :]
+        self.mark = payload[start + _WORDS_BYTES :]
 
 
 def encode_challenge(boot: int, count: int, reach_code: int) -> "tuple[bytes, bytes]":

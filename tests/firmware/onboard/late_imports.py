@@ -1,4 +1,4 @@
-"""On a built node that has booted: what it has unloaded, and that it can still change its scheme."""
+"""On a built node that has booted: what it has unloaded, and that it can load the agent, and unload it."""
 
 import sys
 
@@ -6,7 +6,8 @@ from swarmtrack_firmware.ports.assembly import assemble
 
 node = assemble().node
 print("swarmtrack_firmware.net" in sys.modules, "swarmtrack_firmware.ports.assembly" in sys.modules)
-for is_streaming in (1, 0):
-    node.settings.tuning["stream"] = is_streaming
-    node._create_scheme()
-    print(type(node.scheme).__name__)
+before = sorted(sys.modules)
+node.updates.on_timer()
+print(type(node.updates.agent).__name__)
+node.updates.agent.close()
+print([name for name in sys.modules if name.startswith("swarmtrack") and name not in before])

@@ -71,11 +71,10 @@ def fuzz(recorded: Recorded, count: int, seed: int) -> Counter:
             assert got.track == expected.track
             totals["to the gateway"] += 10
             totals["rows"] += sum(len(final.rows) for final in got.track)
-        command = clean.set_frame({0: bench.sink.settings.tuning[min(bench.sink.settings.tuning)]}, 77)
+        command = clean.stream.command(frames.DESCRIBE, 0, 0)
         bench.sink.on_serial(noise(command))
         bench.take()
         bench.sink.on_serial(command)
-        assert cbor2.loads(framing.unframe(bench.take().splitlines()[-1][1:]))[1::3] == [frames.SETTINGS, 77]
-        assert bench.sink.publisher.version == 0
+        assert cbor2.loads(framing.unframe(bench.take().splitlines()[-1][1:]))[1] == frames.DESCRIPTION
         totals["to the sink"] += 10
     return totals

@@ -15,8 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import cbor2
+
 from swarmtrack import cli
 from swarmtrack.gateway.core import Gateway
+from swarmtrack.gateway.line.items import encode
 from swarmtrack.gateway.storage.database import FILE_NAME, Database
 from swarmtrack.provision.node_settings import node_settings
 from swarmtrack.site import Layout, Site, load_layout, load_site
@@ -24,7 +27,7 @@ from swarmtrack_emulator.files import VirtualFiles
 from swarmtrack_firmware.roles.sink import Sink
 from swarmtrack_firmware.settings import Settings
 from swarmtrack_protocol import kinds
-from swarmtrack_protocol.serial import frames
+from swarmtrack_protocol.serial import frames, framing
 
 CYCLE_PERIODS = 128  # reports carry the low bits of their period, so they can be repeated this far apart
 GIVE_UP_S = 120
@@ -143,6 +146,35 @@ class Bench(VirtualFiles):
 
     def listen(self, on):
         pass
+
+
+class ReleasedSink:
+    """A bench's sink, as one of serial format 2: it answers `set`, and ticks with that version."""
+
+    def __init__(self, bench: Bench):
+        self.bench = bench
+        self.version = 0
+        self.answers = b""
+
+    def take(self, periods=0) -> bytes:
+        data, self.answers = self.answers, b""
+        for _, frame_type, *fields in self._items(self.bench.take(periods)):
+            if frame_type == frames.TICK:
+                fields[-2] = self.version
+            data += encode(2, frame_type, *fields)
+        return data
+
+    def on_serial(self, data: bytes):
+        for version, frame_type, site, *fields in self._items(data):
+            if (version, frame_type) == (2, frames.SET):
+                self.version += 1
+                boot = self.bench.sink._boot_id
+                self.answers += encode(2, frames.SETTINGS, site, boot, fields[0], 1, self.version)
+            elif version == 2:
+                self.bench.sink.on_serial(encode(frames.VERSION, frame_type, site, *fields))
+
+    def _items(self, data):
+        return [cbor2.loads(framing.unframe(line[1:])) for line in data.splitlines()]
 
 
 class Cable:

@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from swarmtrack.boards.retune import plan
 from swarmtrack.gateway import tracker
 from swarmtrack.gateway.core import Gateway
 from swarmtrack.gateway.service import Service
@@ -20,9 +19,10 @@ from swarmtrack.gateway.tracker import Ids
 from swarmtrack.site import load_layout, load_site
 from swarmtrack.site.outputs import Map
 from swarmtrack.tracking.rows import Row
+from swarmtrack.updating.retune import plan
 from swarmtrack_protocol import kinds
 from swarmtrack_protocol.link.health import encode_health
-from tests.host.gateway.rig import Bench, record, stored
+from tests.host.gateway.rig import Bench, ReleasedSink, record, stored
 from tests.host.gateway.timed import START_UTC_S, Timed, read_capture, texts, written
 
 YARD = Path(__file__).parents[2] / "releases" / "0.1.0" / "yard"
@@ -129,13 +129,13 @@ def test_a_plug_ins_ids_are_anonymous_unless_the_site_has_tags(recorded, out, tm
 
 def test_a_change_of_settings_keeps_the_ids(recorded, out, tmp_path, monkeypatch):
     monkeypatch.setattr(recovery, "REPLAYED_PERIODS", 20)
-    bench, site_file = Bench(recorded), str(recorded.site_file)
+    bench, site_file = ReleasedSink(Bench(recorded)), str(recorded.site_file)
     with Service(recorded.site, recorded.layout, out, partial(load_site, site_file)) as service:
         service.feed(bench.take(280), None)
         plan(site_file, [], ["tracking.accuracy_m=2"]).leave_in(out)
         service._offered_s = 0
         for _ in range(130):
-            bench.sink.on_serial(service.feed(bench.take(1), None))
+            bench.on_serial(service.feed(bench.take(1), None))
     assert texts(out, "settings")
     assert texts(out, "target found") == [f"target {number} found" for number in (1, 2, 3, 4)]
 

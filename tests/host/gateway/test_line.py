@@ -8,14 +8,14 @@ import pycddl
 import pytest
 
 from swarmtrack.gateway.core import Gateway
-from swarmtrack.gateway.line.items import checksum
+from swarmtrack.gateway.line.items import Frame, checksum
 from swarmtrack.gateway.storage import track_csv
 from swarmtrack.schemes import built_in_schemes
 from swarmtrack.site import load_layout, load_site
 from swarmtrack_protocol import kinds
 from swarmtrack_protocol.serial import frames, framing
 from tests.host.gateway import damage
-from tests.host.gateway.rig import Bench
+from tests.host.gateway.rig import Bench, ReleasedSink
 
 BOOT_TEXT = b"ets Jun  8 2016 00:22:57\r\n\r\nrst:0x1 (POWERON_RESET),boot:0x13\r\n"
 
@@ -56,14 +56,20 @@ def test_every_frame_follows_the_cddl(recorded):
     link = Link(recorded)
     written = []
     link.run(3, lambda data: written.append(data) or b"").run(20, lambda data: written.append(data) or data)
-    commands = link.sent + link.gateway.clock_frame(3.5) + link.gateway.set_frame({0: 1, 1: 2})
+    commands = link.sent + link.gateway.clock_frame(3.5)
+    commands += link.gateway.stream.update_frame(b"packet")
     commands += link.gateway.stream.command(frames.DESCRIBE, 0, 0)
     link.bench.sink.on_serial(commands)
-    lines = (b"".join(written) + link.bench.take() + commands).splitlines()
+    description = link.bench.take()
+    old = ReleasedSink(link.bench)
+    link.feed(old.take(1))
+    old_commands = link.gateway.set_frame({0: 1, 1: 2})
+    old.on_serial(old_commands)
+    lines = (b"".join(written) + old.take() + commands + old_commands + description).splitlines()
     items = [framing.unframe(line[1:]) for line in lines]
     for item in items:
         schema.validate_cbor(item)
-    assert {cbor2.loads(item)[1] for item in items} == set(range(11))
+    assert {cbor2.loads(item)[1] for item in items} == set(range(12))
 
 
 @pytest.mark.parametrize("latency_s", [1, 2.5])
@@ -86,12 +92,13 @@ def test_a_line_that_adds_carriage_returns_changes_nothing(recorded, undisturbed
 @pytest.mark.parametrize("cook", [lambda data: data, lambda data: data.replace(b"\r", b"\n")])
 def test_every_byte_value_reaches_the_sink_through_a_console(recorded, cook):
     link = Link(recorded)
+    arrived = []
+    link.bench.sink.updates.on_packet = arrived.append
     for value in range(256):
-        command = link.gateway.set_frame({0: value}, request=value << 8)
+        command = link.gateway.stream.update_frame(bytes([value] * 3))
         assert not set(command) & {3, 6}
         link.bench.sink.on_serial(cook(command))
-        assert link.feed(link.bench.take()).settings[1:3] == [value << 8, 1]
-        assert link.bench.sink.beacons.changes[-1:] in (bytes([value]), b"")
+    assert arrived == [bytes([value] * 3) for value in range(256)]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -182,10 +189,12 @@ def test_a_sink_of_another_version_or_site_is_reported_once_and_never_read(recor
 
 def test_the_sink_ignores_a_gateway_of_another_site(recorded):
     bench = Bench(recorded)
-    bench.take()
+    boot = Frame.stored(framing.unframe(bench.take(3).splitlines()[-1][1:])).boot
     other = Gateway(load_site(recorded.site_file, {"period_s": 2}), recorded.layout)
-    bench.sink.on_serial(other.set_frame({0: 12345}))
-    assert (bench.take(), bench.sink.publisher.version) == (b"", 0)
+    bench.sink.on_serial(other.stream.command(frames.RESEND, boot, 0))
+    assert bench.take() == b""
+    bench.sink.on_serial(Gateway(recorded.site, recorded.layout).stream.command(frames.RESEND, boot, 0))
+    assert bench.take()
 
 
 def test_damaged_frames_change_nothing(recorded):

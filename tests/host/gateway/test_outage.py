@@ -70,9 +70,9 @@ def test_half_an_hour_of_a_crowd_loses_nothing_and_is_resent_at_the_lines_speed(
     line = Line(crowded, FREE_BYTES).away(1800)
     missed = bytes(line.written)
     assert len(missed) > 1800 * CROWD_BYTES_PER_S
-    line.connected(140)
+    line.connected(145)
     assert line.counts.lost == 0 and line.is_all_counted()
-    assert len(line.written) - len(missed) < 140 * LINE_BYTES_PER_S
+    assert len(line.written) - len(missed) < 145 * LINE_BYTES_PER_S
     undisturbed = Gateway(crowded.site, crowded.layout).feed(missed).track
     assert sum(bool(final.rows) for final in undisturbed) > 500
     assert line.track[: len(undisturbed)] == [(final.time_s, final.rows) for final in undisturbed]

@@ -32,7 +32,8 @@ class Formats:
         self.own = WireFormat.of(site, layout)
         self._field_m = layout.field_m
         # By the version and the fingerprint that start each frame.
-        self.known = {(VERSION, self.own.fingerprint): self.own, (FIRST_VERSION, self.own.site_id): self.own}
+        self.known = {(FIRST_VERSION, self.own.site_id): self.own}
+        self._know(self.own)
         self.learnt: list[WireFormat] = []
 
     def learn(self, description: bytes) -> WireFormat:
@@ -51,9 +52,12 @@ class Formats:
             raise _another_site("its nodes span another field")
         if _tables(flashed) != _tables(own):
             raise _another_site("its sensor tables have other names or kinds")
-        self.known[VERSION, flashed.fingerprint] = flashed
+        self._know(flashed)
         self.learnt.append(flashed)
         return flashed
+
+    def _know(self, wire: WireFormat) -> None:
+        self.known |= {(version, wire.fingerprint): wire for version in range(FIRST_VERSION + 1, VERSION + 1)}
 
     def edits(self, flashed: WireFormat) -> list[str]:
         """What has changed in the site file since the sink was flashed."""

@@ -17,8 +17,9 @@ _FIELD_COUNTS = {
     frames.SETTINGS: 7,
     frames.RESUME: 5,
     frames.DESCRIPTION: 5,
+    frames.UPDATE: 5,
 }
-_ENDS_IN_BYTES = (REPORT, frames.DESCRIPTION)
+_ENDS_IN_BYTES = (REPORT, frames.DESCRIPTION, frames.UPDATE)
 _LEAST_FIELDS = min(_FIELD_COUNTS.values())
 _PRINTABLE = bytes(range(32, 127))
 _LEAST_TEXT_BYTES = 12  # a frame's own bytes are seldom printable for so long

@@ -5,14 +5,16 @@ lost; `held` has only frames after it; nothing in a format that is not known is 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import cbor2
 
+from swarmtrack_protocol.kinds import HEALTH
 from swarmtrack_protocol.serial import frames, framing
 from swarmtrack_protocol.serial.frames import MAX_COUNT, REPORT, TICK, VERSION
+from swarmtrack_protocol.update.packets import STANDING_BYTES
 
 from .boots import Boots
 from .formats import FIRST_VERSION, Formats, WrongSinkError
@@ -44,6 +46,9 @@ class Received:
     notices: list[Notice] = field(default_factory=list)
     hello: bool = False  # the sink asks for the time
     settings: list[int] | None = None  # its answer to a change: boot, request, accepted, version
+    packets: tuple[bytes, ...] = ()  # of an update
+    standings: tuple[bytes, ...] = ()  # in an update
+    awaited_site: int | None = None  # the one of `Stream.awaited_sites` that the sink now runs
     reply: bytes = b""  # to be written to the sink
 
 
@@ -63,6 +68,8 @@ class Stream:
     def __init__(self, formats: Formats) -> None:
         self.formats = formats
         self.version, self.site = VERSION, formats.own.fingerprint  # of the sink last read
+        self.heard_version: int | None = None  # of the last frame, even if that could not be read
+        self.awaited_sites: Collection[int] = ()  # fingerprints that an update may give the sink
         self.counts = Counts()
         self.mismatch: str | None = None  # why the sink now attached cannot be read
         self.boot: int | None = None
@@ -102,6 +109,14 @@ class Stream:
     def command(self, frame_type: int, *fields: int | bytes) -> bytes:
         return encode(self.version, frame_type, self.site, *fields)
 
+    def greeting(self) -> bytes:
+        """Has the sink speak, where its next tick may be far off."""
+        site = self.formats.own.fingerprint
+        return encode(FIRST_VERSION + 1, frames.DESCRIBE, site, 0, 0)
+
+    def update_frame(self, packet: bytes) -> bytes:
+        return encode(VERSION, frames.UPDATE, 0, 0, packet)
+
     def confirmation(self) -> bytes:
         """Lets the sink forget the frames released so far. Empty while they are few."""
         if self.boot is None or (self.expected - self.confirmed) & MAX_COUNT < CONFIRM_EVERY_FRAMES:
@@ -121,14 +136,22 @@ class Stream:
         if item is None or fields is None:
             self.counts.damaged += 1
             _note_console(text_after_cut(body), out)
-        elif not FIRST_VERSION <= fields[0] <= VERSION:
+            return
+        self.heard_version = fields[0]
+        if not FIRST_VERSION <= fields[0] <= VERSION:
             self._refuse(f"speaks serial format {fields[0]}, and this gateway format {VERSION}", out)
+        elif fields[1] == frames.UPDATE:
+            out.packets += (fields[4],)
+        elif fields[2] in self.awaited_sites:
+            out.awaited_site = fields[2]  # the sink keeps its frames meanwhile
         elif fields[1] == frames.DESCRIPTION:
             self._learn(fields[2], fields[4], out)
         elif (fields[0], fields[2]) not in self.formats.known:
             self._meet_stranger(fields[0], fields[2], out, utc_s)
+            if fields[1] == REPORT and is_standing(*fields[-2:]):  # an update needs no wire format
+                out.standings += (fields[-1],)
         else:
-            if fields[0] != self.version == VERSION:
+            if fields[0] == FIRST_VERSION != self.version:
                 out.notices.append(Notice("old sink", _UNCHECKED))
             self.version, self.site = fields[0], fields[2]
             self.mismatch = self._undescribed_since_s = None
@@ -160,10 +183,10 @@ class Stream:
         if site == self._refused_site:
             self.counts.foreign += 1
             return
-        if version == VERSION and utc_s is not None:
+        if version != FIRST_VERSION and utc_s is not None:
             if abs(utc_s - self._asked_to_describe_s) > ASK_AGAIN_S:
                 self._asked_to_describe_s = utc_s
-                out.reply += encode(VERSION, frames.DESCRIBE, site, 0, 0)
+                out.reply += encode(version, frames.DESCRIBE, site, 0, 0)
             if self._undescribed_since_s is None:
                 self._undescribed_since_s = utc_s
             if abs(utc_s - self._undescribed_since_s) <= PATIENCE_S + self.formats.own.period_s:
@@ -288,6 +311,10 @@ class Stream:
         if lost:
             self.counts.lost += lost
             out.notices.append(Notice("frames lost", f"frames lost between sink and gateway: {lost}"))
+
+
+def is_standing(kind: int, payload: bytes) -> bool:
+    return kind == HEALTH and len(payload) == STANDING_BYTES
 
 
 def _note_console(text: bytes, out: Received) -> None:

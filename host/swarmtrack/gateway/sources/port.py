@@ -140,11 +140,11 @@ class Port:
             self._line = None
 
     def serve(self, service: Service, stop: threading.Event) -> None:
-        """Pass bytes both ways until told to stop, through unplugging and resets."""
+        """Pass bytes both ways through unplugging and resets, until told to stop or to restart."""
         service.wait(*read_clocks())
-        if self._absence:
+        if self._absence and not self._line:
             service.note("disconnected", f"waiting for the sink: {self._absence}", "not connected")
-        while not stop.is_set():
+        while not (stop.is_set() or service.updates.must_restart):
             if self._line:
                 service.note("connected", f"reading {self.name}", "waiting for the sink")
                 reason = self._pump(self._line, service, stop)
@@ -173,7 +173,7 @@ class Port:
         """Returns why the line failed."""
         silent_after_s = max(SILENT_AFTER_S, SILENT_AFTER_PERIODS * service.site.period_s)
         opened_s = time.monotonic()
-        while not stop.is_set():
+        while not (stop.is_set() or service.updates.must_restart):
             try:
                 data = self._read(line)
             except OSError:

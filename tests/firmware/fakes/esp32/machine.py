@@ -1,6 +1,6 @@
 import world
 
-PWRON_RESET, HARD_RESET, WDT_RESET = 1, 2, 3
+PWRON_RESET, HARD_RESET, WDT_RESET, DEEPSLEEP_RESET = 1, 2, 3, 4
 WDT = world.Watchdog
 reset = world.reset
 

@@ -1,7 +1,7 @@
 import uselect
 import world
 
-PWRON_RESET, HARD_RESET, WDT_RESET = 0, 1, 2
+PWRON_RESET, HARD_RESET, WDT_RESET, DEEPSLEEP_RESET = 0, 1, 2, 3
 WDT = world.Watchdog
 reset = world.reset
 
