@@ -48,7 +48,7 @@ def _draw_open_site(figure: Figure, run: Run) -> None:
     part = excerpt(run)
     _draw_field(figure, figure.add_axes((0.05, 0.125, 0.46, 0.75)), run, part)
     _draw_error(figure.add_axes((0.565, 0.575, 0.415, 0.275)), run)
-    _draw_close_up(figure.add_axes((0.565, 0.125, 0.18, 0.32)), part, run.site.period_s)
+    _draw_close_up(figure.add_axes((0.565, 0.125, 0.18, 0.32)), part, run.site.period_s, run.world.tags)
     energy_axes = figure.add_axes((0.83, 0.125, 0.15, 0.32))
     if has_real_batteries(run.summary):
         draw_batteries(energy_axes, run, BUSY, TRACKS[0])
@@ -112,12 +112,14 @@ def _draw_field(figure: Figure, axes: Axes, run: Run, part: Excerpt) -> None:
 
     tracks = _tracks(track)
     stride = math.ceil(len(track) / MAX_ELLIPSES)
-    for name, colour, rows in tracks:
+    shown = [_apart(track[rows[::stride]]) for _, _, rows in tracks]
+    strength = _strength(np.vstack(shown)) if shown else 1
+    for (name, colour, rows), ellipses in zip(tracks, shown, strict=True):
         line_m = _broken(track[rows, 0], track[rows, 2:4], run.site.period_s)
         axes.plot(
             *line_m.T, color=colour, linewidth=2.2 if stride < 3 else 1.2, solid_capstyle="round", zorder=4
         )
-        _draw_ellipses(axes, track[rows[::stride]], colour)
+        _draw_ellipses(axes, ellipses, colour, strength)
         if 1 < len(tracks) <= MAX_NAMED_TRACKS:
             axes.annotate(
                 target_label(run, name),
@@ -159,23 +161,24 @@ def _draw_field(figure: Figure, axes: Axes, run: Run, part: Excerpt) -> None:
     figure.legend(handles=handles, loc="lower left", bbox_to_anchor=(0.04, 0.005), ncols=6, columnspacing=1.2)
 
 
-def _draw_close_up(axes: Axes, part: Excerpt, period_s: float) -> None:
+def _draw_close_up(axes: Axes, part: Excerpt, period_s: float, tags: NDArray[np.int64]) -> None:
     """A few periods from the middle of the longest track, where the ellipses are large enough to see."""
     track, truth = part.track, part.truth
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set_visible(bool(len(track)))
     if not len(track):
         return
-    _, colour, rows = max(_tracks(track), key=lambda each: len(each[2]))
+    name, colour, rows = max(_tracks(track), key=lambda each: len(each[2]))
     middle = track[rows[len(rows) // 2]]
     half_m = CLOSE_UP_DEVIATIONS * math.sqrt(max(middle[6] + middle[8], 1e-8))
     half_m = min(max(half_m, 1.3 * math.hypot(*middle[4:6]) * period_s), 3 * half_m)
     shown = track[rows[max(len(rows) // 2 - CLOSE_UP_PERIODS, 0) : len(rows) // 2 + CLOSE_UP_PERIODS]]
-    _draw_ellipses(axes, shown, colour)
+    _draw_ellipses(axes, shown, colour, _strength(shown))
     axes.plot(shown[:, 2], shown[:, 3], color=colour, linewidth=1.2, marker="o", markersize=3.5, zorder=4)
     if truth is not None:
         during = (shown[0, 0] <= truth.time_s) & (truth.time_s <= shown[-1, 0])
-        for target in np.unique(truth.target[during]):
+        targets = np.unique(truth.target[during])
+        for target in [name] if name in tags and name in targets else targets:
             path_m = truth.xy_m[during & (truth.target == target)]
             axes.plot(*path_m.T, color=INK, linewidth=0.8, marker="+", markersize=6, zorder=5)
     x_m, y_m = middle[2:4]
@@ -197,8 +200,14 @@ def _apart(rows: Floats) -> Floats:
     return rows[kept]
 
 
-def _draw_ellipses(axes: Axes, rows: Floats, colour: str) -> None:
-    rows = _apart(rows)
+def _strength(rows: Floats) -> float:
+    """Ellipses that pile up, as in a small room, are drawn fainter, or they would hide the track."""
+    apart_m = np.linalg.norm(rows[:, None, 2:4] - rows[:, 2:4], axis=2)
+    radius_m = np.sqrt(CHI2_95 * np.sqrt(np.maximum(rows[:, 6] * rows[:, 8] - rows[:, 7] ** 2, 0)))
+    return min(1.0, FULL_STRENGTH_DEPTH / float(np.median((apart_m <= radius_m).sum(axis=1))))
+
+
+def _draw_ellipses(axes: Axes, rows: Floats, colour: str, strength: float) -> None:
     sxx, sxy, syy = rows[:, 6:9].T
     spread_m2 = np.hypot((sxx - syy) / 2, sxy)
     width_m, height_m = (
@@ -208,10 +217,6 @@ def _draw_ellipses(axes: Axes, rows: Floats, colour: str) -> None:
     ellipses = EllipseCollection(
         width_m, height_m, angle_deg, units="xy", offsets=rows[:, 2:4], offset_transform=axes.transData
     )
-    # Ellipses that pile up, as in a small room, are drawn fainter, or they would hide the track.
-    apart_m = np.linalg.norm(rows[:, None, 2:4] - rows[:, 2:4], axis=2)
-    depth = np.median((apart_m <= height_m / 2).sum(axis=1))
-    strength = min(1, FULL_STRENGTH_DEPTH / depth)
     ellipses.set(
         facecolor=(colour, 0.12 * strength), edgecolor=(colour, 0.35 * strength), linewidth=0.5, zorder=3
     )

@@ -95,13 +95,10 @@ class Walkways:
         return np.where(is_free, np.hypot(*(self._xy_m - spot[:2]).T), np.inf)
 
     def _main_part(self) -> Floats:
-        """1 for each room of the largest set that doors join, else 0."""
-        building = self._building
-        groups = np.isfinite(
-            shortest_path(building.connected & np.append(building.is_drawn, True), directed=True)
-        )
-        members = groups[:-1, :-1] & building.is_drawn & building.is_drawn[:, None]
-        return np.asarray(members[(members @ shapely.area(building.shapes)).argmax()], float)
+        """1 for each room of the largest set that one can walk between, else 0."""
+        holds = (self._rooms == np.arange(len(self._cores))[:, None]).astype(float)
+        joined = (holds @ np.isfinite(self._lengths_m) @ holds.T > 0) | np.diag(self._building.is_drawn)
+        return np.asarray(joined[(joined @ shapely.area(self._building.shapes)).argmax()], float)
 
     def _beyond_outer_doors(self, distance_m: float) -> list[Spot]:
         found, main_part = [], self._main_part()

@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from .floor_plan import GRID_M, Way, place_inside, room_shapes, shared_wall, ways_between
+from .floor_plan import TOUCHING_M, Way, straight_pieces_m, touching, place_inside, room_shapes, shared_wall, ways_between
 from .rooms import OUTSIDE, Door, Fabric, Room
 
 Floats = NDArray[np.float64]
@@ -78,8 +78,8 @@ class Building:
         walls = []
         for first in np.flatnonzero(self.is_drawn).tolist():
             floor = int(self.room_floors[first])
-            touching = shapely.intersects(self.shapes[first], self.shapes) & (self.room_floors == floor)
-            for second in [OUTSIDE, *(room for room in np.flatnonzero(touching).tolist() if room > first)]:
+            later = (room for room in touching(self._rooms, self.shapes, first) if room > first)
+            for second in [OUTSIDE, *later]:
                 lines = shared_wall(self._rooms, self.shapes, first, second)
                 ways = [way for way in self.ways if way.opening and set(way.rooms) == {first, second}]
                 if not lines.is_empty:
@@ -233,6 +233,5 @@ def _against(xy_m: Floats, origin_m: NDArray[Any], along_m: NDArray[Any]) -> tup
 def _pieces_m(lines: shapely.Geometry, ways: list[Way]) -> Floats:
     for way in ways:
         assert way.opening is not None
-        lines -= way.opening.buffer(2 * GRID_M)
-    parts_m = [shapely.get_coordinates(part) for part in shapely.get_parts(lines.simplify(0))]
-    return np.concatenate([np.empty((0, 2, 2)), *(np.stack([p[:-1], p[1:]], axis=1) for p in parts_m)])
+        lines -= way.opening.buffer(2 * TOUCHING_M, cap_style="flat")
+    return straight_pieces_m(lines.simplify(0))

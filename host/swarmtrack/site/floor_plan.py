@@ -15,7 +15,8 @@ from shapely.ops import nearest_points
 
 from .rooms import OUTSIDE, OUTSIDE_NAME, Door, Room, find_room
 
-GRID_M = 1e-3  # corners are rounded to this, so that shared edges coincide
+HAIR_M = 1e-3  # what is thinner comes of rounding
+TOUCHING_M = 0.02  # edges so near each other are one wall
 THICKEST_WALL_M = 0.4  # rooms measured on the inside leave gaps; those up to this wide are one wall
 _GROWTH_STEP_M = 0.05  # rooms take turns to grow so far into such gaps
 _OVERLAP_M = 0.1  # an overlap thinner than this is a slip of the tape measure
@@ -44,11 +45,9 @@ def room_shapes(rooms: Sequence[Room]) -> list[Geometry]:
     for floor in {room.floor for room in rooms}:
         own = [index for index, room in enumerate(rooms) if room.floor == floor and room.corners_m]
         for first, second in combinations(own, 2):
-            if shapes[first].overlaps(shapes[second]) or shapes[first].contains(shapes[second]):
-                _refuse_overlap(rooms[first], rooms[second], shapes[first] & shapes[second])
-                shapes[second] -= shapes[first]
-            elif shapes[second].contains(shapes[first]):
-                _refuse_overlap(rooms[first], rooms[second], shapes[first])
+            if shapes[first].intersects(shapes[second]) and (overlap := shapes[first] & shapes[second]).area:
+                _refuse_overlap(rooms[first], rooms[second], overlap)
+                shapes[second] = _without_slivers(shapes[second] - shapes[first])
         for index, shape in zip(own, _close_gaps([shapes[index] for index in own]), strict=True):
             shapes[index] = shape
     return shapes
@@ -56,14 +55,26 @@ def room_shapes(rooms: Sequence[Room]) -> list[Geometry]:
 
 def shared_wall(rooms: Sequence[Room], shapes: Sequence[Geometry], first: int, second: int) -> Geometry:
     """The lines between two rooms of a floor. The second may be OUTSIDE."""
-    if second != OUTSIDE:
-        return _lines(shapes[first].boundary & shapes[second].boundary)
-    others = [
-        shape.boundary
-        for index, shape in enumerate(shapes)
-        if index != first and rooms[index].floor == rooms[first].floor and shape.intersects(shapes[first])
-    ]
-    return _lines(shapes[first].boundary - shapely.union_all(others)) if others else shapes[first].boundary
+    others = touching(rooms, shapes, first)
+    neighbours = [shapes[other] for other in others]
+    # With the neighbours' corners put into its edges, each piece has one room behind it.
+    edges = shapely.snap(shapes[first].boundary, shapely.multipoints(shapely.get_coordinates(neighbours)), TOUCHING_M)
+    pieces_m = straight_pieces_m(edges)
+    apart_m = shapely.distance(shapely.points(pieces_m.mean(axis=1))[:, None], np.array(neighbours, object))
+    nearest = np.column_stack([apart_m, np.full(len(pieces_m), TOUCHING_M)]).argmin(axis=1)
+    return _lines(shapely.MultiLineString(list(pieces_m[np.take([*others, OUTSIDE], nearest) == second])))
+
+
+def touching(rooms: Sequence[Room], shapes: Sequence[Geometry], room: int) -> list[int]:
+    """The other rooms of its floor that it touches."""
+    near = np.flatnonzero(shapely.dwithin(shapes[room], shapes, TOUCHING_M)).tolist()
+    return [other for other in near if other != room and rooms[other].floor == rooms[room].floor]
+
+
+def straight_pieces_m(lines: Geometry) -> NDArray[np.float64]:
+    """As (piece, end, axis)."""
+    parts_m = [shapely.get_coordinates(part) for part in shapely.get_parts(lines)]
+    return np.concatenate([np.empty((0, 2, 2)), *(np.stack([each[:-1], each[1:]], axis=1) for each in parts_m)])
 
 
 def ways_between(rooms: Sequence[Room], shapes: Sequence[Geometry], doors: Sequence[Door]) -> list[Way]:
@@ -94,11 +105,11 @@ def _polygon(room: Room) -> Geometry:
         raise ValueError(f"the corners of {room.name!r} enclose no room; give them in metres")
     if not polygon.is_valid:
         raise ValueError(f"the edges of {room.name!r} cross; list its corners in order, going round the room")
-    return shapely.set_precision(polygon, GRID_M)
+    return polygon
 
 
 def _refuse_overlap(first: Room, second: Room, overlap: Geometry) -> None:
-    if not overlap.buffer(-_OVERLAP_M / 2 - GRID_M).is_empty:
+    if not overlap.buffer(-_OVERLAP_M / 2 - HAIR_M).is_empty:
         place = overlap.representative_point()
         raise ValueError(
             f"{first.name!r} and {second.name!r} overlap around ({place.x:.4g}, {place.y:.4g}); "
@@ -106,19 +117,21 @@ def _refuse_overlap(first: Room, second: Room, overlap: Geometry) -> None:
         )
 
 
-def _close_gaps(shapes: list[Geometry]) -> list[Geometry]:
-    if len(shapes) < 2:
-        return shapes
-    covered, reach_m = shapely.union_all(shapes), THICKEST_WALL_M / 2 + GRID_M
-    gaps = covered.buffer(reach_m, join_style="mitre").buffer(-reach_m, join_style="mitre")
-    gaps = _areas(shapely.difference(gaps, covered, grid_size=GRID_M))
-    for _ in range(round(THICKEST_WALL_M / _GROWTH_STEP_M)):
-        for index in np.flatnonzero(shapely.intersects(shapes, gaps)):
-            wider = shapes[index].buffer(_GROWTH_STEP_M, join_style="mitre")
-            gained = _areas(shapely.intersection(wider, gaps, grid_size=GRID_M))
-            shapes[index] = shapely.union(shapes[index], gained, grid_size=GRID_M)
-            gaps = _areas(shapely.difference(gaps, gained, grid_size=GRID_M))
-    return [shape.simplify(0) for shape in shapes]
+def _close_gaps(drawn: list[Geometry]) -> NDArray[np.object_]:
+    shapes, reach_m = np.array(drawn, object), THICKEST_WALL_M / 2 + HAIR_M
+    widened = shapely.union_all(shapely.buffer(shapes, reach_m, join_style="mitre"))
+    outline = widened.buffer(-reach_m, join_style="mitre")
+    for _ in range(round(THICKEST_WALL_M / _GROWTH_STEP_M) if len(shapes) > 1 else 0):
+        gaps = _without_slivers(outline - shapely.union_all(shapes))
+        for index in np.flatnonzero(shapely.dwithin(shapes, gaps, TOUCHING_M)):
+            wider = shapes[index].buffer(_GROWTH_STEP_M, join_style="mitre") & outline
+            others = np.delete(shapes, index)
+            shapes[index] = _without_slivers(wider - shapely.union_all(others[shapely.intersects(wider, others)]))
+    return shapes
+
+
+def _without_slivers(shape: Geometry) -> Geometry:
+    return shape.buffer(-HAIR_M, join_style="mitre").buffer(HAIR_M, join_style="mitre").simplify(HAIR_M)
 
 
 def _areas(geometry: Geometry) -> Geometry:
@@ -136,7 +149,7 @@ def _neighbours(rooms: Sequence[Room], shapes: Sequence[Geometry]) -> Iterator[t
         floors_apart = abs(floors.index(rooms[first].floor) - floors.index(rooms[second].floor))
         if shapes[first].is_empty or shapes[second].is_empty:
             adjoin = floors_apart <= 1
-        elif floors_apart > 1 or not shapes[first].intersects(shapes[second]):
+        elif floors_apart > 1 or not shapes[first].dwithin(shapes[second], TOUCHING_M):
             adjoin = False
         elif floors_apart:
             adjoin = (shapes[first] & shapes[second]).area >= _NARROWEST_WAY_M**2
@@ -178,7 +191,7 @@ def _way(
 
 def _thresholds_m(stretch: Geometry, first: Geometry) -> NDArray[np.float64]:
     """The places before and behind the middle of the longest straight piece of a stretch of wall."""
-    corners_m = shapely.get_coordinates(stretch.simplify(2 * GRID_M))
+    corners_m = shapely.get_coordinates(stretch.simplify(TOUCHING_M))
     pieces_m = np.diff(corners_m, axis=0)
     longest = np.hypot(*pieces_m.T).argmax()
     across = pieces_m[longest, ::-1] * (1, -1) / np.hypot(*pieces_m[longest])
