@@ -110,12 +110,17 @@ def test_rooms_measured_on_the_inside_share_one_wall(gap_m):
     assert house.passable(starts, 0, ends, 0).tolist() == [True, False, False]
 
 
-@pytest.mark.parametrize(("angle", "gap_m"), [(0.18, 0), (0.19, 0), (0.4, 0), (1.88, 0), (0.4, 0.06), (2.5, 0.15)])
+@pytest.mark.parametrize(
+    ("angle", "gap_m"), [(0.18, 0), (0.19, 0), (0.4, 0), (1.88, 0), (0.4, 0.06), (2.5, 0.15)]
+)
 def test_a_slanting_house_with_rounded_corners_has_the_same_walls(angle, gap_m):
     home = load_site("home")
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     inward_m = gap_m * np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]])
-    rooms = [dict(room) | {"corners_m": ((room.corners_m + inward_m) @ turn).round(2).tolist()} for room in home.rooms]
+    rooms = [
+        dict(room) | {"corners_m": ((room.corners_m + inward_m) @ turn).round(2).tolist()}
+        for room in home.rooms
+    ]
     doors = [dict(door) | {"at_m": (door.at_m @ turn).tolist()} for door in home.doors]
     starts, ends = np.random.default_rng(0).uniform(0.3, 7.7, (2, 400, 2))
     wanted = load_layout(home).building.walls_between(starts, 0, ends, 0)

@@ -224,7 +224,8 @@ def _draw_ellipses(axes: Axes, rows: Floats, colour: str, strength: float) -> No
 
 
 def _draw_error(axes: Axes, run: Run) -> None:
-    (track, error_m, stride), score, period_s = thinned(run), run.score, run.site.period_s
+    (track, error_m, stride), period_s = thinned(run), run.site.period_s
+    score = run.score if run.score and run.score.coverages else None  # a truth may give only rooms
     axes.set_title("Position error (m)" if score else "Reported uncertainty (m)")
     unit_s, unit = time_unit(run.duration_s)
     axes.set(

@@ -14,7 +14,16 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from .floor_plan import TOUCHING_M, Way, straight_pieces_m, touching, place_inside, room_shapes, shared_wall, ways_between
+from .floor_plan import (
+    TOUCHING_M,
+    Way,
+    place_inside,
+    room_shapes,
+    shared_wall,
+    straight_pieces_m,
+    touching,
+    ways_between,
+)
 from .rooms import OUTSIDE, Door, Fabric, Room
 
 Floats = NDArray[np.float64]

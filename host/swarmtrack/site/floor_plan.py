@@ -58,7 +58,9 @@ def shared_wall(rooms: Sequence[Room], shapes: Sequence[Geometry], first: int, s
     others = touching(rooms, shapes, first)
     neighbours = [shapes[other] for other in others]
     # With the neighbours' corners put into its edges, each piece has one room behind it.
-    edges = shapely.snap(shapes[first].boundary, shapely.multipoints(shapely.get_coordinates(neighbours)), TOUCHING_M)
+    edges = shapely.snap(
+        shapes[first].boundary, shapely.multipoints(shapely.get_coordinates(neighbours)), TOUCHING_M
+    )
     pieces_m = straight_pieces_m(edges)
     apart_m = shapely.distance(shapely.points(pieces_m.mean(axis=1))[:, None], np.array(neighbours, object))
     nearest = np.column_stack([apart_m, np.full(len(pieces_m), TOUCHING_M)]).argmin(axis=1)
@@ -74,7 +76,9 @@ def touching(rooms: Sequence[Room], shapes: Sequence[Geometry], room: int) -> li
 def straight_pieces_m(lines: Geometry) -> NDArray[np.float64]:
     """As (piece, end, axis)."""
     parts_m = [shapely.get_coordinates(part) for part in shapely.get_parts(lines)]
-    return np.concatenate([np.empty((0, 2, 2)), *(np.stack([each[:-1], each[1:]], axis=1) for each in parts_m)])
+    return np.concatenate(
+        [np.empty((0, 2, 2)), *(np.stack([each[:-1], each[1:]], axis=1) for each in parts_m)]
+    )
 
 
 def ways_between(rooms: Sequence[Room], shapes: Sequence[Geometry], doors: Sequence[Door]) -> list[Way]:
@@ -126,7 +130,9 @@ def _close_gaps(drawn: list[Geometry]) -> NDArray[np.object_]:
         for index in np.flatnonzero(shapely.dwithin(shapes, gaps, TOUCHING_M)):
             wider = shapes[index].buffer(_GROWTH_STEP_M, join_style="mitre") & outline
             others = np.delete(shapes, index)
-            shapes[index] = _without_slivers(wider - shapely.union_all(others[shapely.intersects(wider, others)]))
+            shapes[index] = _without_slivers(
+                wider - shapely.union_all(others[shapely.intersects(wider, others)])
+            )
     return shapes
 
 
