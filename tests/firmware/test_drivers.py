@@ -254,6 +254,17 @@ def test_beacons_are_averaged_over_a_scan_window(drive):
     assert readings == [(960, 5, -61, 0), (960, 6, -75, 0), (1960, 5, -61, 0), (1960, 6, -80, 0)]
 
 
+@pytest.mark.parametrize("interval_ms", [1000, 1005, 1030])
+def test_a_beacon_that_advertises_once_a_period_is_heard_outside_the_window(drive, interval_ms):
+    polls_ms = {time_ms // 20 * 20 for time_ms in range(100, 40_000, interval_ms)}
+    polls = [
+        (time_ms % 1000, [("c30000123456", -60, "")] * (time_ms in polls_ms))
+        for time_ms in range(0, 40_000, 20)
+    ]
+    [(_, readings)] = drive({"name": "beacon", "addresses": {"5": "C3:00:00:12:34:56"}}, polls, **RSSI)
+    assert len(readings) >= (40 - 10) // 3 + 1
+
+
 def test_azimuth_against_atan2():
     for right, ahead in np.random.default_rng(3).integers(-32767, 32768, (3000, 2)).tolist():
         error_deg = angle_deg(azimuth(right, ahead)) - math.degrees(math.atan2(-right, ahead))

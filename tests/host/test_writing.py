@@ -36,7 +36,7 @@ WRITERS = {
     "tune": ("site.toml --error-m 1 --out out", "tune.csv", "studies.tune.tune"),
 }
 # `init` writes only where nothing is, `flash` writes to a board, and the others keep a gateway's folder.
-REPLACE_NOTHING = {"init", "flash", "gateway", "set", "update"}
+REPLACE_NOTHING = {"init", "flash", "gateway", "set", "update", "beacons", "phone"}
 
 
 def run(name, arguments):

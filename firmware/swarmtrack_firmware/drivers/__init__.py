@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Driver:
     poll_ms = 20
     chatty = True  # a working part gives frames with no target near
+    node = None  # type: Any  # set once it is built, for a driver that has reports of its own
 
     def __init__(self, bus: "Any", config: "dict[str, Any]", push: "Push") -> None:
         self.bus = bus

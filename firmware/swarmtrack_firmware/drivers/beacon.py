@@ -1,6 +1,7 @@
 """Signal strength of Bluetooth beacons, known by a fixed address or as iBeacons.
 
-Wi-Fi and Bluetooth share one radio, so the scan runs only within the window.
+Wi-Fi and Bluetooth share one radio, so the scan runs only within the window. A beacon that advertises about
+once a period can stay outside that for minutes, so some scans are long, and take their whole period.
 """
 
 from binascii import hexlify
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 _IRQ_SCAN_RESULT = const(5)
 _SCAN_US = const(30000)  # as both interval and window: without a pause
 _NOT_MEASURED = const(127)  # as a strength in dBm
+_SEEKING_PERIODS = const(3)  # between long scans while a tag is missed; trackers coast for longer
+_SEEKING_SCANS = const(3)  # after which it is taken to have left
+_IDLE_PERIODS = const(10)  # between long scans otherwise, for a tag that comes
 _IBEACON = b"\x1a\xff\x4c\x00\x02\x15"  # length, manufacturer's data, Apple, type, length
 
 
@@ -29,6 +33,8 @@ def ibeacon_name(advertisement: bytes) -> "bytes | None":
 
 class Device(WindowDriver):
     chatty = False
+    # Tags in the last scan, periods since a long one, and long ones still owed to a missed tag.
+    _heard = _short_scans = _seeking_scans = 0
 
     def __init__(self, bus: "Any", config: "dict[str, Any]", push: "Push") -> None:
         super().__init__(bus, config, push)
@@ -37,15 +43,15 @@ class Device(WindowDriver):
         # Each of these four has an entry for each name, in that order.
         self.names = (" %s " % " ".join(names)).lower().encode()  # hexadecimal, between spaces
         self.tags = [tag_of_name[name] for name in names]
-        self.packets = [0] * len(names)
-        self.total_dbm = [0] * len(names)
+        self.packets = [0] * len(self.tags)
+        self.total_dbm = [0] * len(self.tags)
         bus.irq(self._on_event)
 
     def measure(self, first: bool) -> None:
         if first:
             for index in range(len(self.tags)):
                 self.packets[index] = self.total_dbm[index] = 0
-            window_ms = self.config["closes_ms"] - self.config["opens_ms"]
+            window_ms = self.config["closes_ms"] - (0 if self.is_long else self.config["opens_ms"])
             try:
                 self.bus.gap_scan(window_ms, _SCAN_US, _SCAN_US)
             except OSError:
@@ -56,18 +62,39 @@ class Device(WindowDriver):
         for tag, packets, total_dbm in zip(self.tags, self.packets, self.total_dbm):
             if packets:
                 self.push(tag, 16 * total_dbm // packets + 4096, 0)
+        self._plan_scan(len(self.packets) - self.packets.count(0))
+
+    def _plan_scan(self, heard: int) -> None:
+        if self.is_long:
+            self._short_scans = 0
+            self._seeking_scans = max(0, self._seeking_scans - 1)
+        else:
+            self._short_scans = min(self._short_scans + 1, _IDLE_PERIODS)
+            if heard < self._heard:
+                self._seeking_scans = _SEEKING_SCANS
+        self._heard = heard
+        every_periods = _SEEKING_PERIODS if self._seeking_scans else _IDLE_PERIODS
+        self.is_long = self.config["has_long_scans"] and self._short_scans + 1 >= every_periods
 
     def close(self) -> None:
         self.bus.active(False)
 
     def _on_event(self, event: int, data: "Any") -> None:
         if event == _IRQ_SCAN_RESULT:
-            _, address, _, dbm, advertisement = data
+            address_type, address, _, dbm, advertisement = data
             self.count_frame()
-            for name in (address, ibeacon_name(bytes(advertisement))):
-                at = self.names.find(b" " + hexlify(name) + b" ") if name else -1
-                if at >= 0 and dbm < _NOT_MEASURED:
-                    index = self.names.count(b" ", 0, at)
-                    self.packets[index] += 1
-                    self.total_dbm[index] += dbm
-                    return
+            if dbm < _NOT_MEASURED:
+                self.hear(address_type, bytes(address), ibeacon_name(bytes(advertisement)), dbm)
+
+    def hear(self, address_type: int, address: bytes, ibeacon: "bytes | None", dbm: int) -> "bytes | None":
+        """Gives the name by which it is a tag, if it is one."""
+        for name in (address, ibeacon):
+            at = self.names.find(b" " + hexlify(name) + b" ") if name else -1
+            if at >= 0:
+                self.count_packet(self.names.count(b" ", 0, at), dbm)
+                return name
+        return None
+
+    def count_packet(self, index: int, dbm: int) -> None:
+        self.packets[index] += 1
+        self.total_dbm[index] += dbm

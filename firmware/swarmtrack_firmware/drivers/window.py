@@ -5,10 +5,13 @@ from . import Driver
 
 class WindowDriver(Driver):
     measuring = False
+    is_long = False  # this window opens with its period
 
     def poll(self, now_ms: int) -> None:
         config = self.config
-        inside = config["opens_ms"] <= now_ms % config["period_ms"] < config["closes_ms"]
+        inside = (
+            (0 if self.is_long else config["opens_ms"]) <= now_ms % config["period_ms"] < config["closes_ms"]
+        )
         if inside:
             self.measure(not self.measuring)
         elif self.measuring:

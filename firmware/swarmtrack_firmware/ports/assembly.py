@@ -23,6 +23,8 @@ def assemble(folder: str = "", version: int = 0, is_on_trial: bool = False) -> "
     # Wi-Fi, Bluetooth and I2S take their memory from what the heap grows into, so they come first.
     radio = part(config["radio"], config["radio_settings"])
     driver = config["driver_settings"]
+    if driver:
+        driver["folder"] = folder
     bus = driver and load(driver["bus"], "connect")(driver)
     config["board_settings"]["folder"] = folder
     if folder:
@@ -33,6 +35,7 @@ def assemble(folder: str = "", version: int = 0, is_on_trial: bool = False) -> "
         part(config["console"], board)
     if driver:
         board.driver = load(driver["module"], "Device")(bus, driver, board.node.on_reading)
+        board.driver.node = board.node
     unload_spent_modules(config["settings"]["scheme"], config["settings"]["sensors"])
     return board
 

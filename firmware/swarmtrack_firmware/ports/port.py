@@ -22,6 +22,7 @@ _SILENCE_MS = const(60000)
 _MAX_DELAY_MS = const(0x1FFFFFF0)  # `ticks_add` takes no more
 _MAX_QUEUED = const(8)
 _MAX_PACKETS_BEFORE_TIMER = const(32)  # more than any receive buffer holds, yet a flood starves no timer
+_KEY_BYTES = const(16)  # the radio's; phones' keys may follow it
 _LONGEST_WAIT_MS = const(1000)  # so that the watchdog is fed
 _SENDING_WAIT_MS = const(2)  # between looks at a radio that has something to send
 
@@ -30,7 +31,7 @@ class Port:
     def __init__(self, radio: "Any", config: "dict[str, Any]", aes: "Any", noise: "Any") -> None:
         """`noise(32)` gives at least four random bytes."""
         with open(config["folder"] + "site.key", "rb") as file:
-            self._ccm = Ccm(aes, file.read())
+            self._ccm = Ccm(aes, file.read(_KEY_BYTES))
         self.seal = self._ccm.seal
         self.noise = noise
         self.radio = radio

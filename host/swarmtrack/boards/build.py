@@ -1,5 +1,6 @@
 """Writes every board's files into a folder of its own."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..errors import InputError
@@ -27,11 +28,12 @@ def write_build(
     out: Path,
     owner: Owner,
     last_update: int = 0,
+    identity_keys: Mapping[int, bytes] = {},
 ) -> dict[int, dict[str, bytes]]:
     """Only the owner can enter a node's folder. Gives each node's version."""
     check_folder(out)
     update_keys = owner.key_files([*configs], last_update)
-    builds = {node: node_files(config, key, interpreter) for node, config in configs.items()}
+    builds = {node: node_files(config, key, interpreter, identity_keys) for node, config in configs.items()}
     with _output(out).replacing() as staging:
         (staging / ".gitignore").write_bytes(_IGNORE_ALL.encode())
         for node, files in builds.items():

@@ -4,7 +4,7 @@ import functools
 import json
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from swarmtrack_protocol.update.parcel import KEYS
@@ -105,11 +105,14 @@ def config_modules(config: Config) -> list[str]:
     ]
 
 
-def node_files(config: Config, key: bytes, interpreter: Interpreter) -> dict[str, bytes]:
+def node_files(
+    config: Config, key: bytes, interpreter: Interpreter, identity_keys: Mapping[int, bytes] = {}
+) -> dict[str, bytes]:
     """A board's version, by path: what an update can change."""
     # A line for each key, since an update sends the lines that differ.
     settings = re.sub(r',(?="\w+":)', ",\n", json.dumps(config, separators=(",", ":")))
     modules = _compiled(tuple(config_modules(config)), interpreter)
+    key += b"".join(identity_keys[tag] for tag in (config["driver_settings"] or {}).get("private_tags", ()))
     return modules | {"node.json": settings.encode(), "site.key": key}
 
 

@@ -23,6 +23,7 @@ def command(
     http: Annotated[
         str, typer.Option(metavar="PORT", help="With --live: where the page is served.")
     ] = "8000",
+    mqtt: Annotated[bool, typer.Option("--mqtt", help="With --live: publish to the site's broker.")] = False,
     update: Annotated[
         str | None, typer.Option(metavar="SITE", help="Rehearse an update by radio to this site file.")
     ] = None,
@@ -41,6 +42,8 @@ def command(
     if (at or whole) and not update:
         raise InputError("--at and --whole need --update")
     site = load_site(scenario, overrides or (), scheme)
+    if mqtt and not (live and site.mqtt):
+        raise InputError("--mqtt needs --live, and a broker: add [mqtt], or --set mqtt.host=NAME")
     outputs.check_folder(out, site, site_path(scenario))
     # Once there is a run to keep, neither Ctrl-C nor SIGTERM comes between it and its files.
     with ExitStack() as keeping:
@@ -50,7 +53,7 @@ def command(
 
             emulation = SteeredEmulation(site, seed)
             stop = keeping.enter_context(until_stopped())
-            serve_emulation(site, emulation.layout, emulation, stop, speed=speed, http=http)
+            serve_emulation(site, emulation.layout, emulation, stop, speed=speed, http=http, mqtt=mqtt)
             run = emulation.stop()
         elif update:
             from ..updating.rehearsal import Rehearsal

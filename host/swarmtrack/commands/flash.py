@@ -37,6 +37,7 @@ def command(
     )
     from ..errors import InputError
     from ..gateway.sources.port import find_sink
+    from ..provision.identity_keys import read_identity_keys
     from ..radios.profile import radio_profile
     from ..updating.ledger import Ledger
 
@@ -47,6 +48,7 @@ def command(
     site, layout = load_for_boards(site_file)
     if board:
         node_configs(site, layout, board.value, node)  # refuses a wrong site before the chip is touched
+    identity_keys = read_identity_keys(site)
     key, owner = load_keys(site, new_key)
     update_key = owner.key_files([node], Ledger.read(site.hardware.key_file).number)[node]
     port = port or find_sink()
@@ -64,7 +66,7 @@ def command(
         radio = radio_profile(on_real_radio(site, kind))
         radio.check_before_flashing()
         config = node_configs(site, layout, kind, node)[node]
-        files = with_lasting_files(node_files(config, key, device.interpreter), update_key)
+        files = with_lasting_files(node_files(config, key, device.interpreter, identity_keys), update_key)
         library = radio.on_board(kind).library
         missing = (
             library.mip_packages if library and not device.can_import(library.module, library.name) else ()
@@ -83,7 +85,7 @@ def command(
             times = measure_times(device, site, kind, flash.self_test(device, typer.echo))
             if settle_times(times, site_file, site, kind, typer.echo):
                 config = node_configs(*load_for_boards(site_file), kind, node)[node]
-                files |= node_files(config, key, device.interpreter)
+                files |= node_files(config, key, device.interpreter, identity_keys)
                 flash.copy_files(device, files, typer.echo, lambda: None)
                 with Ledger.editing(site.hardware.key_file) as ledger:
                     ledger.note_flashed(node, kind, device.interpreter, files)

@@ -3,7 +3,11 @@
 import math
 from typing import Any
 
+from swarmtrack_protocol.kinds import MAX_PAYLOAD_BYTES
+
 from ..errors import InputError
+from ..radios.profile import radio_profile
+from ..schemes import find_scheme
 from ..sensors.driver_table import Driver, Pin
 from ..sensors.drivers import ESP32_ONLY_BUSES, PARTS
 from ..sensors.sensor import Sensor
@@ -16,6 +20,10 @@ from .node_settings import node_settings
 POLL_MS = 20
 LEAST_WINDOW_MS = 3 * POLL_MS
 FACTOR_BITS = 14
+SLOWEST_ADVERT_MS = 2600  # of phones and of beacons as they are sold; a window this long misses none
+SURVEY_S = 20
+SURVEY_AIR_SHARE = 0.01  # of the channel, for all nodes' surveys together
+MAX_SURVEYING_TAGS = 16  # a node that tracks more by itself has no heap to spare
 _FOR_THE_GATEWAY = ("description", "site_id")  # settings that only a sink has a use for
 
 _SMALL_CHIP_PINS: dict[str, Pin] = {"rx": 4, "tx": 5, "sck": 4, "ws": 5, "sd": 6, "adc": 4}
@@ -70,6 +78,8 @@ def driver_settings(site: Site, layout: Layout, index: int, board: str) -> dict[
         config |= _serial(sensor, driver, scale)
     if "window_share" in part.keys:
         config |= _window(site, driver, table)
+    if part.takes_ibeacons:
+        config |= _beacon(site, layout, driver, config["closes_ms"] - config["opens_ms"])
     if part.energy_per_square:
         config |= _microphone(sensor, scale, part.energy_per_square[port], float(layout.bias[index]))
     return config
@@ -121,6 +131,32 @@ def _window(site: Site, driver: Driver, table: str) -> dict[str, int]:
             f"{table}: {driver.name} needs a window of {LEAST_WINDOW_MS} ms; raise period_s or window_share"
         )
     return {"period_ms": site.period_ms, "opens_ms": opens_ms, "closes_ms": closes_ms}
+
+
+def surveys_beacons(site: Site, driver: Driver | None) -> bool:
+    if driver is None or not driver.part.takes_ibeacons:
+        return False
+    has_heap = find_scheme(site).streams or len(driver.addresses) <= MAX_SURVEYING_TAGS
+    return has_heap or bool(driver.private_tags)
+
+
+def survey_interval_s(site: Site, layout: Layout) -> float:
+    """Between a node's reports of the beacons that it hears."""
+    round_s = radio_profile(site).airtime_s(MAX_PAYLOAD_BYTES) * (len(layout.ids) - 1)
+    return site.period_s * math.ceil(max(SURVEY_S, round_s / SURVEY_AIR_SHARE) / site.period_s)
+
+
+def _beacon(site: Site, layout: Layout, driver: Driver, window_ms: int) -> dict[str, Any]:
+    config: dict[str, Any] = {"has_long_scans": window_ms < SLOWEST_ADVERT_MS}
+    if surveys_beacons(site, driver):
+        config |= {
+            "module": "swarmtrack_firmware.drivers.surveying_beacon",
+            "private_tags": driver.private_tags,
+            "survey_periods": round(survey_interval_s(site, layout) / site.period_s),
+        }
+    if driver.private_tags:
+        config["bus"] = "swarmtrack_firmware.drivers.buses.bluetooth_with_keys_esp32"
+    return config
 
 
 def _microphone(

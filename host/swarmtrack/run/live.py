@@ -100,13 +100,23 @@ class LiveRun:
 
 
 def serve_emulation(
-    site: Site, layout: Layout, emulation: SteeredEmulation, stop: threading.Event, speed: float, http: str
+    site: Site,
+    layout: Layout,
+    emulation: SteeredEmulation,
+    stop: threading.Event,
+    speed: float,
+    http: str,
+    mqtt: bool = False,
 ) -> None:
     """Returns once `stop` is set."""
     address = Address.parse(http, os.environ.get(TOKEN_VARIABLE))
     with ExitStack() as running:
         folder = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="swarmtrack-")))
         run = LiveRun(emulation, running.enter_context(Service(site, layout, folder)))
+        if mqtt:
+            from ..gateway.outputs.mqtt import Publisher
+
+            run.service.attach(running.enter_context(Publisher(site, layout)))
         server = running.enter_context(run.served(address))
         print(f"The live page is at {server.url}\nCtrl-C ends the run and writes its files.", flush=True)
         stepped_s = None

@@ -1,5 +1,6 @@
 """The table `[sensor.driver]`: which part gives a node its readings, and how it is wired."""
 
+import base64
 import re
 from typing import Annotated, Self
 
@@ -12,8 +13,19 @@ from .drivers import PARTS, Part
 
 MAX_TAG_BOARD_ID = 16_382  # a tag board sends under a node's id
 MAX_ADDRESSES = 32
+MAX_IDENTITY_KEYS = 12  # a node tries each on every new address
+BY_KEY = "irk"  # as an address: the tag is known by its identity resolving key, which is kept elsewhere
 
 Pin = StrictInt | str
+
+
+def parse_identity_key(text: str) -> bytes | None:
+    """In hexadecimal or base64, as ESPresense, Home Assistant, BlueZ or a Mac's keychain show one."""
+    text = re.sub(r"(?i)^irk:|^<data>|</data>$", "", text.strip().strip("\"'")).strip()
+    if re.fullmatch(r"[A-Za-z0-9+/]{22}(==)?", text):
+        return base64.b64decode(text.rstrip("=") + "==")[::-1]  # Apple stores the last byte first
+    digits = re.sub(r"(?i)0x|[-:,\s]", "", text)
+    return bytes.fromhex(digits) if re.fullmatch("[0-9A-Fa-f]{32}", digits) else None
 
 
 class Driver(Section):
@@ -46,7 +58,9 @@ class Driver(Section):
             raise ValueError("list each tag board's id once, as in tags = [101]")
         if part.needs_addresses and not self.addresses:
             raise ValueError(f'name the tags to follow, as in addresses = {{ 1 = "{part.example_address}" }}')
-        if len(self.tag_of_address) < len(self.addresses):
+        if len(self.private_tags) > MAX_IDENTITY_KEYS:
+            raise ValueError(f"addresses: at most {MAX_IDENTITY_KEYS} tags can be known by key")
+        if len(self.tag_of_address) + len(self.private_tags) < len(self.addresses):
             raise ValueError("addresses: two tags have the same address")
         return self
 
@@ -57,7 +71,14 @@ class Driver(Section):
     @property
     def tag_of_address(self) -> dict[str, int]:
         """By the address in capital hexadecimal digits; an iBeacon's is its UUID, major and minor."""
-        return {self._digits(address): tag for tag, address in self.addresses.items()}
+        private = self.private_tags
+        return {self._digits(address): tag for tag, address in self.addresses.items() if tag not in private}
+
+    @property
+    def private_tags(self) -> list[int]:
+        """Those known by an identity resolving key."""
+        by_key = [tag for tag, address in self.addresses.items() if address.strip().lower() == BY_KEY]
+        return sorted(by_key) if self.part.takes_ibeacons else []
 
     @property
     def takes_any_tag(self) -> bool:
@@ -73,6 +94,11 @@ class Driver(Section):
         text = re.sub(r"^0X|[-:\s]", "", address.strip().upper())
         if re.fullmatch("[0-9A-F]+", text) and len(text) == len(example.replace(":", "")):
             return text
+        if parse_identity_key(address) or address.strip().lower().startswith(f"{BY_KEY}:"):
+            raise ValueError(
+                f'addresses: one looks like a secret key, which must not be here. Write "{BY_KEY}", '
+                "and give the key to `swarmtrack phone`. An iBeacon is UUID/major/minor"
+            )
         if not self.part.takes_ibeacons:
             raise ValueError(f"addresses: {address!r} is not an address like {example}")
         ibeacon = re.fullmatch(r"([0-9A-F]{32})/(\d+)/(\d+)", text)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from ..inputs.section import Section
+from .rooms import Floor
 
 Latitude = Annotated[float, Field(ge=-89, le=89)]
 Longitude = Annotated[float, Field(ge=-180, le=180)]
@@ -23,7 +24,8 @@ class Zone(Section):
     corners_m: list[tuple[float, float]] | None = Field(None, min_length=3, max_length=1000)
     centre_m: tuple[float, float] | None = None
     radius_m: PositiveFloat | None = None
-    margin_m: NonNegativeFloat = 0.25  # how far outside a target must be to have left
+    floor: Floor | None = None  # every floor where unset
+    margin_m: NonNegativeFloat = 0.25  # how far beyond its edge a target must be to have crossed it
     dwell_s: NonNegativeFloat = 2  # how long a change must last to count
 
     @model_validator(mode="after")

@@ -19,6 +19,7 @@ from ..gateway.core import Gateway, Update
 from ..gateway.rollout import ADVERT_S, Rollout
 from ..gateway.updates import exchange
 from ..provision.driver_settings import tag_settings
+from ..provision.identity_keys import private_tags
 from ..provision.node_settings import node_settings
 from ..provision.owner import Owner
 from ..run.emulation import MakeNode, plain_node
@@ -93,9 +94,13 @@ class Rehearsal(FlashedEmulation):
         """As they would be flashed, but with the settings of the emulated radio."""
         kind = site.hardware.board
         configs = node_configs(site, layout, kind, needs_drivers=False)
+        stand_ins = dict.fromkeys(private_tags(site), self.network.cipher.key)  # a run holds no real key
         return {
             values["node"]: node_files(
-                configs[values["node"]] | {"settings": values}, self.network.cipher.key, INTERPRETERS[kind]
+                configs[values["node"]] | {"settings": values},
+                self.network.cipher.key,
+                INTERPRETERS[kind],
+                stand_ins,
             )
             for values in node_settings(site, layout) + tag_settings(site, layout)
             if values["node"] in self.boards

@@ -30,6 +30,7 @@ from ..gateway.storage.database import FILE_NAME, Database
 from ..gateway.storage.store import FolderInUseError
 from ..gateway.updates import ORDER_FILE, Order, stored_progress
 from ..planning.links import check_hops
+from ..provision.identity_keys import read_identity_keys
 from ..provision.keys import read_key, read_owner
 from ..radios.profile import radio_profile
 from ..site import Layout, Site, load_layout, load_site
@@ -144,12 +145,12 @@ def _wanted_files(
     elif unknown:
         remarks.append(f"Left out, since never flashed from here: {name_some(names, unknown)}.")
     known = {board: ledger.boards[board] for board in sorted(names) if board in ledger.boards}
-    configs = {}
+    configs, identity_keys = {}, read_identity_keys(site)
     for kind in {board.kind for board in known.values()}:
         radio_profile(on_real_radio(site, kind)).check_before_flashing()
         configs[kind] = node_configs(site, layout, kind, {each for each in known if known[each].kind == kind})
     wanted = {
-        number: node_files(configs[board.kind][number], key, board.interpreter)
+        number: node_files(configs[board.kind][number], key, board.interpreter, identity_keys)
         for number, board in known.items()
     }
     return wanted, remarks

@@ -109,12 +109,17 @@ class BLE:
 
     def receive(self, advertisements):
         for address, dbm, data in advertisements if self.scanning else ():
-            self.handler(5, (0, memoryview(unhexlify(address)), 3, dbm, memoryview(unhexlify(data))))
+            self.handler(5, (1, memoryview(unhexlify(address)), 3, dbm, memoryview(unhexlify(data))))
 
 
 class machine:  # noqa: N801
     Pin, UART, ADC, I2S, BLE = Pin, UART, ADC, I2S, BLE
     part = None
+
+
+class Unjoined:
+    class clock:  # noqa: N801
+        known = False
 
 
 def load(module, name):
@@ -128,6 +133,7 @@ def drive(config, polls):
     driver = load(config["module"], "Device")(
         bus, config, lambda *reading: readings.append(now + list(reading))
     )
+    driver.node = Unjoined
     for now[0], received in polls:
         machine.part.receive(received)
         driver.poll(now[0])

@@ -109,6 +109,12 @@ def test_a_side_along_the_fields_edge_casts_no_doubt():
     assert in_zone(presence, "z")
 
 
+def test_a_zone_with_a_floor_is_not_entered_from_above():
+    presence = presence_with({"zones": [ZONES[0] | {"floor": 0}]})
+    follow(presence, [[at(15, 1), at(15, 2, floor=1)]] * 4)
+    assert in_zone(presence, "west") == [1]
+
+
 @pytest.mark.parametrize(
     ("returning", "after"),
     [(at(15.2, 2), [2]), (at(18, 2, vx=1), [2]), (at(18, 2, vx=-1), [1, 2]), (at(15.2, 7), [1, 7])],

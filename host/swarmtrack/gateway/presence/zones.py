@@ -58,7 +58,7 @@ class Edge:
         # A zone that is small beside the track's error, or beside its own margin, can still be entered.
         sigma_m = min(max(LEAST_SIGMA_M, deviation_m(row.sxx, row.syy)), self._core_depth_m)
         margin_m = self.zone.margin_m if was_inside else min(self.zone.margin_m, self._core_depth_m / 2)
-        depth_m = self.depth_m(row.x, row.y)
+        depth_m = self.depth_m(row.x, row.y) if self.zone.floor in (None, row.floor) else -math.inf
         beyond_m = (-depth_m if was_inside else depth_m) - max(margin_m, SLACK_SIGMAS * sigma_m)
         evidence = crossing.evidence + beyond_m / sigma_m * self._row_weight_s
         crossing.evidence = min(max(0.0, evidence), CROSSED_SIGMA_SECONDS)

@@ -67,7 +67,8 @@ class ESPNow:
     def hear(self, start_us, end_us, sender, dbm, packet):
         if self._ring is None or not station.on or station.started_us > start_us:
             return
-        dozing = station.pm != station.PM_NONE and end_us % 307200 > 30000
+        saves_power = station.pm != station.PM_NONE and not world.faults.get("stays_awake")
+        dozing = saves_power and end_us % 307200 > 30000
         if dozing or world.is_deaf(station.started_us) or len(packet) + _OVERHEAD_BYTES > self._room:
             return
         self._room -= len(packet) + _OVERHEAD_BYTES
