@@ -108,13 +108,12 @@ def test_ctci_tracks_at_the_ends_of_its_settings(settings):
 def test_loss_deaths_and_reboots_are_survived(scheme):
     role = "head" if scheme == "dcttp" else "leader"
     crashes = [{"node": role, "at_s": at_s} for at_s in (8.5, 12.1, 16.9)]
-    faults = {"radio.loss": 0.2, "faults.reboot_share": 0.2, "faults.crashes": crashes}
+    faults = {"radio.loss": 0.3, "faults.reboot_share": 0.2, "faults.crashes": crashes}
     summaries = [emulate(small_site(scheme, faults), seed).summary for seed in range(3)]
     assert min(summary["network"]["crashes"] for summary in summaries) >= 3
-    # In one run of ten, all of dcttp's heads near the target are dead at once.
-    assert np.median([summary["coverage"] for summary in summaries]) >= 0.9
-    # A dead head's ranges are lost for a while, and the other clusters place the target only within reach.
-    assert max(summary["rmse_m"] for summary in summaries) < (15 if scheme == "dcttp" else 2)
+    assert min(summary["coverage"] for summary in summaries) >= 0.9
+    # A centroid is 2 to 4 m off with no fault at all.
+    assert max(summary["rmse_m"] for summary in summaries) < (7 if scheme == "dcttp" else 2)
 
 
 def test_a_dead_leader_is_replaced_in_the_next_period():

@@ -1,7 +1,7 @@
 """DCTTP, reconstructed: every active node sends its range to its head, which reports them all by bitmap.
 
-Ranges go unacknowledged. A node that has sent many asks its uplink for a HELLO, and seeks a new cluster if
-none comes; while it has none it reports as its own head.
+Ranges go unacknowledged. A node that has sent a few asks its uplink for a HELLO, which answers for the whole
+cluster. While none comes it also reports as its own head, and in the end it seeks a new cluster.
 """
 
 from array import array
@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 
 _SEND_TIMER = FIRST_FREE_TIMER
 _REPORT_TIMER = FIRST_FREE_TIMER + 1
-_SENDS_ON_TRUST = const(16)
-_SENDS_IN_DOUBT = const(6)
+# Periods with a range, since the uplink's last HELLO.
+_ASKING_FROM = const(2)  # a target passes a node in about ten, so a dead head must show within a few
+_DOUBTING_FROM = const(4)  # one request or its answer may just be lost
+_LEAVING_AT = const(12)  # at a loss of 30%, ten requests go unanswered once in a thousand times
 
 
 class Dcttp(Clustered):
@@ -44,6 +46,7 @@ class Dcttp(Clustered):
         if timer == _REPORT_TIMER:
             self._report()
         elif reading:
+            self._unconfirmed = self._unconfirmed + 1 if self.clusters.uplink else 0
             self._pass_on(node.id, reading[1], reading[2], self.clusters.uplink)
 
     def on_message(self, kind: int, sender: int, to: int, payload: bytes) -> None:
@@ -61,16 +64,16 @@ class Dcttp(Clustered):
 
     def _pass_on(self, origin: int, tag: int, distance: int, uplink: int) -> None:
         node = self.node
+        if not uplink or self._unconfirmed >= _DOUBTING_FROM:
+            self._collect(origin, tag, distance)
         if not uplink:
-            return self._collect(origin, tag, distance)
-        self._unconfirmed += 1
+            return
         neighbour = node.neighbour(uplink)
-        payload = encode_range(origin, tag, distance, self._unconfirmed > _SENDS_ON_TRUST)
+        payload = encode_range(origin, tag, distance, self._unconfirmed >= _ASKING_FROM)
         node.link.send(RANGE, payload, neighbour.distance if neighbour else node.settings.range, uplink)
-        if self._unconfirmed > _SENDS_ON_TRUST + _SENDS_IN_DOUBT:
+        if self._unconfirmed >= _LEAVING_AT:
             self._unconfirmed = 0
             self.clusters.start()
-        return None
 
     def _collect(self, origin: int, tag: int, distance: int) -> None:
         node = self.node
