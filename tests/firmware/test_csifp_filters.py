@@ -35,7 +35,7 @@ def readings_of(place, sigma):
 
 def started(kind, node, count=600):
     particles = kind(node, count, PUSH)
-    particles.reset(CENTRE, CENTRE, 100)
+    particles.reset([CENTRE, CENTRE, 0, 0], 100, node.settings.max_speed // 3)
     return particles
 
 
@@ -85,6 +85,11 @@ def test_impossible_readings_change_nothing(kind):
 def test_only_the_three_strongest_readings_count():
     readings = [(distance, 1, 0, 0) for distance in (50, 10, 40, 20, 30)]
     assert [reading[0] for reading in Fusion(make_node().settings, readings).readings] == [10, 20, 30]
+
+
+def test_a_fresh_reading_goes_before_a_stronger_one_that_is_held():
+    readings = [(10, 9, 0, 0), (20, 1, 0, 0), (30, 2, 0, 0), (40, 3, 0, 0)]
+    assert [reading[0] for reading in Fusion(make_node().settings, readings).readings] == [20, 30, 40]
 
 
 def fragments(particles):

@@ -112,7 +112,7 @@ def test_a_node_short_of_energy_is_not_handed_the_task():
 @pytest.mark.parametrize(
     "faults",
     [
-        {"radio.loss": 0.2},
+        {"radio.loss": 0.3},
         {"faults.crashes": [{"node": "leader", "at_s": 8.3}]},
         {"faults.crashes": [{"node": "leader", "at_s": 8.3, "for_s": 1}]},
         {"faults.crashes": [{"node": "all", "at_s": 6, "for_s": 2}]},

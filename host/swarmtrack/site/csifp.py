@@ -14,7 +14,7 @@ class Csifp(Section):
     energy_threshold: float = Field(0.1, ge=0, le=1)  # the least share of its battery that a head needs
     attraction: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (0.4, 0.3, 0.3)
     theta1_m: float | None = Field(None, ge=0, le=10_000)  # a 75th of a sensor's reach where unset
-    theta2_m: float | None = Field(None, ge=0, le=10_000)  # a 30th of a sensor's reach where unset
+    theta2_m: float | None = Field(None, ge=0, le=10_000)  # likewise
     fusion: Literal["product", "mean"] = "product"
     model_error: float = Field(0.01, ge=0.0001, le=100)  # pf2 assumes this many times the motion's noise
 

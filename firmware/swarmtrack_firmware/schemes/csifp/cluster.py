@@ -47,7 +47,7 @@ class Cluster(Member):
     ) -> None:
         """With `all_compete`, every candidate makes its claim, though it has heard a stronger one."""
         super().__init__(node)
-        self._create_filter = create_filter
+        self.create_filter = create_filter
         self._choose_head = choose_head
         self._all_compete = all_compete
         self.head = None  # type: Head | None  # while this node has that task
@@ -82,7 +82,7 @@ class Cluster(Member):
 
     def _lead(self) -> Head:
         if not self.head:
-            self.head = Head(self.node, self._create_filter)
+            self.head = Head(self.node, self.create_filter)
             self.role = "leader"
             self._await_data(self.node.clock.period)
         return self.head

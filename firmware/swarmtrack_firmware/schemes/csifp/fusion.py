@@ -40,9 +40,12 @@ def pool_weights(cloud: ptr32, pool: ptr32, count: int, total: int) -> int:
 class Fusion:
     """The readings of one period, each as (distance, deviation, x, y)."""
 
-    def __init__(self, settings: "Settings", readings: "list[tuple[int, int, int, int]]") -> None:
+    def __init__(
+        self, settings: "Settings", readings: "list[tuple[int, int, int, int]]", most: int = STRONGEST
+    ) -> None:
+        """Fresh readings are the surer the stronger. One that is held ranks by its wider deviation."""
         self._settings = settings
-        self.readings = sorted(readings)[:STRONGEST]
+        self.readings = sorted(readings, key=lambda reading: (reading[1], reading))[:most]
 
     def blur(self, count: int, spread: int) -> int:
         """What is added to each deviation, so that some ten of `count` particles keep a weight."""
@@ -63,7 +66,9 @@ class Fusion:
                 weigh_range(cloud, count, x, y, distance, hypot(sigma, blur))
 
         cost(self.readings)
-        if min(memoryview(cloud)[2 * count : 3 * count]) > _IMPLAUSIBLE:
+        if min(memoryview(cloud)[2 * count : 3 * count]) * STRONGEST > _IMPLAUSIBLE * max(
+            STRONGEST, len(self.readings)
+        ):
             return 0
         if not self._settings.tuning["mean_fusion"]:
             return to_weights(cloud, count)

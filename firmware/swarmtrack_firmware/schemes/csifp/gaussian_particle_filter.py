@@ -10,7 +10,6 @@ from swarmtrack_protocol.native import const
 from swarmtrack_protocol.words import from_word, to_word
 
 from ...filters.gaussian import FINE_BITS, Gaussian
-from ...filters.normal import draw_normals
 from ...filters.samples import Samples
 
 TYPE_CHECKING = const(0)
@@ -28,12 +27,14 @@ class GaussianParticleFilter:
     def __init__(self, node: "Node", count: int, push: int) -> None:
         self._node = node
         self._push = push
-        self.count = count
         self.belief = Gaussian()
-        self._samples = Samples(count)
+        self._samples = Samples.in_rings(count)
+        self.count = self._samples.count
 
-    def reset(self, x: int, y: int, sigma: int) -> None:
-        self.belief.reset(x, y, sigma, self._node.settings.max_speed // 3 + 1)
+    def reset(self, state: "list[int]", sigma: int, speed_sigma: int) -> None:
+        """Start round x, y, vx and vy."""
+        self.belief.reset(0, 0, sigma, speed_sigma)
+        self.belief.mean[:] = [value << FINE_BITS for value in state]
 
     def predict(self) -> None:
         self.belief.predict(self._push)
@@ -54,7 +55,6 @@ class GaussianParticleFilter:
         belief = self.belief
         samples = self._samples
         first, second = belief.columns[0], belief.columns[1]
-        draw_normals(self._node.random.state, samples.pairs, 2 * self.count)
         samples.place(belief.mean[0], belief.mean[1], first[0], first[1], second[1])
         total = fusion.weigh(samples.cloud, self.count, self.spread(), FINE_BITS)
         if total:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
         count = 0  # type: int
 
-        def reset(self, x: int, y: int, sigma: int) -> None: ...
+        def reset(self, state: "list[int]", sigma: int, speed_sigma: int) -> None: ...
         def predict(self) -> None: ...
         def widen(self, position: int, speed: int) -> None: ...
         def estimate(self) -> "list[int]": ...
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
 _MAX_MEMBERS = const(32)
 _PATIENCE = const(3)  # periods with no reading
 _MAX_PASSES = const(8)
+_FIRST_READINGS = const(6)  # with no prediction to decide, three nodes near a line leave a mirror place
 
 
 class Entry:
@@ -124,26 +125,29 @@ class Head:
                 and self.filter.spread() < node.sensor.reach
             )
         self._heard_step = step
-        self._update(Fusion(node.settings, readings))
+        self._update(readings)
         self._report()
         return True
 
-    def _update(self, fusion: Fusion) -> None:
+    def _update(self, readings: "list[tuple[int, int, int, int]]") -> None:
         """Where the readings refute the prediction, first allow for a turn, then start afresh."""
         particles = self.filter
-        distance, sigma, x, y = fusion.readings[0]
+        fusion = Fusion(self.node.settings, readings)
         fitted = self.started and particles.spread() < self.node.sensor.reach
         if fitted and not particles.update(fusion):
             turn = self.node.settings.max_speed // 6 + particles.spread()
             particles.widen(turn, turn >> 1)
             fitted = particles.update(fusion)
         if not fitted:
-            particles.reset(x, y, min(distance + sigma, self.node.sensor.reach))
+            fusion = Fusion(self.node.settings, readings, _FIRST_READINGS)
+            distance, sigma, x, y = min(readings)
+            spread = min(distance + sigma, self.node.sensor.reach)
+            particles.reset([x, y, 0, 0], spread, self.node.settings.max_speed // 3 + 1)
             particles.update(fusion)
             self.started = True
         # One pass narrows a cloud only so far, so a wide one is drawn and weighed again.
         coarsest = max([reading[1] for reading in fusion.readings])
-        for _ in range(_MAX_PASSES if len(fusion.readings) == STRONGEST else 0):
+        for _ in range(_MAX_PASSES if len(fusion.readings) >= STRONGEST else 0):
             if fusion.blur(particles.count, particles.spread()) < coarsest or not particles.update(fusion):
                 break
 

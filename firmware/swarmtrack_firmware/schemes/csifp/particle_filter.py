@@ -66,12 +66,12 @@ class ParticleFilter:
         measure(self._cloud, self.count, 2, self._places)
         measure(self._speeds, self.count, 2, self._paces)
 
-    def reset(self, x: int, y: int, sigma: int) -> None:
+    def reset(self, state: "list[int]", sigma: int, speed_sigma: int) -> None:
         for i in range(2 * self.count):
-            self._cloud[i] = x if i < self.count else y
-            self._speeds[i] = _AT_REST
+            self._cloud[i] = state[i // self.count]
+            self._speeds[i] = _AT_REST + state[2 + i // self.count]
         self._jolt(sigma << 4, 0)
-        self.widen(0, self._node.settings.max_speed // 3 + 1)
+        self.widen(0, speed_sigma)
 
     def predict(self) -> None:
         _drift(self._cloud, self._speeds, self.count)

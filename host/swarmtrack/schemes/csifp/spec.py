@@ -17,7 +17,8 @@ from .trackers import HeadTracker, SinkTracker
 _KINDS = ("head-info", "handover", "data", "data-degrade", "target", "target-degrade")
 _SHARE = 1024  # the whole, as the nodes scale a share
 _MAX_FIELD = 65535  # of 16 bits; also a full battery
-_THETA1S_A_REACH, _THETA2S_A_REACH = 75, 30  # the dead-bands where the site gives none
+# Where the site gives no dead-bands. Trained on seeds from 1000 for the paper's loss of a tenth in accuracy.
+_DEAD_BANDS_A_REACH = 75
 
 
 def dead_bands_m(site: Site) -> tuple[float, float]:
@@ -25,8 +26,8 @@ def dead_bands_m(site: Site) -> tuple[float, float]:
     reach_m = max(sensor.reach_m for sensor in site.sensor_table)
     table = site.csifp
     return (
-        reach_m / _THETA1S_A_REACH if table.theta1_m is None else table.theta1_m,
-        reach_m / _THETA2S_A_REACH if table.theta2_m is None else table.theta2_m,
+        reach_m / _DEAD_BANDS_A_REACH if table.theta1_m is None else table.theta1_m,
+        reach_m / _DEAD_BANDS_A_REACH if table.theta2_m is None else table.theta2_m,
     )
 
 
