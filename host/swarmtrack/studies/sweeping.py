@@ -25,6 +25,7 @@ _BY_KIND = ("energy_j.by_kind", "network.bytes_by_kind")
 _LOG_LINES = 10  # in place of a progress bar
 
 Measure = Callable[["Run"], Mapping[str, Any]]
+Trial = Callable[[Site, int], Mapping[str, Any]]  # runs a site with a seed, and measures it
 
 
 class _Task(NamedTuple):
@@ -58,6 +59,21 @@ def sweep(
 
     `measure` turns a run into JSON values or arrays. Runs kept in the folder `out` are not run again.
     """
+    measured = measure_digest(measure) or uuid.uuid4().hex
+    return run_cases(cases, seeds, functools.partial(_emulated, measure), measured, out, jobs, dask, progress)
+
+
+def run_cases(
+    cases: Iterable[Case],
+    seeds: Iterable[int],
+    trial: Trial,
+    measured: str,
+    out: str | Path | None,
+    jobs: int | None,
+    dask: str | None,
+    progress: bool = False,
+) -> Results:
+    """`measured` is a digest of the trial, under which its results are kept."""
     cases, seeds = list(cases), list(map(int, seeds))
     if not 0 < len(cases) * len(seeds) <= MAX_SWEEP_RUNS:
         raise InputError(
@@ -68,7 +84,6 @@ def sweep(
     sites = _checked_sites(cases)
     digests = [site_digest(site) for site in sites]
     site_of = dict(zip(digests, sites, strict=True))
-    measured = measure_digest(measure) or uuid.uuid4().hex
 
     errors: dict[tuple[str, int], str] = {}
     with closing(Store(None if out is None else Path(out))) as store:
@@ -77,7 +92,7 @@ def sweep(
         tasks = [
             _Task(d, site, seed) for seed in seeds for d, site in site_of.items() if seed not in texts[d]
         ]
-        with closing(_outcomes(tasks, measure, jobs, dask)) as outcomes:
+        with closing(_outcomes(tasks, trial, jobs, dask)) as outcomes:
             shown = _with_progress(outcomes, len(tasks), len(site_of) * len(seeds)) if progress else outcomes
             for task, outcome in shown:
                 if isinstance(outcome, str):
@@ -113,17 +128,17 @@ def _checked_sites(cases: list[Case]) -> list[Site]:
 
 
 def _outcomes(
-    tasks: list[_Task], measure: Measure, jobs: int | None, dask: str | None
+    tasks: list[_Task], trial: Trial, jobs: int | None, dask: str | None
 ) -> workers.Outcomes[_Task]:
     if dask is not None and tasks:
-        return workers.on_dask(functools.partial(_run_elsewhere, measure), tasks, dask)
+        return workers.on_dask(functools.partial(_run_elsewhere, trial), tasks, dask)
     if jobs is None:
         from joblib import cpu_count
 
         jobs = cpu_count()
     if min(jobs, len(tasks)) <= 1:
-        return workers.in_process(functools.partial(_run, measure), tasks)
-    return workers.on_cores(functools.partial(_run, measure), tasks, jobs)
+        return workers.in_process(functools.partial(_run, trial), tasks)
+    return workers.on_cores(functools.partial(_run, trial), tasks, jobs)
 
 
 def _with_progress(outcomes: Iterable[Any], left: int, total: int) -> Iterator[Any]:
@@ -143,16 +158,20 @@ def _with_progress(outcomes: Iterable[Any], left: int, total: int) -> Iterator[A
                 console.print(f"{done:,} of {total:,} runs", highlight=False)
 
 
-def _run(measure: Measure, task: _Task) -> str:
+def _emulated(measure: Measure, site: Site, seed: int) -> Mapping[str, Any]:
     from ..run import emulate
 
-    return _json(measure(emulate(task.site, task.seed)))
+    return measure(emulate(site, seed))
 
 
-def _run_elsewhere(measure: Measure, task: _Task) -> str:
+def _run(trial: Trial, task: _Task) -> str:
+    return _json(trial(task.site, task.seed))
+
+
+def _run_elsewhere(trial: Trial, task: _Task) -> str:
     if site_digest(task.site) != task.digest:
         raise InputError("a Dask worker has another version of swarmtrack or of the scenario's files")
-    return _run(measure, task)
+    return _run(trial, task)
 
 
 def _json(values: Mapping[str, Any]) -> str:

@@ -1,32 +1,53 @@
-"""A paper's claims beside our figures."""
+"""A paper's claims, and what runs and experiments find of them."""
 
-import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
-from .. import Interval
+from ..intervals import Interval
+from .terms import REAL, Runs, Settings, Terms
+from .verdicts import Expected, Verdict
 
 
-class Claim(NamedTuple):
+class Trials(Protocol):
+    """Runs of the paper's scenario, under terms and on seeds that the study has chosen."""
+
+    def __call__(self, scheme: str, settings: Settings = ...) -> Runs: ...
+
+
+Figure = Callable[[Trials], Interval]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Changes one suspected cause, to see whether the claim then returns."""
+
+    change: str
+    terms: Terms
+    figure: Figure | None = None  # where the change is in what is measured
+
+
+RECOUNTED = Experiment("Counted as the paper counts", replace(REAL, papers_count=True))
+RESTARTED = Experiment("With the paper's start", replace(REAL, papers_start=True))
+
+
+@dataclass(frozen=True)
+class Claim:
     text: str
-    paper: str
-    ours: Interval
-    reproduced: bool
-    cause: str
+    expected: Expected
+    figure: Figure
+    if_only_real_fails: Experiment
+    if_paper_differs: tuple[Experiment, ...] = ()  # tried where it does not agree in the paper's terms
 
 
-def show(interval: Interval) -> str:
-    """Three digits, with the 95% interval where there is one."""
-    value, low, high = (
-        f"{number:#.3g}".rstrip(".") if abs(number) < 1000 else f"{number:,.0f}" for number in interval
-    )
-    return value if math.isnan(interval.low) or low == high else f"{value} ({low} to {high})"
+class Finding(NamedTuple):
+    interval: Interval
+    seeds: range
+    verdict: Verdict | None  # None with too few seeds
 
 
-def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
-
-
-def claims_table(claims: Sequence[Claim]) -> str:
-    rows = [(c.text, c.paper, show(c.ours), "yes" if c.reproduced else "**no**", c.cause) for c in claims]
-    return markdown(("Claim", "Paper", "Ours (95% interval)", "Reproduced", "Cause"), rows)
+class Settled(NamedTuple):
+    claim: Claim
+    in_papers_terms: Finding
+    on_real_network: Finding
+    experiments: list[tuple[Experiment, Finding]]

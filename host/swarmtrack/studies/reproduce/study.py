@@ -1,112 +1,121 @@
-"""What a paper's module works with: runs that are kept on disk, figures, and a list of claims."""
+"""What a paper's module works with: runs that are kept on disk, charts, and claims to settle."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import hashlib
+import math
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from numpy.typing import ArrayLike, NDArray
-
 from ...writing import Output, unlisted
-from .. import Case, Interval, mean_interval, sweep
-from ..sweeping import Measure
-from .claims import Claim
+from ..cases import Case
+from ..sweeping import run_cases
+from .chart import SUFFIXES, Chart
+from .claims import Claim, Experiment, Figure, Finding, Settled, Trials
+from .terms import PAPERS, REAL, Runs, Settings, Terms
+from .verdicts import LEAST_SEEDS, Expected, Verdict, judge
 
-Settings = Mapping[str, Any]
-_PANEL_INCHES = (5.2, 3.8)
-_PANELS_A_ROW = 3
-
-
-@dataclass(frozen=True)
-class Runs:
-    """One case's measures, by seed."""
-
-    measures: list[dict[str, Any]]
-
-    def __getitem__(self, key: str) -> NDArray[np.float64]:
-        """NaN where a run lacks the figure. A figure that is a list adds an axis."""
-        return np.array([measures.get(key, np.nan) for measures in self.measures], dtype=float)
+MOST_SEEDS = 2000
+QUICK_SEEDS = 2
+_GROWTH = 1.5  # of the seeds, while a claim is undecided
+_CHART_SEEDS = {True: 32, False: 8}  # for each point, by whether the network is ideal and so cheap to run
+_TRIAL_FILES = ("trial.py", "ideal_network.py", "ledger.py", "starts.py", "single_sensor.py")
 
 
 @dataclass
 class Study:
     out: Path
     quick: bool = False
-    seed_count: int | None = None
+    seed_count: int | None = None  # for every point and claim, in place of as many as each needs
+    first_seed: int = 0
     jobs: int | None = None
     dask: str | None = None
-    progress: bool = False
-    claims: list[Claim] = field(default_factory=list)
+    say: Callable[[str], None] = lambda text: None
+    settled: list[Settled] = field(default_factory=list)
+    _measures: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     def check_folder(self) -> None:
         """Refuse, before any run, a folder in which a figure or a table could not be written."""
-        patterns = ("figure-[0-9][0-9].png", "table-4.md", "claims.md")
+        patterns = (
+            *(f"figure-[0-9][0-9].{suffix}" for suffix in SUFFIXES),
+            "table-4.md",
+            "claims.md",
+            "claims.csv",
+        )
         self._output([path.name for pattern in patterns for path in self.out.glob(pattern)]).check()
 
     def write_text(self, name: str, text: str) -> None:
         with self._output([name]).replacing_file() as staged:
             staged.write_text(text, encoding="utf-8")
 
+    @contextmanager
+    def chart(self, number: int, title: str, panels: int = 2, columns: int = 2) -> Iterator[Chart]:
+        self.say(f"Figure {number}. {title}")
+        chart = Chart(number, title, panels, columns)
+        yield chart
+        with self._output([f"{chart.name}.{suffix}" for suffix in SUFFIXES]).replacing() as staged:
+            chart.save(staged)
+
     def _output(self, names: list[str]) -> Output:
         return Output("reproduce", self.out, names, unlisted.is_of_study)
 
-    def seeds(self, full: int, quick: int) -> range:
-        return range(self.seed_count or (quick if self.quick else full))
+    def seeds(self, count: int) -> range:
+        """So many, unless the user has asked for another number."""
+        chosen = self.seed_count or (min(count, QUICK_SEEDS) if self.quick else count)
+        return range(self.first_seed, self.first_seed + chosen)
 
-    def runs(
-        self,
-        scenario: str,
-        schemes: Collection[str],
-        seeds: range,
-        settings: Sequence[Settings],
-        measure: Measure,
-    ) -> dict[str, list[Runs]]:
-        """Each scheme's runs under each of the settings. They go in one batch, so that no core waits."""
-        cases = [Case(scenario, scheme, dict(own)) for own in settings for scheme in schemes]
-        results = sweep(
-            cases,
-            seeds,
-            measure=measure,
-            out=self.out,
-            jobs=self.jobs,
-            dask=self.dask,
-            progress=self.progress,
-        )
-        results.check()
-        runs = [Runs(measures) for measures in results.measures]
-        return {scheme: runs[index :: len(schemes)] for index, scheme in enumerate(schemes)}
+    def chart_seeds(self, terms: Terms) -> range:
+        return self.seeds(_CHART_SEEDS[terms.ideal_network])
 
-    @contextmanager
-    def figure(self, number: int, title: str, panels: int = 1) -> Iterator[list[Axes]]:
-        """The axes of figure-NUMBER.png. The first that has labelled lines gets a legend."""
-        columns = min(panels, _PANELS_A_ROW)
-        rows = -(-panels // columns)
-        size = (max(columns, 1.3) * _PANEL_INCHES[0], rows * _PANEL_INCHES[1] + 0.4)
-        figure = Figure(figsize=size, layout="constrained")
-        axes = [figure.add_subplot(rows, columns, index + 1) for index in range(panels)]
-        yield axes
-        figure.suptitle(f"Figure {number}. {title}")
-        for panel in axes:
-            panel.grid(alpha=0.3)
-        labelled = [panel for panel in axes if panel.get_legend_handles_labels()[0]]
-        if labelled and not any(panel.get_legend() for panel in axes):
-            labelled[0].legend(fontsize="small")
-        with self._output([f"figure-{number:02}.png"]).replacing_file() as staged:
-            figure.savefig(staged, dpi=110)
+    def trials(self, scenario: Case, terms: Terms, seeds: range) -> Trials:
+        def runs(scheme: str, settings: Settings | None = None) -> Runs:
+            case = Case(
+                scenario.scenario, scheme, {**scenario.settings, **(settings or {}), **terms.settings}
+            )
+            known = self._measures.setdefault(repr((case, terms.conditions)), [])
+            if missing := seeds[len(known) :]:
+                digest = _trial_digest(repr(terms.conditions))
+                results = run_cases([case], missing, terms.conditions, digest, self.out, self.jobs, self.dask)
+                results.check()
+                known += results.measures[0]
+            return Runs(known[: len(seeds)], terms)
 
-    @staticmethod
-    def curve(
-        axes: Axes, xs: ArrayLike, values: Sequence[ArrayLike], label: str, marker: str = "o", **style: Any
-    ) -> None:
-        """Draw the mean of each x's values, one for each seed, in its 95% band."""
-        mean, low, high = np.array([mean_interval(np.asarray(own)) for own in values]).T
-        (line,) = axes.plot(xs, mean, label=label, marker=marker, markersize=3, **style)
-        axes.fill_between(np.asarray(xs), low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+        return runs
 
-    def claim(self, text: str, paper: str, ours: Interval, reproduced: bool, cause: str = "") -> None:
-        """`cause` is shown only where the claim is not reproduced."""
-        self.claims.append(Claim(text, paper, ours, bool(reproduced), "" if reproduced else cause))
+    def settle(self, scenario: Case, claims: Iterable[Claim]) -> None:
+        for claim in claims:
+            self.say(claim.text)
+            papers, real = (
+                self._find(scenario, terms, claim.figure, claim.expected) for terms in (PAPERS, REAL)
+            )
+            experiments = [
+                (tried, self._find(scenario, tried.terms, tried.figure or claim.figure, claim.expected))
+                for tried in _called_for(claim, papers.verdict, real.verdict)
+            ]
+            self.settled.append(Settled(claim, papers, real, experiments))
+
+    def _find(self, scenario: Case, terms: Terms, figure: Figure, expected: Expected) -> Finding:
+        """Add seeds until there is a verdict."""
+        seeds = self.seeds(LEAST_SEEDS)
+        while True:
+            interval = figure(self.trials(scenario, terms, seeds))
+            verdict = judge(expected, interval, len(seeds))
+            more = self.seeds(min(math.ceil(_GROWTH * len(seeds)), MOST_SEEDS))
+            if verdict or more == seeds:
+                return Finding(interval, seeds, verdict)
+            seeds = more
+
+
+def _called_for(claim: Claim, papers: Verdict | None, real: Verdict | None) -> list[Experiment]:
+    experiments = list(claim.if_paper_differs) if papers not in (Verdict.AGREES, None) else []
+    if real == Verdict.CONTRADICTED and papers in (Verdict.AGREES, Verdict.BETTER):
+        experiments.append(claim.if_only_real_fails)
+    return experiments
+
+
+@cache
+def _trial_digest(conditions: str) -> str:
+    code = b"".join(Path(__file__).with_name(name).read_bytes() for name in _TRIAL_FILES)
+    return hashlib.sha256(code + conditions.encode()).hexdigest()[:8]

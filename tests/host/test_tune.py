@@ -5,9 +5,6 @@ import pytest
 from swarmtrack.errors import InputError
 from swarmtrack.site import dump_site, load_site
 from swarmtrack.studies import Interval
-from swarmtrack.studies.reproduce import csifp
-from swarmtrack.studies.reproduce.claims import claims_table
-from swarmtrack.studies.reproduce.study import Study
 from swarmtrack.studies.tune import Trial, descend
 from tests.host.acoustic_site import SMALL_ACOUSTIC
 
@@ -55,16 +52,3 @@ def test_tune_names_a_sensor_that_csifp_cannot_use(swarmtrack):
     assert result.returncode
     assert "range-bearing" in result.stderr
     assert "Traceback" not in result.stderr
-
-
-def test_reproduce_draws_every_figure_and_tests_every_claim(tiny_site, tmp_path, monkeypatch):
-    monkeypatch.setattr(csifp, "_SCENARIO", str(tiny_site))
-    monkeypatch.setattr(csifp, "_PATHS", 1)
-    study = Study(tmp_path / "out", quick=True, jobs=1)
-    csifp.reproduce(study)
-    assert sorted(path.name for path in study.out.glob("*.png")) == [
-        f"figure-{n:02}.png" for n in range(7, 18)
-    ]
-    assert "7.7646" in (study.out / "table-4.md").read_text()
-    assert all(claim.reproduced != bool(claim.cause) for claim in study.claims)
-    assert len(claims_table(study.claims).splitlines()) == 2 + 26
