@@ -32,7 +32,7 @@ class VirtualFlash:
         self.take_time: Callable[[float], None] = _nothing  # given seconds
 
     def choose(self) -> Version:
-        """As `main.choose`, so change both together."""
+        """As `boot_versions.choose`, so change both together."""
         chosen = Version()
         for folder in FOLDERS:
             is_trial = self.files.pop(folder + "trial", None) is not None

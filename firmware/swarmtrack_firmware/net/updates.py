@@ -74,7 +74,7 @@ class Updates:
         if self.agent:
             self.agent.schedule.on_timer()
         else:
-            self._load().call_strays()
+            self._load().on_reminder()
 
     def _load(self) -> "Any":
         if not self.agent:

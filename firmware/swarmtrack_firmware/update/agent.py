@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 _MAX_SETBACKS = const(3)  # parcels that arrive damaged, or trials after the others have kept the version
 _REPEAT_REPORTS = const(4)  # a standing is told again after so many times its spread, in case it was lost
+_REMINDER_CALLS = const(8)  # a board that waits for the go says so again after so many times `call_ms`
 _PERCENT = const(100)
 # After the mark and a byte that has the agent loaded at boot: the size, the stage, the phase last tried, the
 # setbacks; then the link, and the start of the keys, so that flashing voids the record.
@@ -98,7 +99,9 @@ class Agent:
         if self.stage == KEPT and self._step() == packets.DONE:
             self.port.remove(strays)
         has_strays = not self.is_tag and self.port.size(strays) > 0
-        must_load = has_strays or self.stage == ON_TRIAL or (is_lacking and not self.is_tag)
+        must_load = (
+            has_strays or self.stage == ON_TRIAL or (not self.is_tag and (is_lacking or self.stage == READY))
+        )
         fields = (self._kind, self.phase, int(must_load), self.size, self.stage, self._tried, self._setbacks)
         stored = pack(_STORED_FIELDS, fields) + self.link + self._flashed
         if stored != self._stored:
@@ -320,8 +323,11 @@ class Agent:
 
     # Boards that were left on another format or channel.
 
-    def call_strays(self) -> None:
+    def on_reminder(self) -> None:
+        """It was loaded by its own timer: see `close`."""
         path = self.settings.folder + "strays.json"
+        if self.stage == READY:
+            self._report()  # the gateway may have missed that
         if self.updates.has_strays:
             places = json.loads(self.port.read(path, 0, self.port.size(path)).decode())
             radio, pace = places[self.role.board.entropy() % len(places)]
@@ -347,5 +353,7 @@ class Agent:
         board.cancel_timer(UPDATE_TIMER)
         if self.updates.has_strays:
             board.set_timer(UPDATE_TIMER, board.entropy() % self.call_ms)
+        elif self.stage == READY and not self.is_tag:
+            board.set_timer(UPDATE_TIMER, _REMINDER_CALLS * self.call_ms)
         self.updates.agent = None
         self.port.unload(".update.", ".update_port")

@@ -37,7 +37,7 @@ def write_build(
     with _output(out).replacing() as staging:
         (staging / ".gitignore").write_bytes(_IGNORE_ALL.encode())
         for node, files in builds.items():
-            for name, data in with_lasting_files(files, update_keys[node]).items():
+            for name, data in with_lasting_files(files, update_keys[node], interpreter).items():
                 path = staging / f"node-{node}" / name
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)

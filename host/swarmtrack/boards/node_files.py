@@ -116,11 +116,17 @@ def node_files(
     return modules | {"node.json": settings.encode(), "site.key": key}
 
 
-def with_lasting_files(files: dict[str, bytes], update_key: bytes) -> dict[str, bytes]:
+def with_lasting_files(
+    files: dict[str, bytes], update_key: bytes, interpreter: Interpreter
+) -> dict[str, bytes]:
     """And what only a cable changes. main.py comes last, so a board with half the files does not start."""
-    main = source_of(f"{FIRMWARE}.main")
-    assert main
-    return files | {KEYS: update_key, "main.py": main.read_bytes()}
+    main, versions = source_of(f"{FIRMWARE}.main"), source_of(f"{FIRMWARE}.boot_versions")
+    assert main and versions
+    return (
+        files
+        | compile_files({versions.name: versions}, interpreter)
+        | {KEYS: update_key, "main.py": main.read_bytes()}
+    )
 
 
 @functools.cache

@@ -66,7 +66,9 @@ def command(
         radio = radio_profile(on_real_radio(site, kind))
         radio.check_before_flashing()
         config = node_configs(site, layout, kind, node)[node]
-        files = with_lasting_files(node_files(config, key, device.interpreter, identity_keys), update_key)
+        files = with_lasting_files(
+            node_files(config, key, device.interpreter, identity_keys), update_key, device.interpreter
+        )
         library = radio.on_board(kind).library
         missing = (
             library.mip_packages if library and not device.can_import(library.module, library.name) else ()

@@ -86,7 +86,9 @@ class Ledger(BaseModel):
             partial.replace(path)
 
     def holding(self, files: Files, number: int = 0) -> Holding:
-        modules = {path: digest(data) for path, data in sorted(files.items()) if path.endswith(".mpy")}
+        modules = {
+            path: digest(data) for path, data in sorted(of_version(files).items()) if path.endswith(".mpy")
+        }
         name = digest(repr(modules).encode())
         self.modules[name] = modules
         settings = files["node.json"].decode()

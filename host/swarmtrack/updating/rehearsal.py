@@ -61,6 +61,8 @@ class Rehearsal(FlashedEmulation):
         self._sites = {self.units.fingerprint: (site, self.layout)}
         self._sites[WireFormat.of(new_site, self.new_layout).fingerprint] = (new_site, self.new_layout)
         self._over_s: float | None = None
+        self._spent_before_j: list[float] = []
+        self._share_when_over: float | None = None
         self._tag_motion.until_s = self.world.duration_s  # the update may outlast the targets
         self.network.loop.call_at(at_s, self._begin)
         self.network.push_readings(self._readings())
@@ -134,7 +136,16 @@ class Rehearsal(FlashedEmulation):
     def _begin(self, _: None) -> None:
         if self.plan:
             self.rollout = Rollout(self.plan.delivery)
+            self._spent_before_j = self._spent_j()
             self._poll(None)
+
+    def _spent_j(self) -> list[float]:
+        return [board.usage().spent_j for board in self.network.boards]
+
+    def _battery_share(self) -> float:
+        """The most that any battery has lost since the update began, to tracking too."""
+        spent = zip(self.network.boards, self._spent_j(), self._spent_before_j, strict=False)
+        return max(((now_j - before_j) / board.battery_j for board, now_j, before_j in spent), default=0.0)
 
     def _poll(self, _: None) -> None:
         self._keep(Update())
@@ -156,6 +167,7 @@ class Rehearsal(FlashedEmulation):
         elif rollout.progress.step >= packets.KEEP and gateway.site is not self.new_site:
             self._follow(self.new_site, self.new_layout)
         if rollout.is_over and self._over_s is None:
+            self._share_when_over = self._battery_share()
             self.done_s = self.now_s if rollout.progress.step == packets.DONE else None
             self._over_s = self.now_s + (0 if self.done_s else rollout.delivery.countdown_s + 2 * BOOT_S)
 
@@ -178,6 +190,7 @@ class Rehearsal(FlashedEmulation):
             "seconds": 0.0 if plan is None else self.done_s and self.done_s - self.at_s,
             "expected_s": plan.expected_s if plan else 0.0,
             "bytes": len(plan.delivery.parcel) if plan else 0,
+            "battery_share": self._share_when_over or self._battery_share(),
             "state": str(self.rollout.progress.state) if self.rollout else None,
             "longest_pause_s": float(np.diff(during_s).max()) if len(during_s) > 1 else None,
         }

@@ -24,7 +24,9 @@ class Hardware:
 
 
 def make_node(role, settings, board):
-    import main  # noqa: F401
+    import main
+
+    main.versions()
 
     from swarmtrack_firmware.ports.assembly import assemble
 
