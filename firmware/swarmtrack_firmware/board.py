@@ -71,7 +71,7 @@ class Board(Protocol):
         """Switch the receiver on or off; it starts on. Queued packets still go out."""
 
     def signal(self) -> int:
-        """The strength of the packet being handled, as a level; 0 unless it is this node's sensor."""
+        """The strength of the packet being handled, as a level; 0 where the node has no use for it."""
 
     def write_serial(self, data: bytes) -> None:
         """Write to the gateway without waiting for it."""

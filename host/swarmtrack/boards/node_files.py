@@ -145,7 +145,9 @@ def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driv
     return {
         "patience_ms": settings["guard_ms"] + settings["slot_ms"],
         "silent_minutes": math.ceil(max(LEAST_SILENCE_S, SILENT_HEALTH_ROUNDS * site.nodes.health_s) / 60),
-        "signal": is_sensing and not driver,
+        # Where tag boards call, a node with another sensor would take their calls for its own readings.
+        "signal": (is_sensing and not driver)
+        or bool(settings["tuning"].get("probes") and not site.tag_boards),
         "battery": battery,
         "light_sleep": hardware.light_sleep and bool(settings["node"]),  # the sink must hear its gateway
     }

@@ -1,4 +1,4 @@
-"""Fits sensor parameters, headings and biases to a recorded walk."""
+"""Fits sensor parameters, headings and biases to a recorded walk, and makes a survey of its rooms."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..schemes import find_scheme
 from ..sensors.sensor import Sensor
 from ..site import Layout, Site
 from ..site.recording import RecordedRun
+from ..site.survey import Survey, load_survey
 from .fit import Fit, fit_walk
 from .walk import Flags, Floats, Indices, Walk, along_truth, cross_checked, enough_of, guess_places, wrap
 
@@ -19,6 +21,7 @@ MIRRORED_NOISE_SHARE = 0.7  # they are taken only if clearly better
 MAX_BEARING_DEG = 25
 MAX_RANGE_SHARE = 0.3  # of the reach
 LEAST_CORRELATION = 0.2
+_NOTHING_WRITTEN = ", so nothing was written"
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,41 @@ class Calibration:
     bias_error: Floats
     outlier_share: float
     mirrored: list[str]  # the tables whose bearings ran the wrong way round
+    survey: Survey | None = None  # with the earlier one's spots in the rooms that this walk missed
+    unfitted: str = ""  # why the sensors beside those of a survey were left as they were
 
 
 def calibrate(site: Site, layout: Layout, recorded: RecordedRun) -> Calibration:
+    """Under the scheme `rooms` signal strength gives a survey. All else corrects the sensors' own laws."""
     walk = Walk.of(site, layout, recorded.readings)
+    is_vague = np.array([sensor.is_vague for sensor in site.sensor_table])[layout.sensor[walk.node]]
+    if not (site.rooms and find_scheme(site).knows_rooms and is_vague.any()):
+        return _fit_sensors(site, layout, recorded, walk)
     if recorded.truth is None:
+        raise InputError(
+            "signal strength needs to know where the walker was; give --truth with time and room"
+        )
+    from .survey import make_survey  # only sites with rooms wait for shapely to load
+
+    survey = make_survey(site, layout, recorded)
+    nothing = np.zeros(len(layout.ids))
+    calibration = Calibration({}, {}, layout, recorded, nothing.astype(np.int64), nothing, nothing, 0, [])
+    if not is_vague.all():
+        try:
+            calibration = _fit_sensors(site, layout, recorded, walk.take(~is_vague))
+        except InputError as error:
+            calibration = replace(calibration, unfitted=str(error).replace(_NOTHING_WRITTEN, ""))
+    earlier = load_survey(site, layout)
+    return replace(calibration, survey=survey.joined(earlier.take(~np.isin(earlier.room, survey.room))))
+
+
+def _fit_sensors(site: Site, layout: Layout, recorded: RecordedRun, walk: Walk) -> Calibration:
+    if not site.has_positions:
+        raise InputError("without the nodes' positions, only signal strength can be calibrated")
+    if recorded.truth is None or not len(recorded.truth.placed().time_s):
         walk, truth_m = enough_of(site, cross_checked(site, layout, walk)), None
     else:
-        walk, truth_m = along_truth(walk, recorded.truth)
+        walk, truth_m = along_truth(walk, recorded.truth, layout)
     fit, is_mirrored = _fit_either_way(site, layout, walk, truth_m)
 
     used = np.bincount(walk.node, minlength=len(layout.ids))
@@ -119,7 +149,7 @@ def _check_agreement(sensor: Sensor, table: str, fit: Fit, index: int) -> None:
     else:
         return
     raise InputError(
-        f"[{table}]: its {problem}, so nothing was written. Check the nodes' places, that one person walked, "
+        f"[{table}]: its {problem}{_NOTHING_WRITTEN}. Check the nodes' places, that one person walked, "
         "and the truth's clock; without truth, headings must be right within about 30°"
     )
 

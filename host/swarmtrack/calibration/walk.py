@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from ..errors import InputError
 from ..site import Layout, Site
 from ..site.recording import Readings, Truth
+from ..site.rooms import UNKNOWN
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -61,21 +62,34 @@ def wrap(angle: Floats) -> Floats:
     return (angle + np.pi) % (2 * np.pi) - np.pi
 
 
-def along_truth(walk: Walk, truth: Truth) -> tuple[Walk, Floats]:
-    """The readings that the truth covers, and the target's place at each."""
+def whereabouts(time_s: Floats, tag: Indices, truth: Truth) -> tuple[Indices, Floats]:
+    """The true room and place of each tag at each time; UNKNOWN and NaN where the truth does not say.
+
+    Places are joined by straight lines. A room without a place holds until the target's next row.
+    """
     targets = np.unique(truth.target)
-    if len(targets) > 1 and not walk.tag.any():
+    if len(targets) > 1 and not tag.any():
         raise InputError("the truth has several targets and the readings no tags; record one walker alone")
-    is_lone = len(targets) == 1 and not (targets[0] and walk.tag.any())
-    if is_lone and len(np.unique(walk.tag)) > 1:
+    is_lone = len(targets) == 1 and not (targets[0] and tag.any())
+    if is_lone and len(np.unique(tag)) > 1:
         raise InputError("the readings have several tags; give the truth a column `target` with the walker's")
-    place_m = np.full((len(walk), 2), np.nan)
+    room, place_m = np.full(len(tag), UNKNOWN), np.full((len(tag), 2), np.nan)
     for target in targets:
-        own, known = is_lone | (walk.tag == target), truth.target == target
+        own, known = is_lone | (tag == target), truth.select(truth.target == target)
         for axis in range(2):
-            place_m[own, axis] = np.interp(
-                walk.time_s[own], truth.time_s[known], truth.xy_m[known, axis], np.nan, np.nan
-            )
+            place_m[own, axis] = np.interp(time_s[own], known.time_s, known.xy_m[:, axis], np.nan, np.nan)
+        if known.room is not None:
+            last = np.searchsorted(known.time_s, time_s[own], "right") - 1
+            has_ended = (time_s[own] > known.time_s[-1]) & np.isfinite(known.xy_m[-1, 0])
+            room[own] = np.where((last < 0) | has_ended, UNKNOWN, known.room[last])
+    return room, place_m
+
+
+def along_truth(walk: Walk, truth: Truth, layout: Layout) -> tuple[Walk, Floats]:
+    """The readings that the truth covers, from the target's own floor, and its place at each."""
+    room, place_m = whereabouts(walk.time_s, walk.tag, truth)
+    if layout.building is not None:
+        place_m[(room >= 0) & (layout.building.room_floors[room.clip(0)] != layout.floor[walk.node])] = np.nan
     covered = np.isfinite(place_m[:, 0])
     if covered.sum() < LEAST_READINGS:
         raise InputError(
@@ -106,11 +120,11 @@ def cross_checked(site: Site, layout: Layout, walk: Walk) -> Walk:
 def enough_of(site: Site, walk: Walk) -> Walk:
     """Stretches from all over a long walk, until every node has readings enough."""
     stretch = _moments(site, walk) // STRETCH_MOMENTS
-    groups = _groups(stretch)
+    stretches = groups(stretch)
     counts = np.zeros(walk.node.max() + 1, np.int64)
-    is_kept = np.zeros(len(groups), bool)
-    for index in np.random.default_rng(0).permutation(len(groups)):
-        nodes = walk.node[groups[index]]
+    is_kept = np.zeros(len(stretches), bool)
+    for index in np.random.default_rng(0).permutation(len(stretches)):
+        nodes = walk.node[stretches[index]]
         if counts[nodes].min() < ENOUGH_READINGS:
             is_kept[index] = True
             np.add.at(counts, nodes, 1)
@@ -119,10 +133,10 @@ def enough_of(site: Site, walk: Walk) -> Walk:
 
 def guess_places(site: Site, layout: Layout, walk: Walk) -> Floats:
     """A rough place for each reading: the likeliest path through a grid around the nodes (Viterbi)."""
-    groups = _groups(_moments(site, walk))
+    moments = groups(_moments(site, walk))
     candidates, links = [], []
     total, last = np.zeros(1), None
-    for group in groups:
+    for group in moments:
         part = walk.take(group[:: 1 + len(group) // GUESS_READINGS])
         points_m, cost, step_m = _candidates(site, layout, part)
         moves = np.zeros((len(points_m), len(total)))
@@ -135,7 +149,7 @@ def guess_places(site: Site, layout: Layout, walk: Walk) -> Floats:
         total, last = cost + moves.min(axis=1), part
     place_m = np.empty((len(walk), 2))
     best = total.argmin()
-    for group, points_m, link in zip(groups[::-1], candidates[::-1], links[::-1], strict=True):
+    for group, points_m, link in zip(moments[::-1], candidates[::-1], links[::-1], strict=True):
         place_m[group], best = points_m[best], link[best]
     return place_m
 
@@ -146,7 +160,7 @@ def _moments(site: Site, walk: Walk) -> Indices:
     return np.unique(walk.tag * (span.max(initial=0) + 1) + span, return_inverse=True)[1]
 
 
-def _groups(number: Indices) -> list[Indices]:
+def groups(number: Indices) -> list[Indices]:
     """The indices that have each number, in order."""
     order = np.argsort(number, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(number[order])) + 1)

@@ -17,14 +17,16 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="In place of the site file's.")
     ] = None,
     truth: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Where the walker was: a table, or a GPX track.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Where the walker was: a table of places or rooms, or a GPX track."
+        ),
     ] = None,
     no_truth: Annotated[bool, typer.Option("--no-truth", help="Ignore the site file's truth.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an earlier calibration in DIR.")] = False,
 ) -> None:
-    """Fit sensor parameters, headings and biases to a recorded walk, and write a new site with them."""
-    from ..calibration import calibrate
-    from ..calibration.outputs import check_folder, describe, write_calibration
+    """Fit the sensors, and the signal strengths in each room, to a recorded walk, and write a new site."""
+    from ..calibration.outputs import calibrate_into, check_folder
     from ..site import load_layout, load_recording, load_site
     from ..site.loader import site_path
 
@@ -43,6 +45,4 @@ def command(
     site = load_site(source, changes)
     check_folder(out, site, site_path(source), force)
     layout = load_layout(site)
-    calibration = calibrate(site, layout, load_recording(site, layout))
-    write_calibration(site, calibration, out)
-    typer.echo(describe(site, layout, calibration, out))
+    typer.echo(calibrate_into(site, layout, load_recording(site, layout), out).text)

@@ -81,7 +81,9 @@ class Update(Dated):
 
 
 class Gateway:
-    def __init__(self, site: Site, layout: Layout, new_tracker: NewTracker | None = None) -> None:
+    def __init__(
+        self, site: Site, layout: Layout, new_tracker: NewTracker | None = None, learnt: object = None
+    ) -> None:
         """It is handed a way to make its tracker, or else takes that of the site's scheme."""
         self._new_tracker = new_tracker or find_scheme(site).tracker
         self.site = site
@@ -92,7 +94,7 @@ class Gateway:
         self.wire = self.formats.own  # of the frame last applied
         self.dating = Dating(site.period_s)
         self.ids = Ids(site)
-        self._start_tracker()
+        self._start_tracker(learnt)
         latency_s = site.tracking.latency_s or site.period_s
         self.latency_periods = max(1, math.ceil(latency_s / site.period_s - 1e-9))
         self.lag_periods = site.tracking.smoothing_periods
@@ -242,8 +244,15 @@ class Gateway:
     def _trouble(self, kind: str, text: str, update: Update, node: int | None = None) -> None:
         update.troubles.append(Trouble(self.time_s, self.period_utc_s, kind, text, node))
 
-    def _start_tracker(self) -> None:
+    @property
+    def learnt(self) -> object:
+        """What the tracker has learnt of the site, which outlasts it: see `Tracker`."""
+        return getattr(self.tracker, "learnt", None)
+
+    def _start_tracker(self, learnt: object) -> None:
         self.tracker: Tracker = self._new_tracker(self.site, self.layout, self.wire)
+        if learnt and (recall := getattr(self.tracker, "recall", None)):
+            recall(learnt)
         self.ids.given.clear()
 
     def _change_sink(self, frame: Frame, update: Update) -> None:
@@ -286,7 +295,7 @@ class Gateway:
             time_s = self.time_s + self._pause_s(last_utc_s, utc_s)
             self.origin_period = period - round(time_s / self.site.period_s)
             update.notices.append(Notice("new epoch", "the network's time began again; track time goes on"))
-        self._start_tracker()
+        self._start_tracker(self.learnt)
         self.period = period
         self.final_period = period - (self.latency_periods if last_period is None else 1)
         update.stretches += ((len(update.dates_s), self.time_s),)

@@ -21,13 +21,16 @@ class Survey:
     """One entry for each spot."""
 
     room: NDArray[np.int64]
-    xy_m: NDArray[np.float64]  # 0 on a site without positions
+    xy_m: NDArray[np.float64]  # meaningless on a site without positions
     seconds: NDArray[np.float64]  # that the tag spent there
     level: NDArray[np.float64]  # in dBm, with a column for each node of the layout; NaN where none was heard
 
     @classmethod
     def empty(cls, layout: Layout) -> "Survey":
         return cls(np.empty(0, np.int64), np.empty((0, 2)), np.empty(0), np.empty((0, len(layout.ids))))
+
+    def joined(self, other: "Survey") -> "Survey":
+        return Survey(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def take(self, which: NDArray[np.bool_]) -> "Survey":
         return Survey(*(column[which] for column in vars(self).values()))

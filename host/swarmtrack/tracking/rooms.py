@@ -47,10 +47,10 @@ def place_within(building: Building, x_m: float, y_m: float, room: int) -> tuple
     return x_m, y_m
 
 
-def steady_room(probabilities: Floats, named: int | None) -> int:
+def steady_room(probabilities: Floats, named: int | None, reluctance: float = 1) -> int:
     """The room to name next. The last probability is that of OUTSIDE."""
     best = int(probabilities.argmax())
-    if named is not None and probabilities[best] < SWITCH_ODDS * probabilities[named]:
+    if named is not None and probabilities[best] < reluctance * SWITCH_ODDS * probabilities[named]:
         return named
     return OUTSIDE if best == len(probabilities) - 1 else best
 
@@ -77,8 +77,9 @@ class TrackRooms:
     def _with_room(self, row: Row, before: tuple[Floats, int, bool] | None) -> Row:
         building = self._building
         belief, was_in, gone_out = before or (None, None, False)
-        belief = self._shares(row) * (self._first if belief is None else belief @ self._weights)
-        belief /= belief.sum()
+        if belief is None or not row.unheard_s:  # a track that only coasts drifts through walls
+            belief = self._shares(row) * (self._first if belief is None else belief @ self._weights)
+            belief /= belief.sum()
         room = steady_room(belief, was_in)
         if was_in is not None and room != was_in:
             gone_out = room == OUTSIDE and bool(building.connected[was_in, OUTSIDE])

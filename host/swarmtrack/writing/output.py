@@ -168,7 +168,11 @@ def site_inputs(site: Site, source: str | Path | None = None) -> list[Path]:
     """The site file, and those files that it names which could also be a command's output."""
     recorded = (site.recording.readings, site.recording.truth) if site.recording else ()
     plan = site.map.plan if site.map.plan and site.map.plan.exists() else None
-    return [path for path in (source and site_path(source), site.nodes.file, *recorded, plan) if path]
+    return [
+        path
+        for path in (source and site_path(source), site.nodes.file, site.tracking.survey, *recorded, plan)
+        if path
+    ]
 
 
 def _digest(path: Path) -> str:

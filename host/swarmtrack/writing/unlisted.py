@@ -103,6 +103,8 @@ def is_of_calibration(path: Path) -> bool:
     if path == site_file:
         nodes = path.with_name("nodes.csv")
         return nodes.exists() and not _is_later(path, nodes)
+    if path.name not in _TABLES:  # a survey, which has always been listed
+        return False
     return not _is_later(path, site_file) and _count_rows(path, *_TABLES[path.name]) is not None
 
 

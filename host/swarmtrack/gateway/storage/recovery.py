@@ -42,13 +42,15 @@ def save(store: Store, gateway: Gateway, watch: Watch) -> None:
     }
     store.put_meta("progress", progress)
     store.put_meta("state", state)
+    if (learnt := gateway.learnt) and learnt != store.meta("learnt", None):
+        store.put_meta("learnt", learnt)
     store.add_runs(gateway.stream.boots.unsaved)
     gateway.stream.boots.unsaved.clear()
 
 
 def recover(store: Store, site: Site, layout: Layout) -> tuple[Gateway, Watch]:
     """The gateway and its watch as at the last commit."""
-    gateway = Gateway(site, layout)
+    gateway = Gateway(site, layout, learnt=store.meta("learnt", None))
     progress, state = store.meta("progress", {}), store.meta("state", {})
     watch = Watch(site, layout, Memory.of(state.get("watch", {})), store.latest_health())
     for description in state.get("descriptions", ()):

@@ -35,6 +35,8 @@ class Sheet:
         self.origin_m = self.places.xy_m.mean(axis=0)  # so that squares keep their digits
         x_m, y_m = (self.places.xy_m - self.origin_m).T
         self.powers_m = np.array([x_m, y_m, x_m * x_m, x_m * y_m, y_m * y_m])
+        self.seats = space.seats(self.places).astype(np.float32)
+        self.carried = space.carried
         self._atlas = atlas
         self.silence = lru_cache(REMEMBERED_SILENCES)(self._silence)
 
@@ -46,9 +48,11 @@ class Sheet:
         vars(self).pop("levels", None)
         self.silence.cache_clear()
 
-    def _silence(self, hearing: frozenset[int]) -> Singles:
-        """For each cell, the likelihood that only these nodes hear a tag there, whatever its power."""
+    def _silence(self, hearing: frozenset[int]) -> Singles | None:
+        """For each cell, the likelihood that only these nodes hear a tag there; None where all or none do."""
         hears = np.isin(self.nodes, list(hearing))
+        if hears.all() or not hears.any():
+            return None
         margin_db = self.levels[hears].min(axis=0) - self.levels[~hears]
         likelihood = (DEAF_CHANCE + (1 - DEAF_CHANCE) * expit(margin_db / SILENCE_SIGMA_DB)).prod(axis=0)
         return np.asarray(likelihood / likelihood.max())

@@ -15,20 +15,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..central.mixture import Floats
+from ..central.mixture import Floats, Indices
 from .atlas import Sheet, Singles
 
 STILL, WALKING = range(2)
-POWER, WEIGHT = -2, -1  # the rows after those of the nodes
+POWER, WEIGHT = -2, -1  # the rows after those of the nodes' errors
 
-SITTING_S, WALKING_S = 100.0, 7.0  # how long each mode lasts, on average
+WALKING_S = 7.0  # how long a walk lasts, on average
+# Most halts are brief, but whoever has sat long is likely to sit on: for about twice as long again.
+LEAST_SITTING_S, SITTING_PER_RESTED, MOST_SITTING_S = 12.0, 2.0, 400.0
 LOST_S = 10_000.0  # how often a tag turns up where no walk leads, as through a door that the plan lacks
-FADING_S = 100.0  # over which a still tag's lasting errors change
-FADING_M = 4.0  # and those of one that walks
+# A lasting error has two parts: the fading that passers-by and fidgeting cause, and the shadow of a place.
+SHARES = np.array([0.3, 0.7])  # of its variance
+CHANGE_S = np.array([15.0, 1000.0])  # over which each changes
+CHANGE_M = np.array([2.0, 4.0])  # and over what walk
+PARTS = len(SHARES)
 POWER_SIGMA_DB = 10.0  # tags differ, and so do the pockets that they are in
-POWER_DRIFT_DB = np.array([0.1, 0.1])  # in a second, by mode
-TAIL_DEGREES = 10.0  # of Student's t, for the innovations
-MOST_PULL_SIGMAS = 2.5  # Huber's bound on what one of them does to the estimates
+POWER_DRIFT_DB = np.array([0.1, 0.5])  # in a second, by mode
+TAIL_DEGREES = 30.0  # of Student's t, for the innovations
+MOST_PULL_SIGMAS = 3.5  # Huber's bound on what one of them does to the estimates
 SILENCE_SHARE = 0.3  # of what silent nodes say, the share that is new at each step of a walk
 LEAST_WEIGHT = 1e-20  # keeps single precision from underflow
 
@@ -41,14 +46,14 @@ class _Step(NamedTuple):
 
 
 @lru_cache(256)
-def _step(nodes: int, duration_s: float, stride_m: float, lasting_db: float) -> _Step:
-    rise, halt = -np.expm1(-duration_s / np.array([SITTING_S, WALKING_S]))
-    kept = np.ones((2, nodes + 1))
-    kept[:, :nodes] = np.exp(-duration_s / FADING_S - np.array([[0], [stride_m / FADING_M]]))
-    noise = (1 - kept**2) * lasting_db**2
-    noise[:, nodes] = POWER_DRIFT_DB**2 * duration_s
+def _step(nodes: int, duration_s: float, sitting_s: float, stride_m: float, lasting_db: float) -> _Step:
+    rise, halt = -np.expm1(-duration_s / np.array([sitting_s, WALKING_S]))
+    kept = np.ones((2, PARTS * nodes + 1))
+    kept[:, :-1] = np.exp(-duration_s / CHANGE_S - [[0], [stride_m]] / CHANGE_M).repeat(nodes, axis=1)
+    noise = (1 - kept**2) * _variances(nodes, lasting_db)
+    noise[:, -1] = POWER_DRIFT_DB**2 * duration_s
     switches = np.array([[1 - rise, halt], [rise, 1 - halt]])
-    return _Step(switches, kept, noise[:, None] * np.eye(nodes + 1), -math.expm1(-duration_s / LOST_S))
+    return _Step(switches, kept, noise[:, None] * np.eye(kept.shape[1]), -math.expm1(-duration_s / LOST_S))
 
 
 class GridFilter:
@@ -57,39 +62,51 @@ class GridFilter:
         self.sheet = sheet
         self._stride_m, self._lasting_db = stride_m, lasting_db
         # By mode, row and cell. The rows are the nodes' errors, POWER and WEIGHT.
-        self._state = np.zeros((2, len(sheet.nodes) + 2, len(sheet.cells)), np.float32)
+        self._state = np.zeros((2, PARTS * len(sheet.nodes) + 2, len(sheet.cells)), np.float32)
         self._state[:, WEIGHT] = 1 / (2 * len(sheet.cells))
-        variances = [lasting_db**2] * len(sheet.nodes) + [POWER_SIGMA_DB**2]
-        self._covariance = np.array([np.diag(variances)] * 2)
+        self._covariance = np.array([np.diag(_variances(len(sheet.nodes), lasting_db))] * 2)
 
     @property
     def weights(self) -> Singles:
         """By mode and cell."""
         return self._state[:, WEIGHT]
 
-    def predict(self, duration_s: float) -> None:
-        """A time passes, in which a walker takes one step."""
-        step = _step(len(self.sheet.nodes), duration_s, self._stride_m, self._lasting_db)
-        state = self._state
+    def expected_levels(self) -> Singles:
+        """Of each of the sheet's nodes."""
+        errors = np.einsum("mrc,mc->r", self._state[:, :WEIGHT], self.weights)
+        return np.asarray(
+            self.sheet.levels @ self.weights.sum(axis=0) + _sums(len(self.sheet.nodes)) @ errors
+        )
+
+    def predict(self, duration_s: float, rested_s: float) -> None:
+        """A time passes, in which a walker takes one step. The tag has been still for `rested_s`."""
+        sheet, state, nodes = self.sheet, self._state, len(self.sheet.nodes)
+        doublings = int(math.log2(1 + SITTING_PER_RESTED * rested_s / LEAST_SITTING_S))  # few, for the cache
+        sitting_s = min(LEAST_SITTING_S * 2**doublings, MOST_SITTING_S)
+        step = _step(nodes, duration_s, sitting_s, self._stride_m, self._lasting_db)
         flows = step.switches * self.weights.sum(axis=1)
         mixed = (flows / flows.sum(axis=1, keepdims=True)) @ self._covariance.reshape(2, -1)
         kept = step.kept[:, :, None]
         self._covariance = mixed.reshape(self._covariance.shape) * kept * kept.mT + step.noise
 
+        # Times their weights, the estimates move as the weights do.
         state[:, :WEIGHT] *= state[:, WEIGHT, None]
-        lost = step.lost / state.shape[2]
-        power = float(state[:, POWER].sum())
-        state = (step.switches.astype(np.float32) @ state.reshape(2, -1)).reshape(state.shape)
-        state[WALKING] = (self.sheet.steps @ state[WALKING].T).T
-        state *= 1 - step.lost
-        state[WALKING, POWER] += lost * power
-        state[WALKING, WEIGHT] += lost
+        still, walking = state
+        halt, rise = step.switches.diagonal(1).item(), step.switches.diagonal(-1).item()
+        halting = halt * sheet.seats * walking - rise * still
+        still += halting
+        walking -= halting
+        if sheet.carried:
+            walking[:nodes] += sheet.carried * sheet.levels * walking[WEIGHT]
+        walking[:] = (sheet.steps @ walking.T).T
+        if sheet.carried:
+            walking[:nodes] -= sheet.carried * sheet.levels * walking[WEIGHT]
+        lost = step.lost / len(sheet.cells)
+        walking[POWER] += lost * state[:, POWER].sum()
+        walking[WEIGHT] += lost
         state[:, :WEIGHT] *= kept.astype(np.float32) / state[:, WEIGHT, None]
-        self._state = state
 
-    def update(
-        self, rows: list[int], levels: list[float], variances: list[float], silence: Singles | None
-    ) -> None:
+    def update(self, rows: list[int], levels: Floats, variances: Floats, silence: Singles | None) -> None:
         """Some of the sheet's nodes have heard these levels, with fresh errors of these variances."""
         errors, weights = self._state[:, :WEIGHT], self.weights
         sums = _sums(len(self.sheet.nodes))[rows]
@@ -97,7 +114,7 @@ class GridFilter:
         spreads, axes = np.linalg.eigh(shared @ sums.T + np.diag(variances))
         # Whitened symmetrically, each innovation stays mostly its own node's, and so does an outlier.
         whitening = axes / np.sqrt(spreads)[:, None] @ axes.mT
-        residuals = np.array(levels, np.float32)[:, None] - self.sheet.levels[rows]
+        residuals = levels.astype(np.float32)[:, None] - self.sheet.levels[rows]
         innovations = whitening.astype(np.float32) @ (residuals - sums.astype(np.float32) @ errors)
 
         gain = (whitening @ shared).mT
@@ -117,8 +134,8 @@ class GridFilter:
         old, new = self, GridFilter(sheet, self._stride_m, self._lasting_db)
         _, old_cells, new_cells = np.intersect1d(old.sheet.cells, sheet.cells, return_indices=True)
         _, old_nodes, new_nodes = np.intersect1d(old.sheet.nodes, sheet.nodes, return_indices=True)
-        old_rows = np.append(old_nodes, len(old.sheet.nodes) + np.arange(2))
-        new_rows = np.append(new_nodes, len(sheet.nodes) + np.arange(2))
+        old_rows = _rows(old_nodes, len(old.sheet.nodes))
+        new_rows = _rows(new_nodes, len(sheet.nodes))
         new._state[:, POWER] = (old._state[:, POWER] * old.weights).sum()
         new._state[:, WEIGHT] /= LOST_S
         new._state[:, new_rows[:, None], new_cells] = old._state[:, old_rows[:, None], old_cells]
@@ -130,5 +147,15 @@ class GridFilter:
 
 @lru_cache
 def _sums(nodes: int) -> Floats:
-    """The matrix that adds the power to each node's error."""
-    return np.column_stack([np.eye(nodes), np.ones(nodes)])
+    """The matrix that adds the power and the parts of each node's error."""
+    return np.column_stack([*[np.eye(nodes)] * PARTS, np.ones(nodes)])
+
+
+def _variances(nodes: int, lasting_db: float) -> Floats:
+    """Of the errors and the power, before anything is heard."""
+    return np.append(SHARES.repeat(nodes) * lasting_db**2, POWER_SIGMA_DB**2)
+
+
+def _rows(some: Indices, nodes: int) -> Indices:
+    """Those of some of a sheet's nodes, then POWER and WEIGHT."""
+    return np.append(nodes * np.arange(PARTS)[:, None] + some, PARTS * nodes + np.arange(2))

@@ -29,6 +29,11 @@ NEIGHBOUR_CELLS = 2.3  # a walk is made of straight pieces up to a knight's move
 STAIR_M = 1.0  # what a stair adds to a step
 STRIDE_SIGMAS = 2.3  # the longest step
 DOOR_WEIGHT = 3.0  # people head for doors, where a random walk would only chance on them
+PASSAGE_DOORS, PASSAGE_M2_PER_DOOR = (
+    4,
+    5.0,
+)  # a room with so many doors and less floor is a hall or a landing,
+PASSAGE_SEATS = 0.3  # where people stop so much less readily
 BALANCING_ROUNDS = 30
 
 
@@ -81,6 +86,12 @@ class FloorGrid(Space):
     def likeness(self, these: Places, those: Places) -> Floats:
         apart_m2 = ((these.xy_m[:, None] - those.xy_m) ** 2).sum(axis=2)
         return np.asarray(np.exp(-apart_m2 / (2 * SHADOW_M**2)) * (these.room[:, None] == those.room))
+
+    def seats(self, places: Places) -> Floats:
+        doors = self.building.connected.sum(axis=0)
+        area_m2 = np.array([*(shape.area or math.inf for shape in self.building.shapes), math.inf])
+        is_passage = (doors >= PASSAGE_DOORS) & (area_m2 < PASSAGE_M2_PER_DOOR * doors)
+        return np.where(is_passage[places.room], PASSAGE_SEATS, 1.0)
 
     def around(self, node: int) -> Indices:
         if self.cells.size <= NEAR_CELLS:

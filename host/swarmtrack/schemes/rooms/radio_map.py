@@ -35,6 +35,11 @@ BRIEF_SIGMA = 5.0  # what a stay of only one second adds
 LINK_SIGMA = 4.0  # the error of a link that stands still: reflections, and furniture by the two nodes
 
 
+def level_offsets(site: Site, layout: Layout) -> Floats:
+    """For each node, the raw level that is 0 on the map's scale."""
+    return np.asarray(np.array([sensor.offset for sensor in site.sensor_table])[layout.sensor] + layout.bias)
+
+
 class Heard(NamedTuple):
     """Mean levels, one entry for each place and node."""
 
@@ -52,7 +57,7 @@ class Heard(NamedTuple):
 
     @classmethod
     def of_survey(cls, site: Site, layout: Layout, survey: Survey) -> "Heard":
-        offsets = np.array([sensor.offset for sensor in site.sensor_table])[layout.sensor] + layout.bias
+        offsets = level_offsets(site, layout)
         spot, node = np.nonzero(np.isfinite(survey.level))
         places = Places.of_survey(site, layout, survey).take(spot)
         variance = SPOT_SIGMA**2 + BRIEF_SIGMA**2 / survey.seconds[spot]
@@ -75,7 +80,6 @@ class RadioMap:
         self.wall_loss_db = np.full(space.wall_count, site.building.wall_loss_db, float)
         self.floor_loss_db = site.building.floor_loss_db
         self.gain_db = np.zeros(len(sensors))
-        self.power_db = 0.0  # of the surveying tag
         self._pivot_db = 0.0  # undoes at PIVOT_M what the exponent's correction does
         self._shadows: dict[int, tuple[Places, Floats]] = {}  # by node: places, and their weights
         if len(heard.node):
@@ -83,14 +87,15 @@ class RadioMap:
 
     def levels(self, places: Places, nodes: Indices) -> Floats:
         """A row for each node, for a tag as strong as the site states."""
-        levels = self._law(places, nodes[:, None])
+        levels = self.law(places, nodes[:, None])
         for row, node in enumerate(nodes.tolist()):
             if node in self._shadows:
                 known, weights = self._shadows[node]
                 levels[row] += SHADOW_SIGMA**2 * self._space.likeness(places, known) @ weights
         return levels
 
-    def _law(self, places: Places, nodes: Indices) -> Floats:
+    def law(self, places: Places, nodes: Indices) -> Floats:
+        """The levels without the shadows. Places and nodes broadcast."""
         space = self._space
         return np.asarray(
             self.gain_db[nodes]
@@ -105,7 +110,7 @@ class RadioMap:
         nodes = np.union1d(heard.node, heard.place.spot[heard.is_link])
         blocks = self._terms(heard, nodes)
         terms = np.column_stack([slopes * sigma for slopes, sigma in blocks])
-        residual = heard.level - self._law(heard.place, heard.node)
+        residual = heard.level - self.law(heard.place, heard.node)
         both = np.column_stack([terms, residual])
         weighted = np.empty_like(both)
         by_node = {node: heard.node == node for node in np.unique(heard.node).tolist()}
@@ -119,7 +124,7 @@ class RadioMap:
         self._shadows = {node: (heard.place.take(own), weights[own]) for node, own in by_node.items()}
 
         parts = np.split(found, np.cumsum([slopes.shape[1] for slopes, _ in blocks]))
-        exponent, floor, all_walls, each_wall, gain, power, *_ = (
+        exponent, floor, all_walls, each_wall, gain, *_ = (
             part * sigma for part, (_, sigma) in zip(parts, blocks, strict=False)
         )
         self.exponent += exponent
@@ -127,7 +132,6 @@ class RadioMap:
         self.floor_loss_db += float(floor[0])
         self.wall_loss_db += all_walls + each_wall
         self.gain_db[nodes] = gain
-        self.power_db = float(power[0])
 
     def _terms(self, heard: Heard, nodes: Indices) -> list[tuple[Floats, float]]:
         """For each kind of term, the slopes of the levels against it, and its prior deviation."""

@@ -12,6 +12,9 @@ from ...site.rooms import OUTSIDE
 from ..central.mixture import Floats, Indices
 from .space import NO_SPOT, Places, Space
 
+CARRIED = 0.5
+DOUBT = 1.0
+STRIDE = 1.0
 BESIDE_M = 2.0
 BY_DOORS_M = np.array([3.0, 4.5, 6.0, 8.0])  # in the same room, the next, and beyond
 BY_DOORS_WALLS = np.array([0, 1, 1.5, 2])
@@ -27,6 +30,7 @@ class RoomGraph(Space):
     def __init__(self, layout: Layout, surveyed: Places) -> None:
         super().__init__(layout)
         building = self.building
+        self.carried, self.doubt = CARRIED, DOUBT
         beside = self.nodes.take(1 + np.flatnonzero(layout.room[1:] >= 0))
         rooms = np.setdiff1d(np.arange(len(building.names)), beside.room)
         if building.connected[OUTSIDE].any():

@@ -32,6 +32,7 @@ class SharpTracks:
             floor: self._follower(nodes[layout.floor[nodes] == floor], floor, overflows)
             for floor in np.unique(layout.floor[nodes]).tolist()
         }
+        self._sees_out = bool((layout.room[nodes] < 0).any())
         self._misfits: dict[tuple[int, int], float] = {}  # by tag and floor
         self._rooms = TrackRooms(layout, knows_floors=True)
 
@@ -56,7 +57,13 @@ class SharpTracks:
             min(rows, key=lambda row: self._misfits.get((tag, row.floor), 0))
             for tag, rows in by_floor.items()
         ]
-        return [self._within_walls(row) for row in self._rooms.of(tagged + anonymous)]
+        # Outside, what only indoor nodes sense and nobody carried out of a door is a reflection.
+        rows = self._rooms.of(tagged + anonymous)
+        return [
+            self._within_walls(row)
+            for row in rows
+            if row.room or row.tagged or row.gone_out or self._sees_out
+        ]
 
     def _follower(self, nodes: Indices, floor: int, overflows: Counter[str]) -> Follower:
         def view(place: complex) -> Flags:

@@ -53,6 +53,8 @@ class Space(ABC):
 
     cells: Places
     has_positions: bool
+    carried = 0.0  # of the difference between two cells' levels, the share that a step leaves to come later
+    doubt = 1.0  # a factor on the lasting errors
     cell_m: float  # the side of one
 
     def __init__(self, layout: Layout) -> None:
@@ -60,6 +62,10 @@ class Space(ABC):
         self.layout = layout
         self.building = layout.building
         self.nodes = Places.of_nodes(layout)
+
+    def seats(self, places: Places) -> Floats:
+        """How readily a walker stops at each."""
+        return np.ones(places.size)
 
     @property
     @abstractmethod

@@ -12,8 +12,15 @@ from ..central.mixture import Floats
 from ..central.targets import COAST_PERIODS, COAST_S
 from .atlas import NEAR_NODES, Atlas, Singles
 from .filter import WALKING, GridFilter
-from .hearing import Hearing
+from .hearing import Hearing, Turn
 
+STIRRED_CHANCE, WALKED_CHANCE = 0.5, 0.8  # of walking, above which a tag has perhaps moved, and clearly
+RESTING_S = 10.0  # it is at rest when it has not stirred for so long
+POOLED_S = 6.0  # then the levels of so long are filtered as one
+STIRRING_TURNS, STIRRING_SIGMAS = 2, 2.0  # unless the last so many are so far from those expected
+FADING_DB = 2.0  # by which they drift all the same
+# Only a walk changes a room. For each so long without one, another room needs once more the usual odds.
+RELUCTANT_S, MOST_RELUCTANCE = 10.0, 10.0
 MOST_BLIND_STEPS = 20  # that a pause is walked through; by then a walker may be anywhere near
 OUTSIDE_ODDS = 0.2  # before the evidence, against a place indoors: "away" sets off more than a wrong room
 QUIET_INTERVALS = 3  # of its usual ones, after which a tag is quiet
@@ -34,8 +41,13 @@ class Tag:
         self.tag = tag
         self.hearing = hearing
         self._atlas, self._pace = atlas, pace
-        self._filter = GridFilter(atlas.sheet(hearing.loudest), atlas.stride_m, hearing.lasting_db)
-        self._filtered_s = now_s - pace.step_s
+        self._filter = GridFilter(
+            atlas.sheet(hearing.loudest), atlas.stride_m, hearing.lasting_db * atlas.space.doubt
+        )
+        self._filtered_s = self._turn_s = now_s - pace.step_s
+        self._stirred_s = self._walked_s = now_s
+        self._waiting: list[Turn] = []
+        self._expected: dict[int, float] = {}  # each node's level, were the tag to stay
         self._cells: Singles = self._filter.weights.sum(axis=0)  # each one's probability
         self._room: int | None = None
         self._row: Row | None = None
@@ -50,8 +62,9 @@ class Tag:
         """The row of the next period, once `hearing` has its readings."""
         hearing, pace = self.hearing, self._pace
         unheard_s = round(now_s - hearing.heard_s, 3)
-        if hearing.has_news and now_s - self._filtered_s > pace.step_s - pace.period_s / 2:
-            self._take_in(now_s)
+        if hearing.has_news and now_s - self._turn_s > pace.step_s - pace.period_s / 2:
+            self._turn_s = now_s
+            self._hear(hearing.take(now_s))
         coast_s = max(COAST_S, COAST_PERIODS * pace.period_s)
         if not self._is_quiet and unheard_s >= max(coast_s, QUIET_INTERVALS * hearing.interval_s):
             self._is_quiet = True
@@ -86,21 +99,52 @@ class Tag:
         squares = (syy * dx * dx - 2 * row.sxy * dx * dy + sxx * dy * dy) / determinant
         return np.asarray(np.exp(-squares / 2) * (places.floor == row.floor) / (math.tau * determinant**0.5))
 
-    def _take_in(self, now_s: float) -> None:
-        hearing, grid = self.hearing, self._filter
-        if (sheet := self._atlas.sheet(hearing.loudest)) is not grid.sheet:
-            grid.move_to(sheet)
-        elapsed_s = now_s - self._filtered_s
-        self._predict(now_s)
-        means = [mean for mean in hearing.take() if mean.node in sheet.row_of]
-        means = sorted(means, key=lambda mean: -mean.level)[:NEAR_NODES]
-        if not means:
+    def _hear(self, turn: Turn) -> None:
+        """A tag at rest is filtered only every few seconds, which saves most of the work in a home."""
+        self._waiting.append(turn)
+        if turn.time_s - self._stirred_s < RESTING_S or self._is_stirring():
+            turns = self._waiting
+        elif turn.time_s - self._filtered_s >= POOLED_S:
+            turns = [Turn.pooled(self._waiting)]
+        else:
             return
-        hearers = hearing.hearers() & sheet.row_of.keys()
-        silence = sheet.silence(frozenset(hearers)) if 0 < len(hearers) < len(sheet.nodes) else None
-        rows = [sheet.row_of[mean.node] for mean in means]
-        grid.update(rows, [mean.level for mean in means], [mean.variance for mean in means], silence)
+        steps = len(self._waiting) // len(turns)
+        self._waiting = []
+        for each in turns:
+            self._take_in(each, steps)
 
+    def _is_stirring(self) -> bool:
+        """Whether the last levels differ from those expected by more than chance (a chi-square test)."""
+        means, fresh_db2 = Turn.pooled(self._waiting[-STIRRING_TURNS:]).means, self.hearing.fresh_db2
+        squares = [
+            (level - self._expected[node]) ** 2 / (fresh_db2 / readings + FADING_DB**2)
+            for node, (level, readings) in means.items()
+            if node in self._expected
+        ]
+        is_beyond = sum(squares) > len(squares) + STIRRING_SIGMAS * math.sqrt(2 * len(squares))
+        return is_beyond or not squares
+
+    def _take_in(self, turn: Turn, pooled: int) -> None:
+        grid = self._filter
+        if (sheet := self._atlas.sheet(self.hearing.loudest)) is not grid.sheet:
+            grid.move_to(sheet)
+        elapsed_s = turn.time_s - self._filtered_s
+        self._predict(turn.time_s, pooled)
+        nodes = [node for node in turn.means if node in sheet.row_of]
+        nodes = sorted(nodes, key=turn.means.__getitem__)[-NEAR_NODES:]
+        if not nodes:
+            return
+        silence, fresh_db2 = sheet.silence(turn.hearers), self.hearing.fresh_db2
+        levels, readings = np.array([turn.means[node] for node in nodes]).T
+        grid.update([sheet.row_of[node] for node in nodes], levels, fresh_db2 / readings, silence)
+
+        walking = self.walking
+        if walking > WALKED_CHANCE:
+            self._walked_s = turn.time_s
+        if walking > STIRRED_CHANCE:
+            self._stirred_s = turn.time_s
+        if turn.time_s - self._stirred_s >= RESTING_S - self._pace.step_s:
+            self._expected = dict(zip(sheet.row_of, grid.expected_levels().tolist(), strict=True))
         cells = grid.weights.sum(axis=0)
         if silence is not None:
             cells *= silence
@@ -110,11 +154,12 @@ class Tag:
         self._row = self._with_velocity(row, elapsed_s) if row.has_place else row
         self._is_quiet = False
 
-    def _predict(self, now_s: float) -> None:
+    def _predict(self, now_s: float, pooled: int = 1) -> None:
+        """Through a pause step by step, as it may hide a walk. The turns that were `pooled` hid none."""
         elapsed_s = now_s - self._filtered_s
-        steps = min(round(elapsed_s / self._pace.step_s), MOST_BLIND_STEPS)
+        steps = min(max(round(elapsed_s / self._pace.step_s / pooled), 1), MOST_BLIND_STEPS)
         for _ in range(steps):
-            self._filter.predict(round(elapsed_s / steps, 3))
+            self._filter.predict(round(elapsed_s / steps, 3), now_s - self._stirred_s)
         self._filtered_s = now_s
 
     def _has_gone_out(self, now_s: float) -> bool:
@@ -122,6 +167,9 @@ class Tag:
         is_outside = self._filter.sheet.is_outside
         if self._row is None or not is_outside.any():
             return False
+        for turn in self._waiting:
+            self._take_in(turn, 1)
+        self._waiting, self._is_quiet = [], True
         self._predict(now_s)
         outside = float(self._filter.weights[:, is_outside].sum())
         return QUIET_OUTSIDE_ODDS * OUTSIDE_ODDS * outside > 1 - outside
@@ -131,7 +179,9 @@ class Tag:
         sheet, space = self._filter.sheet, self._atlas.space
         names = space.building.names
         rooms = np.bincount(sheet.room, cells, len(names) + 1).astype(float)
-        room = steady_room(rooms, named)
+        room = steady_room(
+            rooms, named, min(1 + (self._filtered_s - self._walked_s) / RELUCTANT_S, MOST_RELUCTANCE)
+        )
         is_own = sheet.places.room == room
         floor = int(sheet.places.floor[is_own.argmax()])
         name, probability = None if room == OUTSIDE else names[room], min(float(rooms[room]), 1)
