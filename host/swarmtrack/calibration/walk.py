@@ -65,7 +65,7 @@ def wrap(angle: Floats) -> Floats:
 def whereabouts(time_s: Floats, tag: Indices, truth: Truth) -> tuple[Indices, Floats]:
     """The true room and place of each tag at each time; UNKNOWN and NaN where the truth does not say.
 
-    Places are joined by straight lines. A room without a place holds until the target's next row.
+    Places are joined by straight lines. Otherwise a row holds until the target's next.
     """
     targets = np.unique(truth.target)
     if len(targets) > 1 and not tag.any():
@@ -82,6 +82,8 @@ def whereabouts(time_s: Floats, tag: Indices, truth: Truth) -> tuple[Indices, Fl
             last = np.searchsorted(known.time_s, time_s[own], "right") - 1
             has_ended = (time_s[own] > known.time_s[-1]) & np.isfinite(known.xy_m[-1, 0])
             room[own] = np.where((last < 0) | has_ended, UNKNOWN, known.room[last])
+            is_held = np.isnan(place_m[own, :1]) & (room[own, None] != UNKNOWN)
+            place_m[own] = np.where(is_held, known.xy_m[last], place_m[own])
     return room, place_m
 
 
