@@ -6,7 +6,7 @@ import { Details } from "./live/details.js";
 import { showStatus, showSummary } from "./live/header.js";
 import { Link } from "./live/link.js";
 import { Log } from "./live/log.js";
-import { model, take } from "./live/model.js";
+import { isLive, model, take } from "./live/model.js";
 import { showNodes } from "./live/node-table.js";
 import { occupancy, showPeople, showPlaces } from "./live/people.js";
 import { Stage } from "./live/stage.js";
@@ -19,20 +19,20 @@ const LISTS_EVERY_MS = 1000; // and ages count on at this pace, also while nothi
 const phone = matchMedia("(max-width: 760px)");
 const short = matchMedia("(min-width: 761px) and (max-height: 560px)");
 
-let areListsDue = false;
 let haveNodesChanged = false;
 
 const redraw = oncePerFrame(draw);
+const redrawLists = oncePerFrame(drawLists);
 const time = new Time(redrawAll);
 const tabs = new Tabs(byId("tabs"), redrawAll);
 const stage = new Stage({ choose, pickNode }, redraw);
 const timeline = new Timeline({ choose, goTo: (time_s) => time.goTo(time_s) }, redraw);
-const log = new Log(showMoment, redrawAll);
+const log = new Log(showMoment, redrawLists);
 const details = new Details(showMoment, redraw);
 
 function redrawAll() {
-  areListsDue = true;
   redraw();
+  redrawLists();
 }
 
 function draw() {
@@ -47,19 +47,22 @@ function draw() {
   timeline.draw(time.span);
   showSummary(targets);
   if (tabs.current === "details-panel") details.draw(targets, time.span);
-  if (areListsDue && tabs.current === "log-panel") log.draw();
-  if (areListsDue && tabs.current === "nodes-panel") showNodes();
-  areListsDue = false;
+}
+
+function drawLists() {
+  if (model.site && tabs.current === "log-panel") log.draw();
+  if (model.site && tabs.current === "nodes-panel") showNodes();
 }
 
 function onMessage(message) {
   const isNewRun = message.site && message.site.run !== model.site?.run;
+  const wasLive = !message.site && isLive();
   take(message);
   if (isNewRun) beginRun();
   haveNodesChanged ||= message.nodes?.length > 0;
   if (message.site || message.switched_off) stage.repaint();
-  areListsDue ||= Boolean(message.site || message.switched_off || message.events?.length);
-  redraw();
+  if (message.site || message.switched_off || message.events?.length) redrawLists();
+  if (message.presence || "final_s" in message || wasLive !== isLive()) redraw();
 }
 
 function beginRun() {
@@ -83,6 +86,7 @@ function everySecond() {
   if (document.hidden) return showStatus(); // for the tab's title
   if (haveNodesChanged) stage.repaint();
   haveNodesChanged = false;
+  time.follow();
   redrawAll();
 }
 
@@ -117,7 +121,7 @@ function arrange() {
 }
 
 model.link = new Link(onMessage, redrawAll);
-byId("find").oninput = redrawAll;
+byId("find").oninput = redrawLists;
 short.onchange = phone.onchange = arrange;
 document.onvisibilitychange = everySecond;
 setInterval(everySecond, LISTS_EVERY_MS);

@@ -12,6 +12,7 @@ const SHORTEST_STEP_S = 2;
 export class Time {
   #wanted_s = null; // where the slider was put, until the gateway has answered
   #replay = null;
+  #final_s = 0; // the newest time, as of the last `follow`
   #end_s = null; // of a span that has been moved back to hold the moment
 
   constructor(onChange) {
@@ -36,7 +37,13 @@ export class Time {
       if (!model.site.emulated) input.step = 1;
     }
     byId("span").value = model.site.emulated ? "all" : "86400";
+    this.follow();
     this.goLive();
+  }
+
+  // Moves a span that ends now up to the present. However fast a run goes, that is asked about only so often.
+  follow() {
+    this.#final_s = model.latest.final_s ?? 0;
   }
 
   goTo(time_s) {
@@ -53,7 +60,7 @@ export class Time {
 
   // As {from, to} in track time. It changes only now and then, so that it can be the key of a question.
   get span() {
-    const { first_s, final_s = 0 } = model.latest;
+    const [{ first_s }, final_s] = [model.latest, this.#final_s];
     const [from, to] = this.ends.map((end) => end.answer?.time_s);
     const length_s = +byId("span").value || Infinity;
     const step_s = Math.max(
@@ -74,7 +81,7 @@ export class Time {
     const onPeriod = (edge_s) => +(Math.ceil(edge_s / site.period_s - 1e-6) * site.period_s).toFixed(3);
     Object.assign(slider, {
       min: onPeriod(from),
-      max: Math.min(onPeriod(to), latest.final_s ?? 0),
+      max: to < this.#final_s ? onPeriod(to) : (latest.final_s ?? 0),
       step: site.period_s,
     });
     slider.value = this.#wanted_s ?? time_s ?? 0;
@@ -107,7 +114,8 @@ export class Time {
 
   #holdMoment() {
     const [{ from, to }, length_s] = [this.span, +byId("span").value];
-    if (!length_s || !model.past?.is_recorded || (from <= model.past.time_s && model.past.time_s <= to)) return;
+    const isHeld = ({ time_s }) => from <= time_s && (time_s <= to || this.#end_s === null);
+    if (!length_s || !model.past?.is_recorded || isHeld(model.past)) return;
     const end_s = model.past.time_s + length_s / 2;
     this.#end_s = end_s < model.latest.final_s ? end_s : null;
   }
