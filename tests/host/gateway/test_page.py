@@ -17,6 +17,8 @@ from swarmtrack.gateway.sources import port
 from swarmtrack.run.live import LiveRun
 from swarmtrack.run.steering import SteeredEmulation
 from swarmtrack.site import load_layout, load_site
+from swarmtrack_protocol import bits, kinds
+from swarmtrack_protocol.link.health import HEALTH_FIELDS
 from tests.browser import SIZES, cut_off, next_frames, resize
 from tests.host.gateway.lives import live_through
 from tests.host.gateway.rig import Bench, Cable, stored, wait_for
@@ -27,6 +29,13 @@ SMALL = ["nodes.count=24", "nodes.field_m=[30,30]", "nodes.sink_m=[15,15]", "nod
 WHITE_PLAN = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><path d="M0 0h9v9H0" fill="#fff"/></svg>'
 )
+LABELS_AT_THE_EDGES = """async (name) => {
+  const { Painter } = await import("./map/painter.js");
+  const [painter, extents] = [new Painter(new OffscreenCanvas(1, 1), { width: 300, height: 300 }), []];
+  painter.text = (text, [x]) => extents.push([x, x + painter.pen.measureText(text).width]);
+  for (const x of [0, 299]) painter.label(name, [x, x], "ink");
+  return extents;
+}"""
 ROOMS_ONLY = """
 period_s = 1
 rooms = [{ name = "hall" }, { name = "kitchen" }, { name = "attic", floor = 1 }]
@@ -134,6 +143,13 @@ def test_a_port_vanishes_and_returns_under_another_name_and_a_link_goes_dark(
     expect(page.locator(".occupied").filter(has_text="all")).to_be_visible()
     page.get_by_role("tab", name="Nodes").click()
     sink = page.locator("#nodes tr").filter(has_text="sink").first
+
+    server.send({"update": {"number": 2, "state": "sending", "standings": {0: "ready"}}})
+    expect(sink).to_contain_text("update 2: ready")
+    bench.sink.deliver(kinds.HEALTH, bits.pack(HEALTH_FIELDS, (7, 0, 1, 20, 0, 0, 0)))
+    cables[0].exchange(bench)
+    expect(page.locator("#summary")).to_contain_text("1 low battery")
+    expect(page.locator("#nodes tr").first).to_contain_text("▲ 8%")
 
     cables.pop().unplug()
     expect(page.locator("#status")).to_contain_text("sink unplugged")
@@ -324,6 +340,8 @@ def test_a_homes_history_answers_questions_and_its_names_are_whole_and_inert(pag
             assert cut_off(page) == []
             assert page.locator(f"#{tab.get_attribute('aria-controls')}").bounding_box()["height"] > 200
     assert page.locator("img").count() == 0
+    lefts, rights = zip(*page.evaluate(LABELS_AT_THE_EDGES, NAME), strict=True)
+    assert min(lefts) >= 0 and max(rights) <= 300
 
 
 def test_rooms_without_positions_are_drawn_as_tiles(page, running, tmp_path, out):

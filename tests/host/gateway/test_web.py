@@ -9,9 +9,12 @@ import pytest
 from aiohttp import ClientSession
 
 from swarmtrack.errors import InputError
+from swarmtrack.gateway.line.stream import Counts
 from swarmtrack.gateway.page.guard import Address
 from swarmtrack.gateway.page.web import WebServer
-from swarmtrack.gateway.service import Service
+from swarmtrack.gateway.rollout import Progress, Standing
+from swarmtrack.gateway.service import LISTENING, News, Service
+from swarmtrack_protocol.update.packets import FETCHING
 from tests.host.gateway.rig import Bench, stalled_viewer, stored, wait_for
 
 TOKEN = "a-token-for-this-test"
@@ -125,6 +128,21 @@ def test_health_follows_the_sink(serve, recorded, clock):
         1,
     ]
     assert get(server, "/health").status == 503
+
+
+def test_a_page_is_told_where_a_long_burst_began_and_how_an_update_stands(serve, recorded):
+    service, server = serve()
+    service.feed(Bench(recorded).take(100), 1e9)
+    progress = Progress(number=2, standings={7: Standing(phase=0, stage=FETCHING, percent=40)})
+    server.tell(News(100, 1e9, LISTENING, Counts(), [], [], [], {}, None, progress))
+
+    async def first_message():
+        async with ClientSession() as session, session.ws_connect(f"{server.url}live") as page:
+            return await page.receive_json()
+
+    message = asyncio.run(first_message())
+    assert message["first_s"] < 10 < message["rows"][0][0]
+    assert message["update"] == {"number": 2, "state": "sending", "standings": {"7": "fetching, 40%"}}
 
 
 def test_a_stalled_viewer_is_cut_off(serve):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ...tracking.rows import Cloud
 from .. import events as kinds
 from ..presence.state import State
+from ..rollout import Progress
 from ..service import RECENT_EVENTS, News
 from ..storage.stays import Stay
 from ..watch import NodeState
@@ -35,7 +36,7 @@ class Teller:
 
     def __init__(self, lasting: Iterable[Stay]) -> None:
         self._since_s = {stay.target: stay.from_s for stay in lasting if stay.kind == "room"}
-        self._told: list[Presence] | None = None
+        self._told: Message = {}
 
     def message(self, news: News) -> Message:
         for event in news.events:
@@ -55,8 +56,12 @@ class Teller:
                 if row.has_place and not row.gone_out
             ],
         }
-        if self._told != (presence := self._presence(news)):
-            self._told, message["presence"] = presence, [each._asdict() for each in presence]
+        state = {
+            "presence": [each._asdict() for each in self._presence(news)],
+            "update": _update(news.update),
+        }
+        message |= {name: value for name, value in state.items() if self._told.get(name) != value}
+        self._told = state
         if news.redated_log is not None:
             message["redated_log"] = [event._asdict() for event in news.redated_log]
         if news.track:
@@ -86,6 +91,13 @@ class Teller:
 def stored_rows(rows: Iterable[Sequence[Any]], ground_floor: int) -> list[Sequence[Any]]:
     """As in messages, from those of the database with their rooms."""
     return [(*row[:9], ground_floor if row[-1] is None else row[-1]) for row in rows if row[2] is not None]
+
+
+def _update(progress: Progress | None) -> Message | None:
+    if progress is None:
+        return None
+    standings = {board: str(standing) for board, standing in progress.standings.items()}
+    return {"number": progress.number, "state": progress.state, "standings": standings}
 
 
 def _node(state: NodeState) -> Message:

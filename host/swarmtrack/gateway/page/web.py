@@ -64,7 +64,9 @@ class WebServer(PageServer):
         }
         self._viewers: dict[asyncio.Queue[str], asyncio.Transport] = {}
         service.commit()
+        self._first_s = moments.first_s(service.store)
         self._view = _stored_view(service)
+        self._view.add({"first_s": self._first_s})
         self._teller = Teller(stays.at(service.store, service.gateway.time_s))
         self._liveness = Liveness(service, clock_s)
         history = History(service, lambda: self._view.latest.get("final_s", -math.inf), self._truth)
@@ -80,7 +82,11 @@ class WebServer(PageServer):
     def tell(self, news: News) -> None:
         self._liveness.tell(news)
         message = self._teller.message(news)
-        self.send(message | self._truth(message["final_s"]) if news.track else message)
+        if news.track:
+            if self._first_s is None:
+                self._first_s = message["first_s"] = max(0.0, news.track[0].time_s)
+            message |= self._truth(message["final_s"])
+        self.send(message)
 
     def send(self, message: Message) -> None:
         """From any thread."""
@@ -94,8 +100,6 @@ class WebServer(PageServer):
         self.loop.call_later(PULSE_S, self._pulse)
 
     def _broadcast(self, message: Message) -> None:
-        if "final_s" in message and self._view.latest["first_s"] is None:
-            message["first_s"] = max(0, min([message["final_s"], *(row[0] for row in message["rows"])]))
         self._view.add(message)
         if self._viewers:
             text = self._whole() if "redated_log" in message else self._text(message)
@@ -166,7 +170,6 @@ def _stored_view(service: Service) -> View:
     rows = store.rows(times_s=(gateway.final_s - trail_s, None), with_rooms=True)
     events = [event._asdict() for event in store.latest_events(RECENT_EVENTS)]
     view.add({"events": events, "rows": stored_rows(rows, service.layout.ground_floor)})
-    view.add({"first_s": moments.first_s(store)})
     if gateway.period is not None:
         view.add({"final_s": gateway.final_s})
     return view

@@ -7,6 +7,8 @@ import { isSwitchedOff } from "./nodes.js";
 import { sinkWords } from "./sink.js";
 
 const LATE_S = 30; // with long periods even a live track is old
+// The states of an update by radio that are worth a glance.
+const UPDATE_TONES = new Map(Object.entries({ sending: "", switching: "", "given up": "warn", refused: "warn" }));
 const LAST_KNOWN = "This page is not live: it shows the last that was known.";
 
 // Why the present is not known, as a title and more words; null while it is.
@@ -50,7 +52,7 @@ export function showStatus() {
 }
 
 export function showSummary(targets) {
-  const { counts, final_s, time_s, utc_s } = model.latest;
+  const { counts, update, final_s, time_s, utc_s } = model.latest;
   const isLate = !model.past && isLive() && time_s - final_s + model.site.period_s > LATE_S;
   const nodes = [...model.nodes.values()];
   const silent = nodes.filter((node) => node.silent || isSwitchedOff(node)).length;
@@ -62,6 +64,7 @@ export function showSummary(targets) {
     [counted(nodes.length - 1, "node")],
     silent && [`${silent} silent`, "bad"],
     low && [counted(low, "low battery", "low batteries"), "warn"],
+    UPDATE_TONES.has(update?.state) && [`update ${update.number}: ${update.state}`, UPDATE_TONES.get(update.state)],
     counts.overflow && [`a table was full ${counted(counts.overflow, "time")}`, "warn"],
     counts.lost && [`${counted(counts.lost, "frame")} lost`, "warn"],
     counts.damaged && [`${counted(counts.damaged, "frame")} damaged`],

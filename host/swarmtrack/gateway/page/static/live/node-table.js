@@ -3,7 +3,7 @@
 import { byId, element, makeOneTabStop, setNote, setText, showList } from "../lib/dom.js";
 import { counted, duration, percent } from "../lib/words.js";
 import { model, now_s } from "./model.js";
-import { isInTrouble, isSwitchedOff, role, state, wasHeard } from "./nodes.js";
+import { isInTrouble, isSwitchedOff, role, state, versionWords, wasHeard } from "./nodes.js";
 
 const LISTED_NODES = 100;
 
@@ -14,7 +14,8 @@ function find(search) {
     if (`${node.node}` === search || node.name.toLowerCase() === search) return 0;
     return isInTrouble(node) ? 1 : state(node) === "not heard yet" ? 3 : 2;
   };
-  const words = (node) => `${node.node} ${node.name} ${node.room ?? ""} ${role(node)} ${state(node)}`.toLowerCase();
+  const words = (node) =>
+    `${node.node} ${node.name} ${node.room ?? ""} ${role(node)} ${state(node)} ${versionWords(node)}`.toLowerCase();
   return [...model.nodes.values()]
     .filter((node) => !search || words(node).includes(search))
     .map((node) => [rank(node), node])
@@ -33,7 +34,7 @@ function create(node) {
 function update(row, node) {
   const [name, battery, heard, status, { firstChild: power }] = row.cells;
   const parent = model.nodes.get(node.parent);
-  const facts = [role(node), node.room, parent && `via ${parent.name}`, node.version];
+  const facts = [role(node), node.room, parent && `via ${parent.name}`, versionWords(node)];
   setText(name.firstChild, node.name);
   setText(name.lastChild, facts.filter((fact) => fact && fact !== node.name).join(" · "));
   setText(battery, wasHeard(node) ? `${node.battery_low ? "▲ " : ""}${percent(node.battery)}` : "");
@@ -41,7 +42,7 @@ function update(row, node) {
   setText(heard, Number.isFinite(heard_s) ? `${duration(now_s() - heard_s)} ago` : "");
   setText(status, state(node));
   row.title = wasHeard(node)
-    ? `node ${node.node}: ${counted(node.hops, "hop")}, ${counted(node.dropped, "packet")} dropped, settings version ${node.settings}`
+    ? `node ${node.node}: ${counted(node.hops, "hop")}, ${counted(node.dropped, "packet")} dropped`
     : "";
   battery.className = node.battery_low ? "warn" : "";
   status.className = state(node) === "battery low" ? "warn" : isInTrouble(node) ? "bad" : "";

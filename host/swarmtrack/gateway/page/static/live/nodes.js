@@ -41,3 +41,11 @@ export function look(node) {
   if (!wasHeard(node) || !isLive()) return "unheard";
   return model.relays.has(node.node) ? "relay" : "sensor";
 }
+
+// Its standing in an update by radio, or else the version that it runs. A board that has had none says nothing.
+export function versionWords(node) {
+  const { update } = model.latest;
+  const standing = update?.standings[node.node];
+  if (standing) return `update ${update.number}: ${standing}`;
+  return node.settings ? `version ${node.settings}` : update && wasHeard(node) ? "as flashed" : "";
+}

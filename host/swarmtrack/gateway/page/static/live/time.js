@@ -3,7 +3,7 @@
 import { Question } from "../lib/ask.js";
 import { byId, setNote, setText } from "../lib/dom.js";
 import { localInputValue } from "../lib/words.js";
-import { model, shownTime, when } from "./model.js";
+import { isLive, model, shownTime, when } from "./model.js";
 
 const REPLAY_STEP_MS = 100;
 const SPAN_STEPS = 300; // a span that ends now moves on by so much of its length at a time
@@ -89,7 +89,7 @@ export class Time {
     slider.ariaValueText = time_s === undefined ? "" : when(time_s, utc_s, { withSeconds: true });
     setText(byId("clock"), slider.ariaValueText);
     setText(byId("play"), this.#replay ? "Pause" : "Replay");
-    byId("go-live").ariaPressed = past === null;
+    byId("go-live").ariaPressed = past === null && isLive();
     byId("custom-span").hidden = !isCustom;
     setNote(byId("span-note"), from > to && "The span ends before it begins.");
   }
