@@ -47,10 +47,20 @@ _CHUNK_ROWS = 16_384  # rows wait as Python objects only this many at a time
 
 
 @dataclass(frozen=True)
+class Heading:
+    """How a file is laid out, for whoever changes some cells and keeps the rest."""
+
+    line: int
+    delimiter: str
+    places: dict[str, int]  # of the columns that were read
+
+
+@dataclass(frozen=True)
 class Table:
     path: Path
     lines: NDArray[np.int64]
     columns: dict[str, Texts]
+    heading: Heading | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -168,7 +178,8 @@ def read_table(
             numbers[start:count] = [number for number, _ in chunk]
             for column, place in places.items():
                 cells[column][start:count] = [row[place].strip() for _, row in chunk]
-    table = Table(path, numbers[:count], {column: texts[:count] for column, texts in cells.items()})
+    columns = {column: texts[:count] for column, texts in cells.items()}
+    table = Table(path, numbers[:count], columns, Heading(line, delimiter, places))
     _settle_decimal_mark(table, delimiter, units)
     return table
 

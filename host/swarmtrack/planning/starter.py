@@ -61,22 +61,32 @@ height_m = 1                # on the same scale as the nodes' z
 """
 
 
-def create_site(folder: Path, sensor: str, *, home: bool = False, rooms_only: bool = False) -> None:
-    """Write site.toml, nodes.csv and site.key, or nothing if one of them is there."""
+def starter_files(sensor: str, *, home: bool = False, rooms_only: bool = False) -> tuple[str, str]:
+    """The texts of the site file and the node list."""
     if sensor not in PARTS:
         raise InputError(f"--sensor: there is no driver {sensor!r}; {suggestion(sensor, PARTS)}")
+    site, nodes = home_files(PARTS[sensor], rooms_only) if home or rooms_only else (_SITE, _NODES)
+    return site.format(head=_HEAD, sensor=PARTS[sensor].starter, hardware=_HARDWARE), nodes
+
+
+def create_site(folder: Path, sensor: str, *, home: bool = False, rooms_only: bool = False) -> None:
+    """Write site.toml, nodes.csv and site.key, or nothing if one of them is there."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder for the site")
-    site, nodes = home_files(PARTS[sensor], rooms_only) if home or rooms_only else (_SITE, _NODES)
-    site = site.format(head=_HEAD, sensor=PARTS[sensor].starter, hardware=_HARDWARE)
+    site, nodes = starter_files(sensor, home=home, rooms_only=rooms_only)
     files = {"site.toml": site, "nodes.csv": nodes}
     for path in (folder / name for name in (*files, "site.key")):
         if path.exists() or path.is_symlink():
             raise InputError(f"{path} is already there, so nothing was written; name another folder")
     folder.mkdir(parents=True, exist_ok=True)
-    create_key(folder / "site.key")
+    create_ignored_key(folder)
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8")
+
+
+def create_ignored_key(folder: Path) -> None:
+    """Write site.key, and have Git ignore it."""
+    create_key(folder / "site.key")
     ignored = folder / ".gitignore"
     gap = "\n" if ignored.exists() else ""
     with ignored.open("a", encoding="utf-8") as file:

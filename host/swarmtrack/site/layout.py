@@ -17,6 +17,7 @@ from ..limits import MAX_COORDINATE_M, MAX_NODE_FILE_BYTES, MAX_NODE_FILE_LINES,
 from .model import Site
 from .outputs import Map
 from .places import DEGREES, METRES, PROJECTED, SYNONYMS, place_nodes
+from .plans import Plan, plans_by_floor
 from .room_columns import ON_THE_WALL_M, ROOM_COLUMNS, above_own_floor_m, stated_floors, stated_rooms
 from .rooms import OUTSIDE, OUTSIDE_NAME, UNKNOWN
 
@@ -133,6 +134,12 @@ def saved_keys(site: Site, layout: Layout) -> dict[str, Any]:
     return keys
 
 
+def floor_plans(site: Site, layout: Layout) -> dict[int, Plan]:
+    """By floor. A site without positions has none."""
+    plans = plans_by_floor(site.plans, site.map, layout.field_m, layout.ground_floor)
+    return plans if site.has_positions else {}
+
+
 def looks_like_degrees(site: Site, xy_m: NDArray[np.float64]) -> bool:
     """Whether the points could be longitudes and latitudes, and make no sense as metres."""
     if not len(xy_m):
@@ -145,7 +152,7 @@ def looks_like_degrees(site: Site, xy_m: NDArray[np.float64]) -> bool:
 
 
 def _read_layout(site: Site, path: Path) -> Layout:
-    site, table = place_nodes(site, _read_node_table(site, path))
+    site, table = place_nodes(site, read_node_table(site, path))
     if not 1 <= len(table) <= MAX_NODES + sum(not label.strip("0") for label in table.labels("node")):
         raise InputError(f"{path}: lists {len(table):,} nodes, but a site has from 1 to {MAX_NODES:,}")
     unplaced_m = None if site.has_positions else 0
@@ -182,7 +189,7 @@ def _read_layout(site: Site, path: Path) -> Layout:
     return _in_rooms(site, layout, table, order)
 
 
-def _read_node_table(site: Site, path: Path) -> Table:
+def read_node_table(site: Site, path: Path) -> Table:
     if is_gpx(path):
         table = read_waypoints(path)
     else:

@@ -47,6 +47,11 @@ def load_site(source: str | Path, overrides: Overrides = (), scheme: str | None 
     """
     path = site_path(source)
     lines = list(read_lines(path, MAX_SITE_FILE_BYTES, MAX_SITE_FILE_LINES))
+    return parse_site(path, lines, overrides, scheme)
+
+
+def parse_site(path: Path, lines: list[str], overrides: Overrides = (), scheme: str | None = None) -> Site:
+    """As `load_site`, if the file held these lines."""
     data = _parse(path, lines)
     changes = dict(overrides) if isinstance(overrides, Mapping) else dict(map(parse_override, overrides))
     if scheme is not None:

@@ -17,6 +17,7 @@ from .ctci import Ctci
 from .faults import Faults
 from .hardware import Hardware
 from .outputs import Latitude, Longitude, Map, Mqtt, Zone
+from .plans import Plan
 from .rooms import Door, Fabric, Floor, Presence, Room, room_key
 from .tags import Tag
 from .targets import Target
@@ -107,6 +108,7 @@ class Site(Section):
     zones: list[Zone] = []
     mqtt: Mqtt | None = None
     map: Map = Map()
+    plans: list[Plan] = []
     hardware: Hardware = Hardware()
     tuning: dict[str, Annotated[int, Field(ge=0, lt=1 << 30)]] = {}  # of a plug-in scheme
     ctci: Ctci = Ctci()
@@ -131,6 +133,14 @@ class Site(Section):
             if count > 1:
                 raise ValueError(f"{count} zones are named {name!r}")
         return zones
+
+    @field_validator("plans")
+    @classmethod
+    def _one_for_a_floor(cls, plans: list[Plan]) -> list[Plan]:
+        for floor, count in Counter(plan.floor for plan in plans).items():
+            if count > 1:
+                raise ValueError(f"floor {floor} has {count} plans")
+        return plans
 
     @field_validator("rooms")
     @classmethod
