@@ -70,8 +70,8 @@ class Device(WindowDriver):
             self._seeking_scans = max(0, self._seeking_scans - 1)
         else:
             self._short_scans = min(self._short_scans + 1, _IDLE_PERIODS)
-            if heard < self._heard:
-                self._seeking_scans = _SEEKING_SCANS
+        if heard < self._heard:
+            self._seeking_scans = _SEEKING_SCANS
         self._heard = heard
         every_periods = _SEEKING_PERIODS if self._seeking_scans else _IDLE_PERIODS
         self.is_long = self.config["has_long_scans"] and self._short_scans + 1 >= every_periods

@@ -107,5 +107,6 @@ def _summary(service: Service) -> str:
         "stored before": counts.repeated,
     }
     listing = "".join(f", {count} {name}" for name, count in troubles.items() if count)
-    added = f"Added {service.rows} rows to {service.folder / 'track.csv'}."
+    file = service.folder / ("track.csv" if service.site.has_positions else "rooms.csv")
+    added = f"Added {service.rows} rows to {file}."
     return f"{added} Frames in all: {counts.frames} read{listing}."
