@@ -60,6 +60,7 @@ class VirtualBoard(VirtualFiles):
         "distances_m",
         "draws",
         "dropped",
+        "due_ms",
         "empty_at_s",
         "flash",
         "hearing",
@@ -111,6 +112,7 @@ class VirtualBoard(VirtualFiles):
         self.node: Firmware | None = None  # None while it has no power
         self.on_packet: Callable[[bytes], None] = _ignore
         self.timers = [0] * TIMER_COUNT  # the token of each timer's live setting
+        self.due_ms: dict[int, int] = {}  # by timer, before wrapping
         self.timeouts: dict[int, int] = {}  # the delay of each timer that waits for the queue to empty
         self.rate_ms = 1000.0  # ticks in a true second
         self.offset_ms = 0.0  # ticks at time 0, before wrapping; large enough that none is negative
@@ -133,10 +135,11 @@ class VirtualBoard(VirtualFiles):
         self.busy_from_s = self.quiet_at_s = float("-inf")  # the latest spell of signal at this radio
         self.hearing: object = None  # the transmission that it has so far received undisturbed
 
-    def power_on(self, node: Firmware) -> None:
+    def power_on(self, node: Firmware, silent_ms: int = 0) -> None:
+        """It is known to have sent nothing for so long."""
         self.boots += 1
         if prices := self.medium.duty_prices:
-            self.limiter = DutyLimiter(prices, self.now_ms())
+            self.limiter = DutyLimiter(prices, self.now_ms() - silent_ms)
         self.node = node
         self.on_packet = node.on_packet
         self.listen(True)
@@ -149,6 +152,7 @@ class VirtualBoard(VirtualFiles):
         self.node = None
         self.on_packet = _ignore
         self.timers = [0] * TIMER_COUNT
+        self.due_ms = {}
         self.timeouts = {}
 
     def now_ms(self) -> int:
@@ -169,7 +173,8 @@ class VirtualBoard(VirtualFiles):
         loop = self.loop
         self.timeouts.pop(timer, None)
         self.timers[timer] = token = loop.scheduled + 1 << 5 | timer
-        loop.call_at(self._time_of(self._ticks_ms() + delay_ms), self._fire, token)
+        self.due_ms[timer] = due_ms = self._ticks_ms() + delay_ms
+        loop.call_at(self._time_of(due_ms), self._fire, token)
 
     def set_timeout(self, timer: int, delay_ms: int) -> None:
         self.cancel_timer(timer)
@@ -184,12 +189,28 @@ class VirtualBoard(VirtualFiles):
                 self.set_timer(timer, delay_ms)
 
     def cancel_timer(self, timer: int) -> None:
-        self.timers[timer] = 0
+        self.due_ms.pop(timer, None)
         self.timeouts.pop(timer, None)
+        self.timers[timer] = 0
 
     def _fire(self, token: int) -> None:
         if self.timers[token & 31] == token and self.node is not None:
+            del self.due_ms[token & 31]
             self.node.on_timer(token & 31)
+
+    def slept_ms(self) -> int:
+        return 0
+
+    def steer_clock(self, early_ms: int, trim: int) -> None:
+        for timer, due_ms in list(self.due_ms.items()):
+            self.set_timer(timer, max(0, due_ms - early_ms - self._ticks_ms()))
+
+    def take_saved(self) -> bytes | None:
+        return None
+
+    def extra_j(self, until_s: float) -> float:
+        """What it has drawn beyond the profile's figures."""
+        return 0.0
 
     def take_reading(self, tag: int, level: int, bearing: int) -> None:
         if self.node is not None:

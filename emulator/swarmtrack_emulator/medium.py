@@ -78,7 +78,8 @@ class Medium:
             return board.spent_j
         until_s = self.loop.now_s if board.empty_at_s is None else board.empty_at_s
         on_s = board.radio_on_s()
-        return board.spent_j + on_s * profile.listen_w + (until_s - self.started_s - on_s) * profile.sleep_w
+        idle_j = on_s * profile.listen_w + (until_s - self.started_s - on_s) * profile.sleep_w
+        return board.spent_j + idle_j + board.extra_j(until_s)
 
     def contend(self, board: VirtualBoard) -> None:
         """Start sending the board's queue."""
@@ -87,9 +88,14 @@ class Medium:
         if board.limiter:
             wait_s = board.limiter.wait_ms(len(packet), board.now_ms()) / board.rate_ms
             start_s = max(start_s, min(start_s + wait_s, deadline_s))
-        self.loop.call_at(
-            start_s + self._random() * self.profile.backoff_s, self._attempt, (board, board.queue)
-        )
+        self._attempt_after(start_s, (board, board.queue))
+
+    def _attempt_after(self, start_s: float, sending: tuple[VirtualBoard, Queue]) -> None:
+        """And after a back-off. The radio is on meanwhile, to sense the carrier."""
+        start_s += self._random() * self.profile.backoff_s
+        if not sending[0].listening:
+            sending[0].awake_s += start_s - self.loop.now_s
+        self.loop.call_at(start_s, self._attempt, sending)
 
     def _attempt(self, sending: tuple[VirtualBoard, Queue]) -> None:
         sender, queue = sending
@@ -103,7 +109,7 @@ class Medium:
             self._take_packet(sender)
             return
         if sender.quiet_at_s > now_s >= sender.busy_from_s + profile.detection_s:
-            loop.call_at(sender.quiet_at_s + self._random() * profile.backoff_s, self._attempt, sending)
+            self._attempt_after(sender.quiet_at_s, sending)
             return
 
         if restamp:

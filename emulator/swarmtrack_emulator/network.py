@@ -10,6 +10,7 @@ from .loop import Loop
 from .medium import Medium
 from .nearby import Floats
 from .profiles import Profile
+from .sleeping_board import Sleeping, SleepingBoard
 from .timed_board import TimedBoard, Timing
 
 BOOT_SPREAD_S = 0.5  # boards that get power together start within this time
@@ -33,6 +34,7 @@ class Plan:
     patience_s: float = float("inf")  # of a radio that drops late packets
     wrap_within_s: float = TICKS_PERIOD_MS / 1000  # each board's ticks wrap within this time of its booting
     timing: Timing | None = None  # without it, boards take no time
+    sleeping: Sleeping | None = None  # without it, processors stay awake
     tag_batteries_j: Mapping[int, float] = field(default_factory=dict)  # by id; see `Medium.move`
 
 
@@ -53,7 +55,10 @@ class Network:
         self._clocks = Random(f"{seed} clocks")
         for index, board_id in enumerate([*plan.ids, *plan.tag_batteries_j]):
             parts = (self.medium, index, board_id, self.cipher, seed)
-            board = TimedBoard(*parts, plan.timing) if plan.timing else VirtualBoard(*parts)
+            if plan.timing and plan.sleeping and index:
+                board: VirtualBoard = SleepingBoard(*parts, plan.timing, plan.sleeping, create_firmware)
+            else:
+                board = TimedBoard(*parts, plan.timing) if plan.timing else VirtualBoard(*parts)
             (self.medium.carry if board_id in plan.tag_batteries_j else self.boards.append)(board)
             if index:
                 board.battery_j = plan.tag_batteries_j.get(board_id, plan.battery_j)

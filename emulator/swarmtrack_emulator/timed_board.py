@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import inf
-from random import Random
 from typing import TYPE_CHECKING, Any
 
 from .board import TICKS_PERIOD_MS, Firmware, Restamp, VirtualBoard
@@ -34,7 +33,6 @@ class Timing:
     event_s: Mapping[str, float]  # for a packet, timer, reading or serial write, beside what is metered
     receiver: Receiver
     wake_s: float  # the board waits this long for its radio to start
-    sleep_drift_ppm: float  # the most that a clock errs by while its radio is off
 
 
 class TimedBoard(VirtualBoard):
@@ -43,13 +41,9 @@ class TimedBoard(VirtualBoard):
     ) -> None:
         super().__init__(medium, index, node_id, cipher, seed)
         self.timing = timing
-        drift_ppm = Random(f"{seed} {node_id} sleep").uniform(-1, 1) * timing.sleep_drift_ppm
-        self._sleep_rate = 1 + drift_ppm * 1e-6  # over the crystal's
-        self._is_on_crystal = True
         self._forget()
 
     def _forget(self) -> None:
-        self._due_ms: dict[int, int] = {}  # by timer; like all ticks here, before wrapping
         self._inbox: deque[tuple[bytes, int]] = deque()  # each packet with its time of arrival
         self._inbox_room = self.timing.receiver.room
         self._inputs: deque[tuple[int, str, tuple[Any, ...]]] = deque()  # arrival, event, arguments
@@ -62,15 +56,14 @@ class TimedBoard(VirtualBoard):
         self._free_at_s = -inf
         self._step_at_s = self._alarm_at_s = inf  # of the calls in the loop that still count
 
-    def power_on(self, node: Firmware) -> None:
+    def power_on(self, node: Firmware, silent_ms: int = 0) -> None:
         super().listen(True)  # starting the radio is part of booting
-        super().power_on(node)
+        super().power_on(node, silent_ms)
         self.on_packet = self._arrive
 
     def power_off(self) -> None:
         super().power_off()
         super().listen(False)
-        self._use_crystal(True)
         self._forget()
 
     # What the firmware calls.
@@ -83,7 +76,7 @@ class TimedBoard(VirtualBoard):
 
     def set_timer(self, timer: int, delay_ms: int) -> None:
         self.timeouts.pop(timer, None)
-        self._due_ms[timer] = self._time_ms() + delay_ms
+        self.due_ms[timer] = self._time_ms() + delay_ms
         self._attend()
 
     def set_timeout(self, timer: int, delay_ms: int) -> None:
@@ -96,7 +89,10 @@ class TimedBoard(VirtualBoard):
 
     def cancel_timer(self, timer: int) -> None:
         self.timeouts.pop(timer, None)
-        self._due_ms.pop(timer, None)
+        self.due_ms.pop(timer, None)
+
+    def steer_clock(self, early_ms: int, trim: int) -> None:
+        self.due_ms = {timer: due_ms - early_ms for timer, due_ms in self.due_ms.items()}
 
     def send(self, packet: bytes, reach: int, restamp: Callable[[int], bytes] | None = None) -> None:
         self._outbox.append((bytes(packet), reach, restamp and self._counting_from(self._time_ms(), restamp)))
@@ -163,7 +159,7 @@ class TimedBoard(VirtualBoard):
         if self.node is None:
             return
         if self.timeouts and not (self.queue or self._outbox):
-            self._due_ms |= {timer: self._ticks_ms() + delay_ms for timer, delay_ms in self.timeouts.items()}
+            self.due_ms |= {timer: self._ticks_ms() + delay_ms for timer, delay_ms in self.timeouts.items()}
             self.timeouts = {}
         computing_s = self._handle_next(self.node)
         profile = self.medium.profile
@@ -179,7 +175,7 @@ class TimedBoard(VirtualBoard):
     def _handle_next(self, node: Any) -> float:
         """Returns the time that it takes. Packets go before the rest, of which the oldest is first."""
         now_ms = self._ticks_ms()
-        timer_ms = min(self._due_ms.values(), default=inf)
+        timer_ms = min(self.due_ms.values(), default=inf)
         is_other_due = timer_ms <= now_ms or bool(self._inputs)
         if self._inbox and (self._packets_in_a_row < MAX_PACKETS_IN_A_ROW or not is_other_due):
             self._packet, arrival_ms = self._next_packet()
@@ -189,8 +185,8 @@ class TimedBoard(VirtualBoard):
             _, event, arguments = self._inputs.popleft()
             return self._handle(event, now_ms, getattr(node, f"on_{event}"), *arguments)
         if is_other_due:
-            timer = min(self._due_ms, key=self._due_ms.__getitem__)
-            del self._due_ms[timer]
+            timer = min(self.due_ms, key=self.due_ms.__getitem__)
+            del self.due_ms[timer]
             return self._handle("timer", now_ms, node.on_timer, timer)
         return 0.0
 
@@ -210,7 +206,7 @@ class TimedBoard(VirtualBoard):
         return float(meter.spent)
 
     def _set_alarm(self) -> None:
-        alarm_s = self._time_of(min(self._due_ms.values())) if self._due_ms else inf
+        alarm_s = self._time_of(min(self.due_ms.values())) if self.due_ms else inf
         if alarm_s <= self._free_at_s:
             self._step_at(self._free_at_s)
         elif alarm_s != self._alarm_at_s and alarm_s < inf:
@@ -242,13 +238,7 @@ class TimedBoard(VirtualBoard):
             self._enqueue(packet, reach, restamp)
         while self._inbox and not self.listening:
             self._next_packet()
-        self._use_crystal(self.listening)
-        self._set_alarm()
+        self._on_radio_switched()
 
-    def _use_crystal(self, on: bool) -> None:
-        """A sleeping board keeps time by a poorer oscillator, from the same reading on."""
-        if on != self._is_on_crystal:
-            self._is_on_crystal = on
-            rate_ms = self.rate_ms / self._sleep_rate if on else self.rate_ms * self._sleep_rate
-            self.offset_ms += self.loop.now_s * (self.rate_ms - rate_ms)
-            self.rate_ms = rate_ms
+    def _on_radio_switched(self) -> None:
+        self._set_alarm()

@@ -70,6 +70,18 @@ class Board(Protocol):
     def listen(self, active: bool) -> None:
         """Switch the receiver on or off; it starts on. Queued packets still go out."""
 
+    def slept_ms(self) -> int:
+        """How much of `now_ms` an RC oscillator has counted, with the processor asleep. It wraps likewise."""
+
+    def steer_clock(self, early_ms: int, trim: int) -> None:
+        """Bring every timer so much forward. From now on count `trim` parts in 2**20 more of each sleep."""
+
+    def sleep_deeply(self, delay_ms: int, saved: bytes) -> None:
+        """Once this call has ended, switch all off. After the delay start afresh, with `now_ms` from 0."""
+
+    def take_saved(self) -> "bytes | None":
+        """What was saved for the deep sleep that this start ends; and that only once."""
+
     def signal(self) -> int:
         """The strength of the packet being handled, as a level; 0 where the node has no use for it."""
 

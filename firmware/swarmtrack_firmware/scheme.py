@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 class Scheme:
     role = ""  # "leader" while it leads a track; read only by the emulator, for faults and logs
+    listens = True  # to other nodes' schemes; in battery mode, its node then wakes for their turns
 
     def __init__(self, node: "Node") -> None:
         self.node = node

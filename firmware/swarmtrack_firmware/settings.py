@@ -54,7 +54,8 @@ class Settings:
         notice_ms = 0  # the most that an idle board takes to notice a question and have its answer ready
         reply_ms = 0  # allowed beside the slots for any reply, since the other board may be busy
         spread_ms = 0  # beacons that one event sets off are spread over this long
-        call_spread_ms = 0  # tags' calls are spread over this long; only a tag has it
+        stream_ms = 0  # streamed readings leave within this long of the guard
+        call_ms = call_spread_ms = 0  # a tag calls so long before a period starts, and up to so much earlier
         packet_us = 0  # airtime is packet_us + byte_us * size
         byte_us = 0
         range = 0  # of the radio
@@ -64,7 +65,14 @@ class Settings:
         health_ms = 0
         greeting_ms = 0  # the first health report goes within this time of joining
         update_pace = []  # type: list[int]  # the host's `provision.update_pace.Pace`
-        windows = []  # type: list[int]  # see `net.sleep`; empty outside battery mode
+
+        # Battery mode's, which the host's `wire/schedule.py` explains. `repeat_ms` is 0 in other modes.
+        wake_ms = least_margin_ms = drift = deep_sleep_ms = 0
+        meeting_periods = meeting_ms = repeat_ms = linger_ms = settle_ms = first_scan_ms = most_rests = 0
+        calls_ms = watch_periods = 0
+        turns = first_turn_ms = turn_ms = prepare_ms = opening_ms = newcomers_ms = packet_ms = 0
+        closing_periods = late_ms = work_ms = 0
+        steps = last_step_ms = step_ms = step_spread_ms = relay_toll = 0
 
     def __init__(self, values: "dict[str, Any]") -> None:
         for name in values:

@@ -9,9 +9,9 @@ RETRY_TIMER = const(2)  # the next hop has not answered a report
 HEALTH_TIMER = const(3)
 
 # Battery mode's.
-WINDOW_TIMER = const(4)  # the shared window opens
-TALK_TIMER = const(5)  # this node's moment to send in it
-RECEIVER_OFF_TIMER = const(6)
+SLEEP_TIMER = const(4)  # the receiver goes on or off
+REPEAT_TIMER = const(5)  # a node's moment to repeat a meeting's wave
+DEEP_SLEEP_TIMER = const(6)  # a tag has sent all, and has long to wait
 
 UPDATE_TIMER = const(7)  # the agent's next step, or a call for boards that an update has left behind
 

@@ -8,7 +8,6 @@ ACK = const(2)
 HEALTH = const(3)
 READINGS = const(4)
 ESTIMATE = const(5)
-WAKE = const(6)
 FIRST_SCHEME_KIND = const(7)  # a scheme numbers its own kinds from here to 15
 
 # How the packets of `update.packets` start. Those up to LAST_UPDATE_NEWS may be a reason to load the agent.

@@ -28,7 +28,7 @@ class Probe:
 
 
 def radio(name="first-order", light_sleep=False, **keys):
-    return RADIOS[name](Radio(range_m=15, profile=name, **keys), RadioHardware(light_sleep=light_sleep))
+    return RADIOS[name](Radio(range_m=15, profile=name, battery_mode=light_sleep, **keys), RadioHardware())
 
 
 def probes(places_m, seed=0, profile=None, range_m=15, **plan):

@@ -13,11 +13,9 @@ LORA = radio("lora", duty_cycle=1)
 PYCOM = RADIOS["lora"](Radio(range_m=15, profile="lora", duty_cycle=1), RadioHardware(board="pycom"))
 
 
-def pair(profile=ESPNOW, sleep_drift_ppm=0, patience_s=1, **event_s):
+def pair(profile=ESPNOW, patience_s=1, **event_s):
     """Two boards whose events take so long, and a log of the first one's: event, true time, clock in ms."""
-    timing = Timing(
-        Meter(defaultdict(float)), defaultdict(float, event_s), profile.receiver, 0.030, sleep_drift_ppm
-    )
+    timing = Timing(Meter(defaultdict(float)), defaultdict(float, event_s), profile.receiver, 0.030)
     network = probes([0, 5], profile=profile, timing=timing, patience_s=patience_s)
     board, log = network.boards[0], []
     start_ms = board.now_ms()
@@ -178,7 +176,9 @@ def test_each_waking_counts_as_time_on_and_a_burst_of_packets_wakes_once():
     network.loop.run_until(1)
     board.listen(True)
     network.loop.run_until(1.53)
-    assert board.radio_on_s() - before_s == pytest.approx(2 * 0.030 + 3 * (192 + 8 * 63) * 1e-6 + 0.5)
+    assert board.radio_on_s() - before_s == pytest.approx(
+        2 * 0.030 + 3 * (192 + 8 * 63) * 1e-6 + 0.5 + 0.001, abs=0.001
+    )  # with back-offs
 
 
 @pytest.mark.parametrize(("listens", "extra_a"), [(True, 0.044 - 0.025), (False, 0.044 - 0.0008)])
@@ -188,20 +188,6 @@ def test_computing_costs_what_it_draws_beyond_waiting(listens, extra_a):
     board.set_timer(0, 10)
     network.loop.run_until(1)
     assert board.spent_j == pytest.approx(0.5 * 3.3 * extra_a)
-
-
-def test_a_clock_drifts_further_only_while_its_board_sleeps():
-    network, board, log = pair(sleep_drift_ppm=10_000)
-    board.set_timer(0, 300_000)
-    start_ms, errors_ms = board.now_ms(), []
-    for time_s, listens in (100, False), (200, True), (299, True):
-        network.loop.run_until(time_s)
-        errors_ms.append(board.now_ms() - start_ms - 1000 * time_s)
-        board.listen(listens)
-    network.loop.run_until(400)
-    assert errors_ms[0] == 0 and 10 < abs(errors_ms[1]) <= 1000
-    assert errors_ms[2] == pytest.approx(errors_ms[1], abs=1)
-    assert [clock_ms for *_, clock_ms in log] == [300_000]
 
 
 def test_a_power_cut_takes_all_that_was_waiting():

@@ -14,7 +14,8 @@ from swarmtrack.boards.compiler import Interpreter
 from tests.toolchain import command, environment
 
 FAKES = Path(__file__).with_name("fakes")
-SYNC, SYNC_OR_PACKET, SEND, SEND_WHEN_CLEAR = range(4)  # as in fakes/world.py
+SYNC, SYNC_OR_PACKET, SEND, SEND_WHEN_CLEAR, RESTART = range(5)  # as in fakes/world.py
+DEEPSLEEP_RESET = 4
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class _Board:
     requests: object
     answers: object
     booted_us: int
+    faults: dict
     action: int = SYNC
     at_us: int = 0
     airtime_us: int = 0
@@ -71,6 +73,7 @@ class Air:
         self.machine = machine
         self.transmissions: list[Transmission] = []
         self.now_us = 0
+        self.deep_sleeps = 0
         self._signal_dbm = signal_dbm
         self._least_airtime_us = least_airtime_us
         self._boards: dict[int, _Board] = {}
@@ -96,7 +99,7 @@ class Air:
         os.close(board_reads)
         os.close(board_writes)
         self._boards[node] = _Board(
-            folder, process, os.fdopen(requests, "rb"), os.fdopen(answers, "wb", 0), self.now_us
+            folder, process, os.fdopen(requests, "rb"), os.fdopen(answers, "wb", 0), self.now_us, faults or {}
         )
         self._take_request(node)
 
@@ -120,11 +123,23 @@ class Air:
                 self._deliver(heapq.heappop(self._on_air)[2])
             elif at_us < end_us:
                 self.now_us = max(self.now_us, at_us)
-                self._answer(node)
-                self._take_request(node)
+                if self._boards[node].action == RESTART:
+                    self._wake(node)
+                else:
+                    self._answer(node)
+                    self._take_request(node)
             else:
                 self.now_us = end_us
                 return
+
+    def _wake(self, node: int) -> None:
+        """From deep sleep: a new process, which has only the memory of the real-time clock."""
+        board = self._boards[node]
+        self.power_off(node)
+        self.deep_sleeps += 1
+        self.power_on(
+            node, board.folder, board.faults | {"reset_cause": DEEPSLEEP_RESET, "rtc": board.packet.hex()}
+        )
 
     def _deliver(self, sent: Transmission) -> None:
         for node, board in self._boards.items():

@@ -13,7 +13,7 @@ def test_a_sender_too_many_in_a_period_is_refused_and_counted():
 
     def is_fresh(sender, sequence):
         period = link.clock.period
-        return link.is_fresh(header.build(kinds.WAKE, period, sequence, sender, kinds.EVERYONE, 0, 0), period)
+        return link.is_fresh(header.build(kinds.ACK, period, sequence, sender, kinds.EVERYONE, 0, 0), period)
 
     assert all(is_fresh(sender, 0) for sender in range(96))
     assert not is_fresh(95, 0) and is_fresh(95, 1) and link.dropped == 0

@@ -60,13 +60,14 @@ class Bench:
 
 
 @contextlib.contextmanager
-def bench(folder, machine, changes):
+def bench(folder, machine, changes, tag_settings=()):
     create_site(folder, "tag")
     site_file = folder / "site.toml"
     site_file.write_text(dump_site(load_site(site_file, changes | {"sensor.rssi_sigma_db": 2})))
     site = load_site(site_file)
     layout = load_layout(site)
     configs = node_configs(site, layout, machine.board)
+    configs[TAG]["settings"].update(tag_settings)
     key_file = site.hardware.key_file
     write_build(configs, read_key(key_file), machine.interpreter, folder / "build", read_owner(key_file))
     places = dict(zip(layout.ids.tolist(), layout.xy_m, strict=True))
@@ -110,7 +111,6 @@ def bench(folder, machine, changes):
     ("machine", "changes", "before_tag_s", "joining_s"),
     [
         pytest.param(ESP32, {}, 0, 20, id="espnow"),
-        pytest.param(ESP32, {"radio.battery_mode": True}, 120, 20, id="asleep"),
         pytest.param(ESP32, LORA, 0, 60, id="lora"),
         pytest.param(PYCOM, LORA, 0, 60, id="pycom"),
     ],
@@ -130,6 +130,29 @@ def test_boards_track_a_tag(tmp_path, machine, changes, before_tag_s, joining_s)
     key = (tmp_path / "site.key").read_text().split()[0]
     for path in [*(tmp_path / "live").iterdir(), *tmp_path.glob("**/*.log")]:
         assert key.encode() not in path.read_bytes() and bytes.fromhex(key) not in path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("changes", "tag_settings", "deep_sleeps"),
+    [
+        pytest.param({}, {}, 0, id="espnow"),
+        # The host would let a tag sleep deeply only at periods of minutes, which take too long here.
+        pytest.param(LORA | {"period_s": 15}, {"deep_sleep_ms": 6000}, 15, id="lora"),
+    ],
+)
+def test_sleeping_boards_with_drifting_clocks_track_a_tag(tmp_path, changes, tag_settings, deep_sleeps):
+    with bench(tmp_path, ESP32, changes | {"radio.battery_mode": True}, tag_settings) as boards:
+        for node, drift_ppm in zip([*range(6), TAG], (0, 3000, -3000, 1500, -1500, 500, 2500), strict=True):
+            boards.power_on(node, sleep_drift_ppm=drift_ppm)
+        last_s = max(60, 8 * boards.period_s)
+        boards.air.run(max(130, 30 * boards.period_s) + last_s)
+    errors_m = boards.errors_m(last_s)
+    assert len(errors_m) >= 0.95 * last_s / boards.period_s
+    assert np.sqrt(np.mean(errors_m**2)) < 1.3
+    assert boards.air.deep_sleeps >= deep_sleeps
+    calls = [sent.packet for sent in boards.air.transmissions if sent.sender == TAG]
+    assert len(set(calls)) == len(calls)
+    assert not list(tmp_path.glob("build/*/crash.txt"))
 
 
 def test_tracking_outlasts_faulty_radios_and_a_sink_that_loses_power(tmp_path):

@@ -30,8 +30,7 @@ COMMON = {"nodes.health_s": 60, "hardware.battery_pin": 15}
 def build(folder, radio, node=1, changes=None, sensor="tag"):
     machine, settings = RADIOS[radio]
     create_site(folder, sensor)
-    sleep = {"hardware.light_sleep": machine is ESP32}
-    site = load_site(folder / "site.toml", COMMON | sleep | settings | (changes or {}))
+    site = load_site(folder / "site.toml", COMMON | settings | (changes or {}))
     configs = node_configs(site, load_layout(site), machine.board, node)
     write_build(configs, bytes(range(16)), machine.interpreter, folder / "build", Owner(bytes(16)))
     return folder / "build" / f"node-{node}"
@@ -91,6 +90,12 @@ SOME_RADIOS = (
 )
 def test_port(tmp_path, radio, case):
     run_case(radio, build(tmp_path, radio), case)
+
+
+@pytest.mark.parametrize("radio", ["espnow", "sx1276", "sx1262"])
+@pytest.mark.parametrize("case", ["radio_off", "trimmed_sleep"])
+def test_sleeping_port(tmp_path, radio, case):
+    run_case(radio, build(tmp_path, radio, changes={"radio.battery_mode": True}), case)
 
 
 @pytest.mark.parametrize(
@@ -244,7 +249,7 @@ print(*sys.modules)
 
 
 def test_both_radios_start_before_the_heap_grows(tmp_path):
-    folder = build(tmp_path, "espnow", changes={"hardware.light_sleep": False}, sensor="beacon")
+    folder = build(tmp_path, "espnow", sensor="beacon")
     code = (
         "import world, swarmtrack_firmware.ports.assembly as parts; "
         "print(type(parts.assemble().driver.bus).__name__, world.has_heap_grown())"

@@ -109,9 +109,14 @@ def test_a_board_keeps_power_saving_beside_bluetooth_and_stays_awake_for_a_senso
     loaded = load_site(tmp_path / "beacons" / "site.toml")
     configs = node_configs(loaded, load_layout(loaded), "esp32")
     assert [configs[node]["radio_settings"]["bluetooth"] for node in (0, 1)] == [False, True]
-    loaded = load_site(site, {"hardware.light_sleep": True})
-    with pytest.raises(InputError, match="hardware.light_sleep"):
-        node_configs(loaded, load_layout(loaded), "esp32")
+
+
+@pytest.mark.parametrize(("sensor", "reading_ms"), [("tag", 0), ("ld2450", 250), ("beacon", None)])
+def test_in_battery_mode_a_node_is_awake_for_as_long_as_its_sensor_needs(tmp_path, sensor, reading_ms):
+    create_site(tmp_path, sensor)
+    loaded = load_site(tmp_path / "site.toml", {"radio.battery_mode": True})
+    configs = node_configs(loaded, load_layout(loaded), "esp32")
+    assert [configs[node]["board_settings"].get("reading_ms") for node in (0, 1)] == [None, reading_ms]
 
 
 def test_there_is_no_default_key(site, tmp_path):

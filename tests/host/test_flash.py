@@ -166,7 +166,7 @@ def test_the_first_boards_times_are_saved_and_a_later_one_is_only_held_against_t
 
 
 def test_drift_in_sleep_is_timed_against_this_computer(site, tmp_path, monkeypatch):
-    site.write_text(site.read_text().replace("[hardware]", "[hardware]\nlight_sleep = true"))
+    site.write_text(site.read_text().replace("[radio]", "[radio]\nbattery_mode = true"))
     timed_lines = Device.timed_lines
 
     def after_oversleeping(device, code):

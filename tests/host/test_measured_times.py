@@ -62,6 +62,6 @@ def test_a_file_that_cannot_take_the_times_gives_a_message(path, cause):
 
 
 def test_a_drift_below_the_emulators_is_not_saved(path):
-    path.write_text(path.read_text().replace("[hardware]", "[hardware]\nlight_sleep = true"))
+    path.write_text(path.read_text().replace("[radio]", "[radio]\nbattery_mode = true"))
     assert settle(path, TIMES | {"sleep_drift_ppm": 100})[0]
     assert load_site(path).hardware.times.sleep_drift_ppm is None

@@ -1,6 +1,6 @@
 """The parts of the network, which the three roles compose. Each opens with what it keeps true.
 
-All roles: `clock`, `link`, `neighbours`, `join` and, in battery mode, `sleep`.
+All roles: `clock`, `link`, `neighbours`, `join` .
 Node and tag: `search`. Node and sink: `beacons`, `duplicates`.
 Node only: `routes`, `reports`, `health`. Sink only: `founder`.
 """

@@ -1,4 +1,4 @@
-"""Sending beacons, which carry the time, this board's place and route, and the changed settings.
+"""Sending beacons, which carry the time, this board's place and route, and the mark of its update.
 
 A board beacons only while it knows the time: once in each wave, when asked, when its cost moves, or when a
 child shows that it missed the last beacon. A beacon reaches the parent and every child.
@@ -6,7 +6,7 @@ child shows that it missed the last beacon. A beacon reaches the parent and ever
 
 from swarmtrack_protocol.kinds import BEACON, EVERYONE
 from swarmtrack_protocol.link import header
-from swarmtrack_protocol.link.beacon import decode_challenge, encode_beacon
+from swarmtrack_protocol.link.beacon import MAX_CHILDREN, decode_challenge, encode_beacon
 from swarmtrack_protocol.native import const
 
 from ..timers import BEACON_TIMER
@@ -45,7 +45,9 @@ class Beacons:
         self.link = link
         self.neighbours = neighbours
         self.join = join
-        self.changes = b""  # the changed settings to pass on
+        self.mark = b""  # see `updates`
+        self.spread_ms = settings.spread_ms
+        self.children = MAX_CHILDREN  # see `relay`
         self.is_due = False
         self.wide_count = 0  # since joining
         self._due_reach = self._child_reach = 0
@@ -55,7 +57,7 @@ class Beacons:
         """Have a beacon go at least this far, at a random moment."""
         if not self.is_due:
             self.is_due = True
-            self.board.set_timer(BEACON_TIMER, self.random.below(self.settings.spread_ms))
+            self.board.set_timer(BEACON_TIMER, self.random.below(self.spread_ms))
         self._due_reach = max(self._due_reach, reach)
 
     def on_timer(self) -> None:
@@ -86,12 +88,13 @@ class Beacons:
             settings.y,
             settings.sensor,
             self.join.wave,
+            self.children,
             route.cost,
             route.hops,
             parent,
             clock.phase_ms % clock.beat_ms,
         )
-        self.link.send(BEACON, challenge + words + self.changes, reach, to)
+        self.link.send(BEACON, challenge + words + self.mark, reach, to)
 
     def hear(self, beacon: "Beacon") -> None:
         if beacon.parent == self.settings.node:

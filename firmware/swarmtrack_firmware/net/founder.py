@@ -46,7 +46,7 @@ class Founder:
         self.route = route
         self.join = join
         self.beacons = beacons
-        self._tries = 0
+        self.tries_left = _REJOIN_TRIES
         self._wave_paces = _FIRST_WAVE_PACES
 
     def start(self) -> None:
@@ -66,25 +66,25 @@ class Founder:
         elif news == ANSWER:
             self._take_root()
         elif news == NEW_WAVE:
-            self._start_wave()
+            self.start_wave()
         return news
 
     def on_timer(self) -> bool:
         """Take the next step, and say whether that has founded a network."""
         join = self.join
         if join.state == JOINED:
-            self._start_wave()
+            self.start_wave()
             return False
         if join.state == SILENT:
             join.listen()
         if join.state == INFORMED:
             join.challenge_informant()
-        elif self._tries < _REJOIN_TRIES:
-            self._tries += 1
-            join.ask_around(self._tries)
+        elif self.tries_left:
+            self.tries_left -= 1
+            join.ask_around(_REJOIN_TRIES - self.tries_left)
         else:
             # A wiped sink starts at a random epoch, so that it does not repeat its earlier nonces.
-            join.enter((self._stored_epoch() or self.board.entropy() >> 1) + 1)
+            join.enter((self.stored_epoch() or self.board.entropy() >> 1) + 1)
             self._take_root()
             return True
         settings = self.settings
@@ -93,18 +93,18 @@ class Founder:
         )
         return False
 
-    def _stored_epoch(self) -> int:
+    def stored_epoch(self) -> int:
         """0 if there is none."""
         stored = self.board.load("epoch")
         return struct.unpack(">I", stored)[0] if stored else 0
 
     def _take_root(self) -> None:
         self.route.cost = 0
-        if self._stored_epoch() < self.clock.epoch:
+        if self.stored_epoch() < self.clock.epoch:
             self.board.store("epoch", struct.pack(">I", self.clock.epoch))
-        self._start_wave()
+        self.start_wave()
 
-    def _start_wave(self) -> None:
+    def start_wave(self) -> None:
         self.clock.set(
             self.clock.period, self.clock.phase_ms
         )  # anchored anew, before the board's clock wraps

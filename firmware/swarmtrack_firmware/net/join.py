@@ -47,7 +47,6 @@ ANSWER = const(4)  # the board has joined by it, and it counts as a new wave
 WAVE_PACES = const(900)  # between the waves of a settled network; clocks keep within their guard so long
 _SILENT_BEATS = const(3)  # until every beat that the last boot may have sent in is over: see `link`
 _NEARBY_TRIES = const(2)  # then a challenge goes as far as the radio does
-_DOZING_SLOTS = const(4)  # a node in battery mode listens only briefly after its beacon
 _US_PER_MS = const(1000)
 
 
@@ -68,7 +67,7 @@ class Join:
         self.link = link
         self.neighbours = neighbours
         self.state = SILENT
-        self.boot = self.wave = self._count = 0
+        self.boot = self.wave = self.count = 0
         self.challenge = b""  # the stamp of the one that awaits its answer
         self._informant = self._informant_distance = 0
 
@@ -90,8 +89,8 @@ class Join:
         self.ask(self.settings.nearby if tries < _NEARBY_TRIES else self.settings.range, EVERYONE)
 
     def ask(self, reach: int, to: int) -> None:
-        self._count += 1
-        self.challenge, payload = encode_challenge(self.boot, self._count, self.link.reach_code(reach))
+        self.count += 1
+        self.challenge, payload = encode_challenge(self.boot, self.count, self.link.reach_code(reach))
         self.link.transmit(CHALLENGE, self.challenge, payload, reach, to, 0)
 
     def note_informant(self, beacon: "Beacon") -> None:
@@ -99,7 +98,8 @@ class Join:
         settings = self.settings
         distance = self.neighbours.distance(beacon)
         if self.state != INFORMED:
-            wait_ms = _DOZING_SLOTS * settings.slot_ms if settings.windows else settings.spread_ms >> 1
+            # A node in battery mode listens only briefly after its beacon.
+            wait_ms = settings.repeat_ms or settings.spread_ms >> 1
             self.board.set_timer(SEEK_TIMER, self.random.below(wait_ms))
         elif distance >= self._informant_distance:
             return

@@ -37,7 +37,7 @@ class Link:
         self.settings = settings
         self.clock = clock
         self.on_message = on_message
-        self.on_send = None  # type: Callable[[int, int], None] | None  # told each kind and route check
+        self.on_send = None  # type: Callable[[int], None] | None  # told each packet's kind
         self.on_other = None  # type: Any  # given other packets, and strangers' stamps
         self.awaited = None  # type: int | None  # the node whose reports to others are opened too
         self.dropped = self.malformed = 0
@@ -83,7 +83,7 @@ class Link:
         if kind <= BEACON:
             clear += stamp
         if self.on_send:
-            self.on_send(kind, check)
+            self.on_send(kind)
 
         def seal(delay_ms: int) -> bytes:
             sent = delay_beacon(payload, to, delay_ms) if delay_ms else payload

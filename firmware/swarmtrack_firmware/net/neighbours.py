@@ -4,7 +4,7 @@ The table is sorted by distance. It holds the nearest, a doubtful link counting 
 always the parent. A `Neighbour` lives until it falls out of the table, or the board joins afresh.
 """
 
-from swarmtrack_protocol.link.beacon import MAX_HOPS, NO_ROUTE
+from swarmtrack_protocol.link.beacon import MAX_CHILDREN, MAX_HOPS, NO_ROUTE
 from swarmtrack_protocol.native import const
 
 from ..intmath import hypot
@@ -25,6 +25,8 @@ _MAX_DOUBT = const(15)  # so a link that mends is trusted again within a few wav
 
 class Neighbour:
     """A node as its beacons describe it."""
+
+    children = MAX_CHILDREN  # stored only where it differs, which is in battery mode
 
     def __init__(self, node: int, x: int, y: int, sensor: int, distance: int, link_cost: int) -> None:
         self.id = node
@@ -97,6 +99,8 @@ class Neighbours:
             self.table.insert(index, neighbour)
         neighbour.cost = NO_ROUTE if beacon.parent == self.settings.node else beacon.cost
         neighbour.hops = beacon.hops
+        if beacon.children != neighbour.children:
+            neighbour.children = beacon.children
         neighbour.misses >>= 1
         neighbour.note_heard()
         return neighbour

@@ -4,7 +4,7 @@ Only the queue's first report is on its way, and `link.awaited` names its next h
 on counts as an acknowledgement. Every report that is given up is counted among the link's drops.
 """
 
-from swarmtrack_protocol.kinds import ACK, ESTIMATE, HEALTH
+from swarmtrack_protocol.kinds import ACK, ESTIMATE
 from swarmtrack_protocol.link import header
 from swarmtrack_protocol.link.beacon import NO_ROUTE, encode_ack
 from swarmtrack_protocol.native import const
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..settings import Settings
     from .clock import Clock
     from .link import Link
-    from .neighbours import Neighbour
+    from .neighbours import Neighbour  # noqa: F401
     from .routes import Routes
 
 _MAX_QUEUED_BYTES = const(1280)  # of heap
@@ -56,8 +56,9 @@ class Reports:
         self.queue = []  # type: list[tuple[int, bytes, int]]  # kind, payload, the period in which it came
         self.hop = None  # type: Neighbour | None  # where the first was last sent
         self.tries = 0
-        # Whether reports that are in no hurry are to wait. Whoever says so calls `send_next` later.
-        self.must_wait = None  # type: Callable[[], bool] | None
+        self.reply_ms = settings.reply_ms
+        # Whether a next hop is asleep. Whoever says so sets the timer for the next try.
+        self.must_wait = None  # type: Callable[[Neighbour], bool] | None
 
     def report(self, kind: int, payload: bytes, careful: bool = True) -> None:
         """Send to the sink. Where the queue is full the report is dropped and counted.
@@ -67,7 +68,7 @@ class Reports:
         if not self.duplicates.is_fresh(payload, self.clock.period):
             return
         parent = self.route.parent
-        if parent and not (careful or parent.misses or self.queue):
+        if parent and not (careful or parent.misses or self.queue or self.must_wait):
             self.link.send(kind, payload, parent.distance, parent.id, header.UNACKNOWLEDGED)
         else:
             self._enqueue(kind, payload, 0)
@@ -84,8 +85,9 @@ class Reports:
         code = header.reach_code(packet)
         reach = self.link.reach(code)
         # Passing it on loudly enough for the sender to hear is often cheaper than an acknowledgement.
-        goes_now = is_new and not self.queue and not (kind == HEALTH and self.must_wait and self.must_wait())
-        hop = self.routes.next_hop() if goes_now else None
+        hop = self.routes.next_hop() if is_new and not self.queue else None
+        if hop and self.must_wait and self.must_wait(hop):
+            hop = None
         back_cost = self.settings.reach_costs[code]
         size = len(payload) + _OVERHEAD_BYTES
         if not hop or size * (back_cost - hop.link_cost) >= _OVERHEAD_BYTES * back_cost:
@@ -108,18 +110,18 @@ class Reports:
             self.routes.on_miss(self.hop)
         self.send_next()
 
-    def send_next(self, reach: int = 0, hop: "Neighbour | None" = None) -> None:
+    def send_next(self, reach: int = 0) -> None:
         """Try the queue's first report once more, at least as far as `reach`."""
         link = self.link
         kind, payload, period = self.queue[0]
-        if self.must_wait and all(entry[0] == HEALTH for entry in self.queue) and self.must_wait():
-            link.awaited = self.hop = None
-            return
-        hop = self.hop = hop or self.routes.next_hop()
+        hop = self.hop = self.routes.next_hop()
         is_stale = kind == ESTIMATE and self.clock.period - period > _MAX_ESTIMATE_WAIT_PERIODS
         if not hop or is_stale or self.tries == _MAX_TRIES or not self.clock.known:
             link.dropped += 1
             self._finish()
+            return
+        if self.must_wait and self.must_wait(hop):
+            link.awaited = self.hop = None
             return
         link.awaited = hop.id
         reach = max(reach, hop.distance + (hop.distance >> _BOOST_SHIFT) * (hop.misses >> 1))
@@ -127,7 +129,7 @@ class Reports:
         self.tries += 1
         slot_ms = self.settings.slot_ms
         wait_ms = _ANSWER_SLOTS * slot_ms + link.airtime_us(len(payload)) // _US_PER_MS
-        wait_ms += self.settings.reply_ms + self.random.below(2 * slot_ms * self.tries)
+        wait_ms += self.reply_ms + self.random.below(2 * slot_ms * self.tries)
         self.board.set_timeout(RETRY_TIMER, wait_ms)
 
     def _enqueue(self, kind: int, payload: bytes, reach: int) -> None:

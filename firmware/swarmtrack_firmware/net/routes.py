@@ -30,6 +30,7 @@ class Routes:
         self.beacons = beacons
         self.search = search
         self.surcharge = 0
+        self.relay_toll = 0  # for making a sleeping node a relay; each other child of it halves that
 
     def set_surcharge(self, surcharge: int) -> None:
         """Add this to the node's cost, so that routes avoid it."""
@@ -66,15 +67,18 @@ class Routes:
         """Take the cheapest route, and tell the neighbours if its cost has moved much."""
         route = self.route
         least = NO_ROUTE
+        least_toll = 0
         best = None
         for neighbour in self.neighbours.table:
             cost = neighbour.cost + (neighbour.link_cost << neighbour.doublings())
+            toll = self.relay_toll >> max(0, neighbour.children - (neighbour is route.parent))
             if (
-                cost < least
+                cost + toll < least + least_toll
                 and neighbour.misses < DEAD_MISSES
                 and neighbour.hops < route.least_hops + _DETOUR_HOPS
             ):
                 least = cost
+                least_toll = toll
                 best = neighbour
         route.parent = best
         if best:
@@ -100,7 +104,8 @@ class Routes:
             for neighbour in self.neighbours.table:
                 doublings = max(neighbour.doublings(), neighbour.misses - _FORGIVEN_MISSES)
                 cost = neighbour.cost + (neighbour.link_cost << doublings)
-                if cost < least and neighbour.cost < route.cost and neighbour.misses < DEAD_MISSES:
+                is_usable = neighbour.children and neighbour.misses < DEAD_MISSES
+                if is_usable and cost < least and neighbour.cost < route.cost:
                     least = cost
                     best = neighbour
         return best

@@ -1,203 +1,157 @@
-"""Battery mode: the receiver is off but for a short window that all nodes share, every few seconds.
+"""Battery mode's switch: the receiver is on only in spans, and is started in time for each.
 
-Beacons, challenges and health wait for a window, as does a report whose next hop is silent. A node stays
-on while it senses a target or carries its reports, and then keeps its neighbours on by a WAKE in each window,
-so that the route can shift as the target moves. Windows also carry a trickle of beacons, by which a node that
-has lost the time finds it.
+The host lays the spans out (see its `wire/schedule.py`). This part attends the *meetings*, in which the
+sink's wave corrects every clock and all beacons go; the role adds the spans that concern it.
+
+    in step  --a meeting brings no wave--> adrift: margins widen
+    adrift   --a wave--------------------> in step
+    adrift   --twelve have brought none--> searching: it listens from one meeting to the next, ever less often
+    searching --joined-------------------> in step
+
+A span is its start and its end, in milliseconds from now.
 """
 
-from swarmtrack_protocol.kinds import HEALTH, SINK, WAKE
+from swarmtrack_protocol.kinds import BEACON, CHALLENGE
 from swarmtrack_protocol.native import const
 
-from ..timers import BEACON_TIMER, RECEIVER_OFF_TIMER, RETRY_TIMER, SEEK_TIMER, TALK_TIMER, WINDOW_TIMER
+from ..timers import SLEEP_TIMER
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from typing import Any
 
     from ..board import Board
-    from ..intmath import Random
     from ..settings import Settings
     from .clock import Clock
-    from .link import Link
-    from .neighbours import Neighbour, Neighbours  # noqa: F401
-    from .reports import Reports
+    from .sleep_clock import SleepClock
 
-_JOINING_PERIODS = const(100)  # a node stays on so long after joining, while routes settle
-_UNHELD_PERIODS = const(
-    90
-)  # and nothing waits for a window; less, since its neighbours may have joined first
-_SENSING_PERIODS = const(2)  # it stays on after a reading, for the round that uses it
-_SEARCH_WINDOWS = const(120)  # without the time it listens throughout so many windows' intervals,
-_SEARCH_ONE_IN = const(8)  # and then only in one of so many
-_CARRIER_TRIES = const(5)  # between windows, so many of a report go to a neighbour known to be awake
-_BLIND_RETRY_PERIODS = const(2)  # seldom, since a silent hop is far likelier asleep than unlucky
+    Span = tuple[int, int]
+
+# Causes of a span that comes once. Others number theirs from 0.
+_MEETING = const(-1)  # it goes on, and the neighbours listen
+_SCAN = const(-2)
+_WANTED = const(-3)
+
+_TICKS_MASK = const(0x3FFFFFFF)
+_LOST_MISSES = const(12)  # under half of the waves' numbers; the last margins cost as much as a scan
+_SPARE_HOPS = const(3)  # that a wave may take beyond the last one's
+_SCAN_SPARE_SHIFT = const(3)  # a scan lasts an eighth longer than from one meeting to the next
+
+
+def next_meeting(clock: "Clock", settings: "Settings") -> int:
+    """The period before whose start it is held."""
+    period = clock.period + (clock.phase_ms + settings.meeting_ms) // settings.period_ms
+    return period - period % settings.meeting_periods + settings.meeting_periods
 
 
 class Sleep:
-    def __init__(
-        self,
-        board: "Board",
-        settings: "Settings",
-        random: "Random",
-        clock: "Clock",
-        link: "Link",
-        neighbours: "Neighbours",
-        run_timer: "Callable[[int], None]",
-        reports: "Reports | None" = None,
-        is_always_on: bool = False,
-    ) -> None:
-        """`run_timer` handles a timer that has waited. With `is_always_on`, only sending is held back."""
+    def __init__(self, role: "Any", board: "Board", settings: "Settings", clock: "SleepClock") -> None:
+        """The role offers `spans()`, the next of each kind that recurs, and hears `on_missed_meeting()`."""
+        self.role = role
         self.board = board
         self.settings = settings
-        self.random = random
         self.clock = clock
-        self.link = link
-        self.neighbours = neighbours
-        self.run_timer = run_timer
-        self.reports = reports
-        self.is_always_on = is_always_on
-        # Periods between windows; how long before that period's start to start the radio; how long to talk;
-        # how long to stay on after sending, for an answer.
-        self._periods, self._early_ms, self._talk_ms, self._linger_ms = settings.windows
-        # Talk begins so long before that period; radios listen as long again before it, and after it.
-        self._lead_ms = settings.guard_ms >> 2
-        self._waiting = set()  # type: set[int]  # timers, for the next window
-        self._searched_windows = 0
-        # When it last joined, carried a target's report and sent a WAKE, and when the receiver goes off.
-        self._joined_period = self._carried_period = self._woke_period = self._off_period = self._off_ms = 0
-        self._carrier = None  # type: Neighbour | None  # the cheapest sender of the latest WAKEs
-        self._carrier_period = 0
-        link.on_send = self.on_send
-        if reports:
-            reports.must_wait = self._hold_report
-        board.set_timer(WINDOW_TIMER, 0)
+        self.meeting = 0  # the period before whose start the next one is held
+        self.misses = 0  # meetings running
+        self.hops = 0  # that the last wave took
+        self.rests = 0  # between scans, in their own length
+        self._once = {}  # type: dict[int, tuple[int, int, int]]  # by cause: length, end, and ticks when noted
 
-    def on_joined(self) -> None:
-        self._joined_period = self.clock.period
-        self._searched_windows = self._off_period = self._off_ms = 0
-        self._stay_on(_JOINING_PERIODS, 0)
-        self._await_window()
+    def start(self) -> None:
+        """The first scan is long, since the rest of the site may be yet to be switched on."""
+        self.expect(_SCAN, 0, self.settings.first_scan_ms)
 
-    def on_reading(self) -> None:
-        self._stay_on(_SENSING_PERIODS, 0)
+    def expect(self, cause: int, after_ms: int, for_ms: int) -> None:
+        """Listen for so long, in place of what was expected for this cause."""
+        self._note(cause, after_ms, for_ms)
+        self.plan()
 
-    def on_send(self, kind: int, route_check: int) -> None:
-        if route_check and kind != HEALTH:
-            self._carried_period = self.clock.period
-            self._stay_on(self._periods, self._talk_ms)
-            if self._is_in_window() and self._woke_period != self._carried_period:
-                self.board.set_timeout(TALK_TIMER, 0)
-        self._stay_on(0, self._linger_ms)
+    def stay_awake(self, delay_ms: int, cause: int = _WANTED) -> None:
+        """Listen for at least so long from now."""
+        self.expect(cause, 0, max(delay_ms, self._left_ms(cause)))
 
-    def on_wake(self, sender: int) -> None:
-        self._stay_on(self._periods, self._talk_ms)
-        period = self.clock.period
-        carrier = self.neighbours.find(sender)
-        if carrier and (
-            not self._carrier or period > self._carrier_period or carrier.cost < self._carrier.cost
-        ):
-            self._carrier = carrier
-            self._carrier_period = period
+    def prolong_meeting(self, delay_ms: int) -> None:
+        self.stay_awake(delay_ms, _MEETING)
 
-    def on_timer(self, timer: int) -> None:
-        """Any timer of the board: handle one of this mode, hold one back for the next window, or run it."""
+    def on_send(self, kind: int) -> None:
+        """A beacon may draw a challenge, and a challenge draws beacons."""
+        if kind <= BEACON:
+            self.prolong_meeting(
+                self.settings.linger_ms + (self.settings.spread_ms if kind == CHALLENGE else 0)
+            )
+
+    def on_wave(self, hops: int) -> None:
+        """The clock has just been set or corrected."""
+        self.meeting = next_meeting(self.clock, self.settings)
+        self.misses = self.rests = 0
+        self.hops = hops
+        self.expect(_SCAN, 0, 0)
+
+    def scan(self, rests: int) -> None:
+        """Listen from one meeting to the next, after resting for so many times as long."""
+        for_ms = self.settings.meeting_periods * self.settings.period_ms
+        for_ms += for_ms >> _SCAN_SPARE_SHIFT
+        self._note(_SCAN, rests * for_ms, for_ms)
+
+    def until_meeting(self) -> int:
+        """0 while the neighbours may be taken to listen."""
+        if self._left_ms(_MEETING) > 0 or not self.clock.known:
+            return 0
+        return self.clock.until(self.meeting, -self.settings.meeting_ms)
+
+    def span(self, period: int, phase_ms: int, for_ms: int) -> "Span":
+        """For packets that are due within so long of that time, by their senders' clocks."""
         clock = self.clock
-        if timer == WINDOW_TIMER:
-            self._open_window()
-        elif timer == RECEIVER_OFF_TIMER:
-            if clock.known:
-                self.board.listen(False)
-        elif timer == TALK_TIMER:
-            if clock.known:
-                self._talk()
-        elif timer not in (BEACON_TIMER, SEEK_TIMER, RETRY_TIMER) or not self._may_others_sleep():
-            self.run_timer(timer)
-        elif timer != RETRY_TIMER:
-            self._waiting.add(timer)
-        elif self.reports and clock.period >= self._woke_period + self._periods:
-            self._retry_blind(self.reports)
-        else:
-            self.run_timer(timer)  # its own WAKE has kept the next hop on
+        start_ms = (period - clock.period) * clock.period_ms + phase_ms - clock.phase_ms
+        margin_ms = clock.margin_ms(start_ms)
+        margin_ms += (margin_ms * self.misses) >> 1  # the rate itself may have changed
+        return start_ms - margin_ms, start_ms + for_ms + margin_ms
 
-    def _stay_on(self, periods: int, delay_ms: int) -> None:
-        """Keep the receiver on at least this much longer."""
-        clock = self.clock
-        if self.is_always_on or not clock.known:
-            return
-        wanted_ms = periods * self.settings.period_ms + delay_ms
-        is_long_off = clock.period - self._off_period > 2  # so long, perhaps, that `until` would pass 31 bits
-        if is_long_off or wanted_ms > clock.until(self._off_period, self._off_ms):
-            self._off_period = clock.period + periods
-            self._off_ms = clock.phase_ms + delay_ms
-            self.board.listen(True)
-            self.board.set_timer(RECEIVER_OFF_TIMER, wanted_ms)
+    def next_span(self, periods: int, phase_ms: int, for_ms: int) -> "Span":
+        """The first that is not over, of those in every so many periods."""
+        period = self.clock.period + (self.clock.phase_ms - phase_ms) // self.clock.period_ms
+        period -= period % periods
+        span = self.span(period, phase_ms, for_ms)
+        return span if span[1] > 0 else self.span(period + periods, phase_ms, for_ms)
 
-    def _is_in_window(self) -> bool:
-        periods, phase_ms = divmod(self.clock.phase_ms + self._lead_ms, self.settings.period_ms)
-        return not (self.clock.period + periods) % self._periods and phase_ms <= self._lead_ms + self._talk_ms
+    def first_span(self) -> "Span":
+        spans = self._recurring() if self.clock.known else []
+        if not self.clock.known and self._left_ms(_SCAN) <= 0:
+            self.scan(self.rests)
+            self.rests = min(2 * self.rests + 1, self.settings.most_rests)
+        for cause in list(self._once):
+            left_ms = self._left_ms(cause)
+            if left_ms > 0:
+                spans.append((left_ms - self._once[cause][0], left_ms))
+            else:
+                del self._once[cause]
+        return min(spans)
 
-    def _may_others_sleep(self) -> bool:
-        clock = self.clock
-        return (
-            clock.known and clock.period >= self._joined_period + _UNHELD_PERIODS and not self._is_in_window()
-        )
+    def plan(self) -> None:
+        """Switch the receiver as the spans say, and set the timer for the next change."""
+        start_ms, end_ms = self.first_span()
+        off_ms = start_ms - self.settings.wake_ms
+        self.board.listen(off_ms <= 0)
+        self.board.set_timer(SLEEP_TIMER, off_ms if off_ms > 0 else end_ms)
 
-    def _is_recent(self, period: int) -> bool:
-        """Whether it lies at most one window's interval back."""
-        return self.clock.period <= period + self._periods
+    def _note(self, cause: int, after_ms: int, for_ms: int) -> None:
+        self._once[cause] = (for_ms, after_ms + for_ms, self.board.now_ms())
 
-    def _hold_report(self) -> bool:
-        """Health is in no hurry, so it is not sent to a next hop that may be asleep."""
-        parent = self.neighbours.route.parent
-        is_kept_on = self.clock.period < self._woke_period + self._periods
-        if is_kept_on or not (parent and parent.id != SINK and self._may_others_sleep()):
-            return False
-        self._waiting.add(RETRY_TIMER)
-        return True
+    def _left_ms(self, cause: int) -> int:
+        _, end_ms, noted_ms = self._once.get(cause, (0, 0, 0))
+        return end_ms - ((self.board.now_ms() - noted_ms) & _TICKS_MASK)
 
-    def _retry_blind(self, reports: "Reports") -> None:
-        """The next hop may just be asleep, so it is not blamed. A neighbour that carries reports is awake."""
-        carrier = self._carrier if self._is_recent(self._carrier_period) else None
-        if not reports.tries:
-            reports.send_next()
-        elif reports.tries < _CARRIER_TRIES and carrier and carrier.cost < self.neighbours.route.cost:
-            reports.send_next(0, carrier)
-        else:
-            self._waiting.add(RETRY_TIMER)
-            reports.tries = 0
-            if self._is_recent(self._carried_period):
-                self.board.set_timer(RETRY_TIMER, _BLIND_RETRY_PERIODS * self.settings.period_ms)
-
-    def _await_window(self) -> None:
-        period = self.clock.period + 2  # past the window that may be opening now
-        period += -period % self._periods
-        self.board.set_timer(WINDOW_TIMER, self.clock.until(period, -self._early_ms))
-
-    def _open_window(self) -> None:
-        if not self.clock.known:
-            searched = self._searched_windows = self._searched_windows + 1
-            self.board.listen(searched < _SEARCH_WINDOWS or not searched % _SEARCH_ONE_IN)
-            self.board.set_timer(WINDOW_TIMER, (self._periods + 1) * self.settings.period_ms)
-            return
-        self._stay_on(0, self._early_ms + self._talk_ms + self._lead_ms)
-        self._await_window()
-        # The trickle: in each neighbourhood, about one beacon in two windows.
-        if not self.random.below(2 * len(self.neighbours.table) + 1):
-            self._waiting.add(BEACON_TIMER)
-        if self._waiting or self.clock.period < self._carried_period + self._periods:
-            # Reports go in the first quarter, to get as many hops as the window allows.
-            spread_ms = self._talk_ms >> 2 if RETRY_TIMER in self._waiting else self._talk_ms
-            wait_ms = self._early_ms - self._lead_ms + 1 + self.random.below(spread_ms)
-            self.board.set_timer(TALK_TIMER, wait_ms)
-
-    def _talk(self) -> None:
-        waiting, self._waiting = self._waiting, set()
-        if self._is_recent(self._carried_period):
-            self._woke_period = self.clock.period
-            self.link.send(WAKE, b"", self.settings.nearby)
-        if RETRY_TIMER in waiting and self.reports and self.reports.queue:
-            self.reports.send_next()
-        for timer in (SEEK_TIMER, BEACON_TIMER):
-            if timer in waiting:
-                self.run_timer(timer)
+    def _recurring(self) -> "list[Span]":
+        settings = self.settings
+        span = self.span(self.meeting, -settings.meeting_ms, (self.hops + _SPARE_HOPS) * settings.linger_ms)
+        if span[1] > 0:
+            spans = self.role.spans()  # type: list[Span]
+            return [span] + spans
+        self.meeting += settings.meeting_periods
+        self.misses += 1
+        if self.misses == _LOST_MISSES:
+            self.role.join.listen()
+            self.role.search.wait(0)
+            return []
+        self.role.on_missed_meeting()
+        return self._recurring()

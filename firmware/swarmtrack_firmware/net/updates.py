@@ -43,7 +43,7 @@ class Updates:
         self.mark = mark
         self.has_strays = has_strays
         if self.beacons:
-            self.beacons.changes = mark
+            self.beacons.mark = mark
 
     def announce(self) -> None:
         """Only a beacon reaches neighbours that sleep."""

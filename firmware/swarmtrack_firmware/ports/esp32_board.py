@@ -38,9 +38,3 @@ class Board(Port):
 
     def pin_mv(self, pin: int) -> int:
         return machine.ADC(machine.Pin(pin), atten=machine.ADC.ATTN_11DB).read_uv() // 1000
-
-    def rest(self, delay_ms: int) -> None:
-        if self.config["light_sleep"] and delay_ms > 20:
-            machine.lightsleep(delay_ms - 5)
-        else:
-            super().rest(delay_ms)

@@ -2,7 +2,7 @@
 
 A radio offers `restart()`, `switch(active)`, `send(packet)` (False: not now), `busy()` and
 `receive(delay_ms)`, after which `rssi_dbm` and `heard_ms` describe the packet. Any error that it raises
-restarts it, and so does a minute without an authentic packet.
+restarts it, and so does a long silence: no authentic packet for a minute, or for several meetings.
 """
 
 from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_SILENCE_MS = const(60000)
 _MAX_DELAY_MS = const(0x1FFFFFF0)  # `ticks_add` takes no more
 _MAX_QUEUED = const(8)
 _MAX_PACKETS_BEFORE_TIMER = const(32)  # more than any receive buffer holds, yet a flood starves no timer
@@ -77,7 +76,7 @@ class Port:
         if payload is not None:  # a broken radio may still give garbage
             self._heard = True
             self._silences = 0
-            self.set_timer(SILENCE_TIMER, _SILENCE_MS)
+            self.set_timer(SILENCE_TIMER, self.config["silence_ms"])
         return payload
 
     def listen(self, active: bool) -> None:
@@ -104,13 +103,30 @@ class Port:
         data = self.noise(32)  # type: bytes
         return int.from_bytes(data[:3], "big") << 6 | data[3] >> 2
 
+    def slept_ms(self) -> int:
+        return 0
+
+    def steer_clock(self, early_ms: int, trim: int) -> None:
+        for timer, due in self._timers.items():
+            self._timers[timer] = ticks_add(due, -early_ms)
+
+    def take_saved(self) -> "bytes | None":
+        return None
+
+    def longest_wait_ms(self, is_sending: bool) -> int:
+        return _SENDING_WAIT_MS if is_sending else _LONGEST_WAIT_MS
+
     def rest(self, delay_ms: int) -> None:
         """Wait with the radio off."""
         sleep_ms(delay_ms)
 
+    def receive(self, delay_ms: int) -> "bytes | None":
+        """Wait with it on. It may give up early."""
+        return self.radio.receive(delay_ms)  # type: ignore[no-any-return]
+
     def start(self) -> None:
         self.time = ticks_ms()
-        self.set_timer(SILENCE_TIMER, _SILENCE_MS)
+        self.set_timer(SILENCE_TIMER, self.config["silence_ms"])
         if self.driver:
             self.set_timer(DRIVER_TIMER, 0)
         self.node.start()
@@ -120,7 +136,7 @@ class Port:
             self.driver.close()
 
     def step(self) -> None:
-        """Handle at most one packet or timer, waiting up to a second for it."""
+        """Handle at most one packet or timer, waiting a little for it."""
         is_sending = bool(self._use_radio(self._send_queued) or self.queue)
         if self._timeouts and not is_sending:
             for timer, delay_ms in self._timeouts.items():
@@ -129,7 +145,7 @@ class Port:
         self._use_radio(self._switch, self._listening or is_sending)
 
         now = ticks_ms()
-        wait_ms = _SENDING_WAIT_MS if is_sending else _LONGEST_WAIT_MS
+        wait_ms = self.longest_wait_ms(is_sending)
         first = 0
         for timer in self._timers:
             left_ms = ticks_diff(self._timers[timer], now)
@@ -142,7 +158,7 @@ class Port:
         if not self.active:
             self.rest(max(0, wait_ms))
         elif not is_timer_due or self._packets_before_timer < _MAX_PACKETS_BEFORE_TIMER:
-            packet = self._use_radio(self.radio.receive, max(0, wait_ms))
+            packet = self._use_radio(self.receive, max(0, wait_ms))
         if packet:
             self._packets_before_timer = self._packets_before_timer + 1 if is_timer_due else 0
             if self._listening:
@@ -165,10 +181,10 @@ class Port:
         elif timer == CONSOLE_TIMER:
             self.console.serve(self)
         elif timer == SILENCE_TIMER:
-            self.set_timer(timer, _SILENCE_MS)
+            self.set_timer(timer, self.config["silence_ms"])
             self._silences += 1
             # Only a board that has heard others before resets, so that a lone one does not do so for ever.
-            if self._heard and self._silences > self.config["silent_minutes"]:
+            if self._heard and self._silences > self.config["most_silences"]:
                 raise OSError("the radio stays silent")
             self.restart()
         else:

@@ -1,6 +1,6 @@
 """A sensing node: the network's parts and a scheme, each handed the events that concern it."""
 
-from swarmtrack_protocol.kinds import ACK, BEACON, CHALLENGE, EVERYONE, HEALTH, READINGS, WAKE
+from swarmtrack_protocol.kinds import ACK, BEACON, CHALLENGE, EVERYONE, HEALTH, READINGS
 from swarmtrack_protocol.link import header
 from swarmtrack_protocol.link.beacon import Beacon
 from swarmtrack_protocol.link.health import encode_health
@@ -31,6 +31,7 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from ..board import Board
     from ..net.sleep import Sleep  # noqa: F401
+    from ..net.turns import Turns  # noqa: F401
     from ..scheme import Scheme  # noqa: F401
     from ..sensor import Sensor  # noqa: F401
     from ..settings import Settings
@@ -40,12 +41,16 @@ _BATTERY_SHIFT = const(8)  # a health report has the charge's high byte
 
 
 class Node:
-    def __init__(self, board: "Board", settings: "Settings") -> None:
+    # Only in battery mode: see `sleeping`.
+    sleep = None  # type: Sleep | None
+    turns = None  # type: Turns | None
+
+    def __init__(self, board: "Board", settings: "Settings", clock: "Clock | None" = None) -> None:
         self.board = board
         self.settings = settings
         self.id = settings.node
         random = self.random = Random(board.entropy())
-        clock = self.clock = Clock(board, settings.period_ms, settings.guard_ms)
+        clock = self.clock = clock or Clock(board, settings.period_ms, settings.guard_ms)
         link = self.link = Link(board, settings, clock, self.on_message)
         neighbours = Neighbours(settings, link)
         self.join = Join(board, settings, random, clock, link, neighbours)
@@ -55,11 +60,6 @@ class Node:
         self.tree = Reports(board, settings, random, clock, link, self.routes)
         self.updates = Updates(self, self.beacons, self._report_standing)
         self.health = Health(board, settings, random, self._report_health)
-        self.sleep = None  # type: Sleep | None
-        if settings.windows:
-            self.sleep = load("swarmtrack_firmware.net.sleep", "Sleep")(
-                board, settings, random, clock, link, neighbours, self.run_timer, self.tree
-            )
         self.on_packet = link.on_packet
         self.neighbours = neighbours.table  # the nearest first
         self.neighbour = neighbours.find
@@ -76,8 +76,6 @@ class Node:
         self.updates.start()
 
     def on_joined(self) -> None:
-        if self.sleep:
-            self.sleep.on_joined()
         self.health.greet()
         self.scheme.on_joined()
 
@@ -88,18 +86,10 @@ class Node:
             level = self.mount.ground_level(level, bearing)
         if level >= 0:
             self.clock.update()
-            if self.sleep:
-                self.sleep.on_reading()
             self.scheme.on_reading(tag, level, (bearing + self.settings.heading) & _ANGLE_MASK)
 
     def on_timer(self, timer: int) -> None:
         self.clock.update()
-        if self.sleep:
-            self.sleep.on_timer(timer)
-        else:
-            self.run_timer(timer)
-
-    def run_timer(self, timer: int) -> None:
         if timer >= FIRST_SCHEME_TIMER:
             if self.clock.known:
                 self.scheme.on_timer(timer)
@@ -116,30 +106,30 @@ class Node:
 
     def on_message(self, kind: int, to: int, packet: bytes, payload: bytes) -> None:
         if kind == BEACON:
-            self._on_beacon(Beacon(packet, payload))
+            beacon = Beacon(packet, payload)
+            news = self.search.hear(beacon)
+            if news >= CURRENT:
+                self.on_beacon(beacon, news)
         elif kind == CHALLENGE:
             self.beacons.on_challenge(to, packet, payload)
         elif kind == ACK or to not in (self.id, EVERYONE):
             self.tree.on_answer(kind, header.sender(packet), payload)
         elif header.route_check(packet):
             self.tree.on_report(kind, packet, payload)
-        elif kind == WAKE:
-            if self.sleep:
-                self.sleep.on_wake(header.sender(packet))
         elif kind == READINGS:  # unrouted, it is a tag's call
             if self.board.signal():
                 self.on_reading(header.sender(packet), self.board.signal(), 0)
         else:
             self.scheme.on_message(kind, header.sender(packet), to, payload)
 
-    def _on_beacon(self, beacon: Beacon) -> None:
-        news = self.search.hear(beacon)
-        if news < CURRENT:
-            return
+    def on_wave(self) -> None:
+        self.routes.on_wave()
+        self.beacons.send_soon()
+
+    def on_beacon(self, beacon: Beacon, news: int) -> None:
         self.beacons.hear(beacon)
         if news >= NEW_WAVE:
-            self.routes.on_wave()
-            self.beacons.send_soon()
+            self.on_wave()
         self.routes.hear(beacon)
         self.updates.on_mark(beacon.mark)
         if news == ANSWER:

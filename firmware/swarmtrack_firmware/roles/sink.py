@@ -17,7 +17,6 @@ from ..net.join import ANSWER, CURRENT, Join
 from ..net.link import Link
 from ..net.neighbours import Neighbours
 from ..net.updates import Updates
-from ..settings import load
 from ..timers import BEACON_TIMER, HELLO_TIMER, RESEND_TIMER, SEEK_TIMER, TICK_TIMER, UPDATE_TIMER
 from .backlog import Backlog, is_before, sequence_after
 from .spool import Spool
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..board import Board
-    from ..net.sleep import Sleep  # noqa: F401
     from ..settings import Settings
 
 _HELLO_MS = const(500)  # several times before a network is founded
@@ -35,7 +33,9 @@ _RESEND_BYTES_PER_MS = const(10)  # just under 115200 baud; the radio is served 
 
 
 class Sink:
-    def __init__(self, board: "Board", settings: "Settings") -> None:
+    sleep = None  # it never does
+
+    def __init__(self, board: "Board", settings: "Settings", founder: "type[Founder]" = Founder) -> None:
         self.board = board
         self.settings = settings
         self.id = settings.node
@@ -45,15 +45,10 @@ class Sink:
         neighbours = self.neighbours = Neighbours(settings, link)
         self.join = Join(board, settings, random, clock, link, neighbours)
         self.beacons = Beacons(board, settings, random, clock, link, neighbours, self.join)
-        self.founder = Founder(board, settings, clock, neighbours.route, self.join, self.beacons)
+        self.founder = founder(board, settings, clock, neighbours.route, self.join, self.beacons)
         self.updates = Updates(self, self.beacons, self._report_standing)
         self.updates.to_gateway = self._write_update
         self.duplicates = Duplicates()
-        self.sleep = None  # type: Sleep | None
-        if settings.windows:
-            self.sleep = load("swarmtrack_firmware.net.sleep", "Sleep")(
-                board, settings, random, clock, link, neighbours, self.run_timer, is_always_on=True
-            )
         self.on_packet = link.on_packet
         self.backlog = Backlog()
         self.spool = Spool(board)
@@ -72,20 +67,12 @@ class Sink:
         self.updates.start()
 
     def on_joined(self) -> None:
-        if self.sleep:
-            self.sleep.on_joined()
         self.board.cancel_timer(HELLO_TIMER)
         self._ticked_period = self.clock.period
         self._tick()
 
     def on_timer(self, timer: int) -> None:
         self.clock.update()
-        if self.sleep:
-            self.sleep.on_timer(timer)
-        else:
-            self.run_timer(timer)
-
-    def run_timer(self, timer: int) -> None:
         if timer == TICK_TIMER:
             self._tick()
         elif timer == HELLO_TIMER:

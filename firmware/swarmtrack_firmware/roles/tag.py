@@ -5,8 +5,7 @@ so no node takes it for a neighbour or routes through it. Having no route, it go
 so finds the network again after any absence.
 """
 
-from swarmtrack_protocol.kinds import BEACON, READINGS, WAKE
-from swarmtrack_protocol.link import header
+from swarmtrack_protocol.kinds import BEACON, READINGS
 from swarmtrack_protocol.link.beacon import Beacon
 from swarmtrack_protocol.native import const
 
@@ -17,7 +16,6 @@ from ..net.link import Link
 from ..net.neighbours import Neighbours
 from ..net.search import Search
 from ..net.updates import Updates
-from ..settings import load
 from ..timers import CALL_TIMER, SEEK_TIMER, UPDATE_TIMER
 
 TYPE_CHECKING = const(0)
@@ -38,23 +36,21 @@ class _PassingNodes(Neighbours):
 
 
 class Tag:
-    def __init__(self, board: "Board", settings: "Settings") -> None:
+    sleep = None  # type: Sleep | None  # see `sleeping`
+
+    def __init__(self, board: "Board", settings: "Settings", clock: "Clock | None" = None) -> None:
         self.board = board
         self.settings = settings
         self.id = settings.node
         random = self.random = Random(board.entropy())
-        clock = self.clock = Clock(board, settings.period_ms, settings.guard_ms)
+        clock = self.clock = clock or Clock(board, settings.period_ms, settings.guard_ms)
         link = self.link = Link(board, settings, clock, self.on_message)
         neighbours = self.neighbours = _PassingNodes(settings, link)
         self.join = Join(board, settings, random, clock, link, neighbours)
         max_tries = (_MAX_TRIES_WITHOUT_TIME, _MAX_TRIES_WITH_TIME)
         self.search = Search(board, settings, random, clock, neighbours, self.join, max_tries)
         self.updates = Updates(self, None, None)
-        self.sleep = None  # type: Sleep | None
-        if settings.windows:
-            self.sleep = load("swarmtrack_firmware.net.sleep", "Sleep")(
-                board, settings, random, clock, link, neighbours, self.run_timer
-            )
+        self.called_period = self.call_period = self.call_ms = 0  # of the last call, and of the next
         self.on_packet = link.on_packet
 
     def start(self) -> None:
@@ -63,50 +59,43 @@ class Tag:
 
     def on_timer(self, timer: int) -> None:
         self.clock.update()
-        if self.sleep:
-            self.sleep.on_timer(timer)
-        else:
-            self.run_timer(timer)
-
-    def run_timer(self, timer: int) -> None:
         if timer == SEEK_TIMER:
             self.search.on_timer()
         elif timer == UPDATE_TIMER:
             self.updates.on_timer()
         elif timer == CALL_TIMER and self.clock.known:
+            self.called_period = self.call_period
+            self.plan_call()
             self.link.send(READINGS, b"", self.settings.range)
-            self._plan_call()
             if self.sleep and self.updates.agent:  # now the nodes listen
                 self.updates.agent.advertise()
 
     def on_message(self, kind: int, to: int, packet: bytes, payload: bytes) -> None:
         if kind == BEACON:
-            self._on_beacon(Beacon(packet, payload))
-        elif kind == WAKE and self.sleep:
-            self.sleep.on_wake(header.sender(packet))
+            beacon = Beacon(packet, payload)
+            news = self.search.hear(beacon)
+            if news >= CURRENT:
+                self.on_beacon(beacon, news)
 
-    def _on_beacon(self, beacon: Beacon) -> None:
-        news = self.search.hear(beacon)
-        if news >= CURRENT:
-            self.neighbours.hear(beacon)
-            self.neighbours.trim()
-            self.updates.on_mark(beacon.mark)
+    def on_beacon(self, beacon: Beacon, news: int) -> None:
+        self.neighbours.hear(beacon)
+        self.neighbours.trim()
+        self.updates.on_mark(beacon.mark)
         if news == ANSWER:
             self.on_joined()
 
     def on_joined(self) -> None:
-        if self.sleep:
-            self.sleep.on_joined()
-        self._plan_call()
+        self.called_period = 0
+        self.plan_call()
 
-    def _plan_call(self) -> None:
+    def plan_call(self) -> None:
         """Call shortly before a period starts, when a reading is worth most.
 
         The time is drawn afresh for each call, so two tags that collide once are no likelier to again.
         """
         settings = self.settings
         clock = self.clock
-        # Past a period's first quarter, the call for the next start may have gone already.
-        period = clock.period + (2 if clock.phase_ms > (settings.period_ms >> 2) else 1)
-        early_ms = min(settings.slot_ms, settings.period_ms >> 1) + self.random.below(settings.call_spread_ms)
-        self.board.set_timer(CALL_TIMER, clock.until(period, -early_ms))
+        self.call_ms = settings.call_ms + self.random.below(settings.call_spread_ms)
+        period = clock.period + (clock.phase_ms + self.call_ms) // settings.period_ms
+        self.call_period = max(period, self.called_period) + 1
+        self.board.set_timer(CALL_TIMER, clock.until(self.call_period, -self.call_ms))

@@ -48,7 +48,9 @@ def measure_times(device: Device, site: Site, board: str, stopwatch: Mapping[str
         "estimate_ms": _emulated(_with_hardware(site, board=board, times=pace), board).estimate_ms,
         "wake_ms": stopwatch["wake_us"] / 1000,
     }
-    if site.hardware.light_sleep and board == "esp32":  # the others' own USB port would go in sleep
+    if (
+        site.radio.battery_mode and site.hardware.light_sleep and board == "esp32"
+    ):  # the others' own USB port would go in sleep
         measured[_DRIFT] = _sleep_drift_ppm(device)
     return {key: float(f"{value:.3g}") for key, value in measured.items()}
 

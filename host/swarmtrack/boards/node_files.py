@@ -12,14 +12,19 @@ from swarmtrack_protocol.update.parcel import KEYS
 from ..errors import InputError
 from ..provision.driver_settings import driver_settings, tag_settings
 from ..provision.node_settings import node_settings
+from ..provision.roles import role_name
+from ..radios.processors import PROCESSORS
 from ..radios.profile import radio_name_on, radio_profile
 from ..site.layout import Layout
 from ..site.model import Site
+from ..wire.schedule import reading_ms
 from .bundle import FIRMWARE, bundle, source_of
 from .compiler import Interpreter, compile_files
 
 PORTS = f"{FIRMWARE}.ports"
 FORMAT = 1
+RESTART_SILENCE_S = 60  # before a radio that hears nothing is restarted
+SILENT_MEETINGS = 3  # likewise, in battery mode
 LEAST_SILENCE_S = 1800  # before a board that hears nothing resets
 SILENT_HEALTH_ROUNDS = 3  # likewise, where health reports are so rare
 # ESP-IDF starts in its world-safe country, and MicroPython has no call that changes it.
@@ -60,18 +65,18 @@ def node_configs(
         has_driver = is_sensing and (needs_drivers or site.sensor_table[layout.sensor[index]].driver)
         driver = driver_settings(site, layout, index, board) if has_driver else None
         radio = radio_profile(site).on_board(board, driver is not None and "bluetooth" in driver["bus"])
-        if site.hardware.light_sleep and (driver or board == "pycom"):
-            raise InputError(
-                "hardware.light_sleep: only ESP32 boards that track a tag can sleep; a sensor would go unread"
-            )
+        reading = reading_ms(site, site.sensor_table[layout.sensor[index]]) if is_sensing else 0
+        # The sink must hear its gateway.
+        sleeps = index > 0 and _sleeps_on(site, board) and reading < site.period_ms
+        port = "sleeping" if sleeps else "pycom" if board == "pycom" else "esp32"
+        sleep_settings = {"reading_ms": reading, "waking_pin": radio.waking_pin} if sleeps else {}
         console = f"{PORTS}.console:{'on_pycom_uart' if board == 'pycom' else 'on_stdio'}"
         config = {
             "format": FORMAT,
-            "role": f"{FIRMWARE}.roles."
-            + ("node:Node" if is_sensing else "tag:Tag" if index else "sink:Sink"),
+            "role": role_name(site, "Node" if is_sensing else "Tag" if index else "Sink"),
             "settings": settings,
-            "board": f"{PORTS}.{'pycom' if board == 'pycom' else 'esp32'}_board:Board",
-            "board_settings": _board_settings(site, settings, is_sensing, driver),
+            "board": f"{PORTS}.{port}_board:Board",
+            "board_settings": _board_settings(site, settings, is_sensing, driver) | sleep_settings,
             "radio": f"{PORTS}.{radio.module}:Radio",
             "radio_settings": radio.settings,
             "console": None if index else console,
@@ -88,9 +93,9 @@ def node_configs(
 def role_modules(role: str, settings: dict[str, Any]) -> Iterator[str]:
     """The role's own module, and those that it finds in its settings."""
     yield role.partition(":")[0]
-    if not role.endswith(":Sink"):
+    if not role.endswith("Sink"):
         yield from (sensor["model"] for sensor in settings["sensors"])
-    if role.endswith(":Node"):
+    if role.endswith("Node"):
         yield settings["scheme"]
 
 
@@ -134,6 +139,10 @@ def _compiled(modules: tuple[str, ...], interpreter: Interpreter) -> dict[str, b
     return compile_files(bundle(modules), interpreter)
 
 
+def _sleeps_on(site: Site, board: str) -> bool:
+    return radio_profile(site).sleeps and PROCESSORS[board].light_sleep_a is not None
+
+
 def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driver: object) -> dict[str, Any]:
     hardware = site.hardware
     battery = None
@@ -142,14 +151,15 @@ def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driv
             hardware.battery_pin,
             *(round(1000 * v / hardware.battery_divider) for v in hardware.battery_v),
         ]
+    silence_s = max(RESTART_SILENCE_S, SILENT_MEETINGS * settings.get("meeting_periods", 0) * site.period_s)
     return {
         "patience_ms": settings["guard_ms"] + settings["slot_ms"],
-        "silent_minutes": math.ceil(max(LEAST_SILENCE_S, SILENT_HEALTH_ROUNDS * site.nodes.health_s) / 60),
+        "silence_ms": round(1000 * silence_s),
+        "most_silences": math.ceil(max(LEAST_SILENCE_S, SILENT_HEALTH_ROUNDS * site.health_s) / silence_s),
         # Where tag boards call, a node with another sensor would take their calls for its own readings.
         "signal": (is_sensing and not driver)
         or bool(settings["tuning"].get("probes") and not site.tag_boards),
         "battery": battery,
-        "light_sleep": hardware.light_sleep and bool(settings["node"]),  # the sink must hear its gateway
     }
 
 

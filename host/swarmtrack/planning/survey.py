@@ -91,10 +91,6 @@ class Survey:
             found += self._place_warnings(coverage)
         for key in anonymous_beside_tags(self.site, self.layout):
             found.append(f"[{key}] is not counted: its readings name no tag, so they help to place none")
-        if self.site.hardware.light_sleep:
-            found.append(
-                "hardware.light_sleep: sleeping clocks drift past the guard, so some reports are lost"
-            )
         if len(idle := reduce(np.intersect1d, (floor.idle_nodes for floor in self.floors))):
             names = listed([self._name(node) for node in idle])
             found.append(f"no part of the field is seen by {names}; check heading_deg and z")

@@ -14,8 +14,10 @@ from ..sensors.sensor import Sensor
 from ..site.layout import Layout
 from ..site.model import Site
 from ..wire.format import SensorFormat, WireFormat
+from ..wire.schedule import tag_schedule
 from ..wire.tag_calls import call_spread_ms
-from .node_settings import node_settings
+from ..wire.timing import slot_ms
+from .node_settings import node_settings, site_schedule
 
 POLL_MS = 20
 LEAST_WINDOW_MS = 3 * POLL_MS
@@ -91,8 +93,13 @@ def tag_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
         return []
     sink = node_settings(site, layout)[0]
     shared = {key: value for key, value in sink.items() if key not in _FOR_THE_GATEWAY}
-    shared |= {"mount": {}, "call_spread_ms": call_spread_ms(site)}
-    return [shared | {"node": tag.id} for tag in site.tag_boards]
+    shared |= {"mount": {}, "call_ms": min(slot_ms(site), site.period_ms // 2)}
+    shared |= {"call_spread_ms": call_spread_ms(site)}
+    plan = site_schedule(site) if site.radio.battery_mode else None
+    return [
+        shared | {"node": tag.id} | (tag_schedule(site, plan, tag.id) if plan else {})
+        for tag in site.tag_boards
+    ]
 
 
 def _pins(driver: Driver, board: str, table: str) -> dict[str, Pin]:

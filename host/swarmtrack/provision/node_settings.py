@@ -10,7 +10,7 @@ from ..schemes import find_scheme
 from ..site.layout import Layout
 from ..site.model import Site
 from ..wire.format import WireFormat
-from ..wire.tag_calls import call_spread_ms
+from ..wire.schedule import Schedule, schedule
 from ..wire.timing import board_times, guard_ms, notice_ms, pace_ms, reply_ms, slot_ms, spread_ms
 from ..wire.units import angle
 from .capacity import check_capacity, check_tag_ids, push
@@ -31,20 +31,14 @@ MAX_RANGE_UNITS = 1 << 26  # nodes multiply a reach by small factors, within 31 
 
 # Sharing the channel, in slots.
 GREETING_SLOTS_PER_NODE = 100  # every first health report must pass the sink's few neighbours
-LEAST_GREETING_SLOTS_PER_NODE = 40  # where time is short
 LEAST_GREETING_PACES = 10
-AWAKE_GREETING_PERIODS = 80  # radios stay on a little longer than this after joining: see `net.sleep`
 # Nodes take airtime as the line through these sizes. The first is a beacon's, whose error adds up by hops.
 AIRTIME_FIT_BYTES = (32, 120)
 
-# Battery mode.
-WINDOW_INTERVAL_S = 5  # about the longest that a sleeping relay holds a report up
-LEAST_WINDOW_PERIODS = 2  # or a node would wake in every period
-TALK_GUARDS = 0.75  # a window stays open for this share of the clocks' tolerance,
-LEAST_TALK_HOPS = 3  # and long enough to pass a report on for so many hops
-LINGER_SLOTS = 6  # a radio stays on after sending, for an answer
+SETTLE_SPREADS = 6  # for the next hop's nodes to join, and for routes to settle
 
 # The set-up of an emulated run.
+SETUP_MEETINGS = 8  # in which sleeping clocks learn their rates
 LEAST_SETUP_PACES = 120
 HOPS_PER_NEARBY = 2  # routes prefer short links
 MAX_SETUP_HOPS = 127  # the most that a beacon can count
@@ -79,6 +73,9 @@ def setup_s(site: Site, layout: Layout) -> float:
     hops = min(HOPS_PER_NEARBY * farthest_m / _nearby_m(site, layout), len(layout.ids), MAX_SETUP_HOPS)
     forming_ms = SPREADS_PER_HOP * (hops + SPARE_SETUP_HOPS) * spread_ms(site, len(layout.ids))
     least_ms = LEAST_SETUP_PACES * pace_ms(site, len(layout.ids))
+    if site.radio.battery_mode:
+        meetings_ms = SETUP_MEETINGS * site_schedule(site).meeting_periods * site.period_ms
+        forming_ms += _settle_ms(site, layout) + meetings_ms
     return site.period_s * math.ceil(max(least_ms, forming_ms) / site.period_ms)
 
 
@@ -122,8 +119,33 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
         "health_ms": round(1000 * site.health_s),
         "greeting_ms": _greeting_ms(site, layout),
         "update_pace": list(update_pace(site, layout)),
-        "windows": _windows(site),
+        "stream_ms": site.period_ms // 2 - guard_ms(site),
+        "repeat_ms": 0,
+    } | _battery_settings(site, layout)
+
+
+def site_schedule(site: Site) -> Schedule:
+    scheme = find_scheme(site)
+    talk_ms = None if scheme.takes_turns or scheme.streams else scheme.talk_ms(site)
+    return schedule(site, scheme.streams or site.tracking.stream, talk_ms)
+
+
+def _battery_settings(site: Site, layout: Layout) -> dict[str, int]:
+    if not site.radio.battery_mode:
+        return {}
+    plan = site_schedule(site)
+    talk_end_ms = max(plan.first_turn_ms + plan.turns * plan.turn_ms, plan.last_step_ms // 2)
+    return plan._asdict() | {
+        "settle_ms": _settle_ms(site, layout),
+        "stream_ms": max(1, min(talk_end_ms, site.period_ms // 2) - guard_ms(site)),
     }
+
+
+def _settle_ms(site: Site, layout: Layout) -> int:
+    """A node in battery mode stays awake so long after joining."""
+    boards = len(layout.ids)
+    forming_ms = find_scheme(site).forming_paces * pace_ms(site, boards)
+    return max(SETTLE_SPREADS * spread_ms(site, boards), forming_ms)
 
 
 def _delay_line_s(site: Site) -> tuple[float, float]:
@@ -138,25 +160,8 @@ def _delay_line_s(site: Site) -> tuple[float, float]:
 def _greeting_ms(site: Site, layout: Layout) -> int:
     round_ms = slot_ms(site) * len(layout.ids)
     needed_ms = GREETING_SLOTS_PER_NODE * round_ms
-    if site.radio.battery_mode:  # once radios sleep, the reports would crowd into the windows and collide
-        awake_ms = AWAKE_GREETING_PERIODS * site.period_ms
-        needed_ms = min(needed_ms, max(awake_ms, LEAST_GREETING_SLOTS_PER_NODE * round_ms))
     least_ms = LEAST_GREETING_PACES * pace_ms(site, len(layout.ids))
     return round(min(1000 * site.health_s, max(least_ms, needed_ms)))
-
-
-def _windows(site: Site) -> list[int]:
-    """See `swarmtrack_firmware.net.sleep`."""
-    if not site.radio.battery_mode:
-        return []
-    guard, slot, times = guard_ms(site), slot_ms(site), board_times(site)
-    wake_ms = math.ceil(times.wake_ms)
-    # A tag calls just before the period starts.
-    early_ms = wake_ms + guard // 2 + (call_spread_ms(site) + slot if site.tag_boards else 0)
-    hop_ms = max(2 * slot, slot + times.tick_ms / 2 + times.relay_ms)  # an acknowledgement takes a slot too
-    talk_ms = min(site.period_ms // 2, int(max(TALK_GUARDS * guard, LEAST_TALK_HOPS * hop_ms)))
-    linger_ms = wake_ms + LINGER_SLOTS * slot + 2 * notice_ms(site)  # the answer is noticed late too
-    return [max(LEAST_WINDOW_PERIODS, round(WINDOW_INTERVAL_S / site.period_s)), early_ms, talk_ms, linger_ms]
 
 
 def _density_per_m2(layout: Layout) -> float:

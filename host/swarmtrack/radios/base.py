@@ -36,6 +36,7 @@ class BoardRadio(NamedTuple):
     settings: dict[str, Any]  # what that class is made with
     pins: Sequence[int] = ()  # those that it takes
     library: Library | None = None
+    waking_pin: int | None = None  # by which it ends the board's light sleep
 
 
 class Receiver(NamedTuple):
@@ -68,6 +69,7 @@ class RadioProfile(ABC):
     listen_w: float
     wake_s: float  # from switching it on until it hears and sends, at `listen_w`
     receiver = Receiver(tick_ms=5, room=1, overwrites=True)  # a modem that the port polls
+    sleeps_listening = False  # the processor also sleeps while the radio is on
     follows_reach = False
     queue_packets = 8  # as in the boards' `Port`
     drops_late = True
@@ -76,9 +78,10 @@ class RadioProfile(ABC):
     def __init__(self, radio: "Radio", hardware: "RadioHardware") -> None:
         self.radio = radio
         self.hardware = hardware
-        self.sleep_w = SUPPLY_V * (
-            PROCESSORS[hardware.board].light_sleep_a if hardware.light_sleep else IDLE_A
-        )
+        may_sleep = radio.battery_mode and hardware.light_sleep and not self.is_ideal
+        sleep_a = PROCESSORS[hardware.board].light_sleep_a if may_sleep else None
+        self.sleeps = sleep_a is not None  # the processor, while the radio is off
+        self.sleep_w = SUPPLY_V * (sleep_a or IDLE_A)
 
     @abstractmethod
     def airtime_s(self, size_bytes: int) -> float: ...
@@ -93,7 +96,8 @@ class RadioProfile(ABC):
         return 0.0
 
     def computing_w(self, is_listening: bool) -> float:
-        return SUPPLY_V * COMPUTING_A - (SUPPLY_V * IDLE_A if is_listening else self.sleep_w)
+        was_awake = is_listening and not self.sleeps_listening
+        return SUPPLY_V * COMPUTING_A - (SUPPLY_V * IDLE_A if was_awake else self.sleep_w)
 
     def duty_prices(self) -> dict[str, int] | None:
         return None

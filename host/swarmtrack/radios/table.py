@@ -29,7 +29,7 @@ class RadioHardware(Section):
     modem: Literal["sx1262", "sx1276"] | None = None  # beside an ESP32
     modem_pins: ModemPins | None = None
     tcxo_v: float = Field(1.8, ge=0, le=3.3)  # of an SX1262; 0 where it has a plain crystal
-    light_sleep: bool = False  # an ESP32 sleeps while its radio is off
+    light_sleep: bool = True  # in battery mode an ESP32 sleeps whenever it can
 
     @model_validator(mode="after")
     def _has_a_usable_tcxo(self) -> Self:

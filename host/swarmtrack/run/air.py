@@ -15,7 +15,7 @@ from ..radios.first_order import first_order_receive_j, first_order_send_j
 from ..schemes.spec import SchemeSpec
 from .spool import Floats, Spool
 
-_NETWORK_KINDS = ("challenge", "beacon", "ack", "health", "readings", "estimate", "wake")
+_NETWORK_KINDS = ("challenge", "beacon", "ack", "health", "readings", "estimate", "survey")
 UPDATE_KIND = 16  # for the packets of an update, which have no link header
 KIND_COUNT = 17
 

@@ -1,11 +1,15 @@
-"""Tells the emulator what takes time on a site's boards."""
+"""Tells the emulator what takes time on a site's boards, and how they sleep."""
 
 from swarmtrack_emulator.meter import Meter
+from swarmtrack_emulator.sleeping_board import Sleeping
 from swarmtrack_emulator.timed_board import Timing
 
+from ..radios.base import SUPPLY_V
+from ..radios.processors import BOOT_C, BOOT_S, DEEP_SLEEP_A, IDLE_A, RESUME_S
 from ..radios.profile import radio_profile
-from ..site import Site
+from ..site import Layout, Site
 from ..wire.costs import Costs
+from ..wire.schedule import reading_ms
 from ..wire.timing import board_times
 
 
@@ -15,4 +19,23 @@ def board_timing(site: Site) -> Timing | None:
     if profile.is_ideal:
         return None
     prices_s, times = Costs(site).prices_s(), board_times(site)
-    return Timing(Meter(prices_s), prices_s, profile.receiver, times.wake_ms / 1000, times.sleep_drift_ppm)
+    return Timing(Meter(prices_s), prices_s, profile.receiver, times.wake_ms / 1000)
+
+
+def board_sleeping(site: Site, layout: Layout) -> Sleeping | None:
+    """None where processors stay awake."""
+    profile = radio_profile(site)
+    if not profile.sleeps:
+        return None
+    shares = [reading_ms(site, sensor) / site.period_ms for sensor in site.sensor_table]
+    nodes = zip(layout.ids.tolist(), layout.sensor.tolist(), strict=True)
+    return Sleeping(
+        drift_ppm=board_times(site).sleep_drift_ppm,
+        while_listening=profile.sleeps_listening,
+        resume_s=RESUME_S,
+        deep_w=SUPPLY_V * DEEP_SLEEP_A,
+        boot_s=BOOT_S,
+        boot_j=SUPPLY_V * BOOT_C,
+        awake_w=SUPPLY_V * IDLE_A,
+        awake_shares={node: shares[sensor] for node, sensor in nodes},
+    )

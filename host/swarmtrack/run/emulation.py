@@ -4,27 +4,25 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, Literal
 
 from swarmtrack_emulator.board import Firmware, Usage, VirtualBoard
 from swarmtrack_emulator.network import BOOT_SPREAD_S, Network, Plan
-from swarmtrack_firmware.roles.node import Node
-from swarmtrack_firmware.roles.sink import Sink
-from swarmtrack_firmware.roles.tag import Tag
-from swarmtrack_firmware.settings import Settings
+from swarmtrack_firmware.settings import Settings, load
 from swarmtrack_protocol.serial import frames
 
 from ..gateway.core import Gateway, Update
 from ..gateway.line.stream import ASK_AGAIN_S
 from ..provision.driver_settings import tag_settings
 from ..provision.node_settings import node_settings, setup_s
+from ..provision.roles import role_name
 from ..radios.profile import radio_profile
 from ..schemes import find_scheme
 from ..site import Layout, Site, load_layout
 from ..wire.format import WireFormat
 from .accelerator import Accelerator
 from .air import AirLog
-from .board_timing import board_timing
+from .board_timing import board_sleeping, board_timing
 from .deliveries import Deliveries
 from .network_faults import NetworkFaults
 from .packet_strengths import PacketStrengths
@@ -85,6 +83,7 @@ class Emulation:
             patience_s=(self.settings[0]["guard_ms"] + self.settings[0]["slot_ms"]) / 1000,
             wrap_within_s=site.faults.tick_wrap_s,
             timing=board_timing(site),
+            sleeping=board_sleeping(site, layout),
             tag_batteries_j={tag.id: tag.battery_j for tag in carried_tags(site, self.world)},
         )
         self.network = network = Network(plan, self._boot, seed)
@@ -164,10 +163,16 @@ class Emulation:
 
     def _boot(self, board: VirtualBoard) -> Firmware:
         if board.id in self._tag_settings:
-            return self._make_node(board, self._tag_settings[board.id], Tag)
-        node = self._make_node(board, self.settings[board.index], Node if board.index else Sink)
+            return self._make_node(board, self._tag_settings[board.id], self._role("Tag"))
+        node = self._make_node(
+            board, self.settings[board.index], self._role("Node" if board.index else "Sink")
+        )
         self.deliveries.watch(node)
         return node
+
+    def _role(self, kind: Literal["Node", "Sink", "Tag"]) -> Role:
+        role: Role = load(*role_name(self.site, kind).split(":"))
+        return role
 
     def _exchange(self, data: bytes) -> bytes:
         """All that the gateway learns of the run comes through here."""

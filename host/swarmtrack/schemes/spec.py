@@ -42,6 +42,11 @@ class SchemeSpec:
     # For `check`, which credits only the readings that will be used.
     most_readings: Callable[[Site], int] | None = None  # in one estimate; unset, all that there are
     uses_bearings: bool = True
+    # In battery mode. Unless it keeps to the firmware's `net.turns`, a node that senses a target listens for
+    # `talk_ms` from the guard on. Every node listens for `forming_paces` after joining.
+    takes_turns: bool = False
+    talk_ms: Callable[[Site], int] = lambda site: site.period_ms
+    forming_paces: int = 0
     fuses_anonymous: bool = False  # whether anonymous readings help to place a tag
 
     @property

@@ -19,6 +19,7 @@ USUAL_SCHEME = "frugal"  # whose estimate the self-test times, and whose handler
 # A plug-in scheme's own code is not metered. Each of these costs it about as much more as relaying a report.
 PLUGIN_WORK = ("timer", "reading", "net.link:Link.open")
 PLUGIN_PYSTONES = 5
+SLEEP_PYSTONES = 2  # after each timer a node in battery mode plans its next span
 
 
 def is_scheme_work(name: str) -> bool:
@@ -38,6 +39,7 @@ class Costs:
         self._prices: dict[str, float] = dict(table["prices"])
         self._handlers = table["handlers"].get(site.scheme, usual)
         self._plugin_pystones = PLUGIN_PYSTONES if is_plugin(site.scheme) else 0
+        self._sleep_pystones = SLEEP_PYSTONES if site.radio.battery_mode else 0
 
         network_ms = scheme_ms = 1000 / PYSTONES_PER_S  # for a pystone
         if times.packet_ms:
@@ -53,6 +55,7 @@ class Costs:
             name: pystones * (self._scheme_ms if is_scheme_work(name) else self._network_ms)
             for name, pystones in self._prices.items()
         }
+        prices_ms["timer"] += self._sleep_pystones * self._network_ms
         for name in PLUGIN_WORK:
             prices_ms[name] += self._plugin_pystones * self._scheme_ms
         return {name: price_ms / 1000 for name, price_ms in prices_ms.items()}

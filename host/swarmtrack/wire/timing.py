@@ -51,7 +51,7 @@ def board_times(site: Site) -> BoardTimes:
         longest_ms=costs.handler_ms("longest"),
         tick_ms=profile.receiver.tick_ms,
         wake_ms=1000 * profile.wake_s if measured.wake_ms is None else measured.wake_ms,
-        sleep_drift_ppm=drift_ppm if site.hardware.light_sleep else 0.0,
+        sleep_drift_ppm=drift_ppm if profile.sleeps else 0.0,
     )
 
 

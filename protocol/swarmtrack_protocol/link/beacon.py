@@ -1,8 +1,8 @@
 """The BEACON, the CHALLENGE that asks for one, and the ACK of a report.
 
-A beacon is four 32-bit words, since many nodes read each. In bits: x 24, sensor 3; y 24, wave 6; cost 18,
-hops 7; parent 14, phase in the beat 16. A mark of `update.packets` may follow. An addressed beacon
-answers a challenge, and starts with that challenge's stamp.
+A beacon is four 32-bit words, since many nodes read each. In bits: x 24, sensor 3; y 24, wave 6; children 3,
+cost 18, hops 7; parent 14, phase in the beat 16. A mark of `update.packets` may follow. An addressed
+beacon answers a challenge, and starts with that challenge's stamp.
 
 A challenge's stamp is its sender's count of boots and of challenges, and its payload the reach code at which
 to answer. An acknowledgement is the low byte of the sum of the report's bytes.
@@ -17,21 +17,23 @@ from . import header
 NO_ROUTE = const(0x3FFFF)  # in place of a cost
 MAX_HOPS = const(127)
 WAVE_BITS = const(6)
+MAX_CHILDREN = const(7)  # that are counted; a board that always listens tells of so many
 
 _WORDS_BYTES = const(16)
 _SENSOR_BITS = const(3)
+_COST_BITS = const(18)
 _HOPS_BITS = const(7)
 _PHASE_BITS = const(16)
 
 
 def encode_beacon(
-    x: int, y: int, sensor: int, wave: int, cost: int, hops: int, parent: int, phase_ms: int
+    x: int, y: int, sensor: int, wave: int, children: int, cost: int, hops: int, parent: int, phase_ms: int
 ) -> bytes:
     return struct.pack(
         ">IIII",
         (x << _SENSOR_BITS) | sensor,
         (y << WAVE_BITS) | wave,
-        (cost << _HOPS_BITS) | hops,
+        (((children << _COST_BITS) | cost) << _HOPS_BITS) | hops,
         (parent << _PHASE_BITS) | phase_ms,
     )
 
@@ -57,7 +59,8 @@ class Beacon:
         words = struct.unpack_from(">IIII", payload, start)  # type: tuple[int, ...]
         self.x, self.sensor = divmod(words[0], 1 << _SENSOR_BITS)
         self.y, self.wave = divmod(words[1], 1 << WAVE_BITS)
-        self.cost, self.hops = divmod(words[2], 1 << _HOPS_BITS)
+        self.children, self.cost = divmod(words[2] >> _HOPS_BITS, 1 << _COST_BITS)
+        self.hops = words[2] & MAX_HOPS
         self.parent, self.phase_ms = divmod(words[3], 1 << _PHASE_BITS)
         self.mark = payload[start + _WORDS_BYTES :]
 

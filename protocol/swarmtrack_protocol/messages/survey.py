@@ -6,7 +6,7 @@ length of its name, and the name: an address, an iBeacon's UUID, major and minor
 
 from ..native import const
 
-SURVEY = const(6)  # as a report's kind; WAKE, which shares the number, is never routed
+SURVEY = const(6)  # as a report's kind
 MAX_BEACONS = const(10)  # as iBeacons, these fill a packet
 ID_BYTES = const(2)  # of a node or a tag
 ADDRESS_BYTES = const(6)

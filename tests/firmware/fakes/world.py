@@ -11,7 +11,7 @@ import json
 import os
 import struct
 
-SYNC, SYNC_OR_PACKET, SEND, SEND_WHEN_CLEAR = range(4)
+SYNC, SYNC_OR_PACKET, SEND, SEND_WHEN_CLEAR, RESTART = range(5)
 
 TICK_US = 10000  # of an ESP32's scheduler
 FIRST_HEAP_BYTES = 56 * 1024  # beyond this an ESP32's heap grows, into the memory that its radios need
@@ -21,7 +21,8 @@ spun_us = 0  # spent in busy waits
 arrivals = []  # (start, end, sender, dBm, packet), in order
 sent = []  # (start, end, packet), when alone
 faults = json.loads(os.getenv("FAKE_FAULTS") or "{}")
-radio = None
+ticks_ahead_us = 0 if "rtc" in faults else -10_000_000
+radio = waking_pin = None
 watchdog = None
 pipes = os.getenv("FAKE_AIR")
 if pipes:
@@ -53,6 +54,11 @@ def wait(microseconds, or_packet=False):
             radio.hear(*arrival)
     if watchdog:
         watchdog.check()
+
+
+def restart(memory):
+    """As from deep sleep. It never returns."""
+    _ask(RESTART, now_us, 0, memory)
 
 
 def has_heap_grown():

@@ -304,9 +304,28 @@ def radio_off():
     assert is_sent() and not world.radio.is_on()
     run(130)
     assert not world.radio.is_on()
-    assert bool(world.faults.get("slept_ms")) == ("pycom" not in sys.modules)
+    assert bool(world.faults.get("slept_ms")) == ("reading_ms" in board.config)
     board.listen(True)
     run(0.1)
+    assert is_heard()
+
+
+def trimmed_sleep():
+    """The processor sleeps whenever its radio lets it, and a trim makes up for its oscillator."""
+    world.faults["sleep_drift_ppm"] = 10000
+    board.steer_clock(0, -10382)
+    for is_listening in (False, True):
+        is_asleep = not is_listening or board.config["waking_pin"] is not None
+        board.listen(is_listening)
+        board.set_timer(1, 0)
+        board.step()
+        start_us, start_ms, slept_ms = world.now_us, board.now_ms(), board.slept_ms()
+        board.set_timer(2, 50000)
+        while notes.timers[-1][0] != 2:
+            board.step()
+        assert abs(world.now_us - start_us - 50_000_000) < 10_000
+        assert 0 <= time.ticks_diff(board.now_ms(), start_ms) - 50000 <= 2
+        assert (board.slept_ms() - slept_ms > 50000) == is_asleep
     assert is_heard()
 
 

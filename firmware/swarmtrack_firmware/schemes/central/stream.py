@@ -1,6 +1,6 @@
 """Sends every reading to the sink, with its own time: for recordings, and for the `central` scheme.
 
-Readings gather until a period's start is safely past, and leave at a random moment of its first half.
+Readings gather until a period's start is safely past, and leave at a random moment soon after.
 """
 
 from swarmtrack_protocol.kinds import READINGS
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Stream(Scheme):
+    listens = False
+
     def __init__(self, node: "Node") -> None:
         super().__init__(node)
         self._period = 0  # from whose start the batch's times count
@@ -30,7 +32,7 @@ class Stream(Scheme):
         if not self._batch:
             self._period = clock.period
             guard_ms = node.settings.guard_ms
-            due_ms = guard_ms + 1 + node.random.below((period_ms >> 1) - guard_ms)
+            due_ms = guard_ms + 1 + node.random.below(node.settings.stream_ms)
             node.board.set_timer(FIRST_SCHEME_TIMER, clock.until(clock.reading_period(), due_ms))
         # A correction of the clock may step back past the batch's start.
         time_ms = max(0, (clock.period - self._period) * period_ms + clock.phase_ms)

@@ -1,4 +1,4 @@
-"""LoRa: an SX1276 at 13 dBm, beside an ESP32 that is awake while it is on."""
+"""LoRa: an SX1276 at 13 dBm, beside an ESP32. In battery mode that sleeps until the modem wakes it."""
 
 import math
 from typing import TYPE_CHECKING
@@ -7,7 +7,7 @@ from ...errors import InputError
 from ..base import ESP32_BOARDS, SUPPLY_V, BoardRadio, RadioProfile, Receiver
 from ..processors import IDLE_A
 from .bands import BANDS, Channel
-from .modems import BANDWIDTH_KHZ, PREAMBLE_SYMBOLS, SYMBOLS_PER_BLOCK, pycom_modem, spi_modem
+from .modems import BANDWIDTH_KHZ, PREAMBLE_SYMBOLS, SYMBOLS_PER_BLOCK, pycom_modem, spi_modem, waking_pin
 
 if TYPE_CHECKING:
     from ..table import Radio, RadioHardware
@@ -18,6 +18,8 @@ FIRST_BLOCK_SYMBOLS = 8
 HEADER_AND_CRC_BITS = 28 + 16
 LOW_DATA_RATE_FACTOR = 11  # from this spreading factor on, a symbol carries two bits fewer
 
+SEND_A = 0.029
+LISTEN_A = 0.0115
 DETECTION_SYMBOLS = 2
 BACKOFF_SYMBOLS = 32  # about half of a short packet
 HOUR_S = 3600  # the span over which the law measures a duty cycle
@@ -29,14 +31,16 @@ MAX_PACKET_BYTES = 250
 class LoRa(RadioProfile):
     name = "lora"
     boards = (*ESP32_BOARDS, "pycom")
-    send_w = (0.029 + IDLE_A) * SUPPLY_V
-    listen_w = (0.0115 + IDLE_A) * SUPPLY_V
     wake_s = 2e-3
 
     def __init__(self, radio: "Radio", hardware: "RadioHardware") -> None:
         super().__init__(radio, hardware)
         if hardware.board == "pycom":
             self.receiver = Receiver(self.receiver.tick_ms, room=7, stamps_arrival=False)
+        self.sleeps_listening = self.sleeps and waking_pin(hardware, hardware.board) is not None
+        processor_w = self.sleep_w if self.sleeps_listening else IDLE_A * SUPPLY_V
+        self.send_w = SEND_A * SUPPLY_V + processor_w
+        self.listen_w = LISTEN_A * SUPPLY_V + processor_w
         self.channel = Channel(radio, hardware)
         self.duty_cycle = self.channel.duty_cycle
         self.symbol_s = (1 << radio.spreading_factor) / (1000 * BANDWIDTH_KHZ)
@@ -59,7 +63,7 @@ class LoRa(RadioProfile):
                 f"radio.spreading_factor: a full packet takes {longest_s:.1f} s, "
                 f"too much of the {allowed_s:.1f} s an hour that the duty cycle allows"
             )
-        hour_s = HOUR_S * (1 + SLEEPING_CLOCK_ERROR) if self.hardware.light_sleep else HOUR_S
+        hour_s = HOUR_S * (1 + SLEEPING_CLOCK_ERROR) if self.radio.battery_mode else HOUR_S
         wait_per_airtime = (hour_s + BURST_S) / (allowed_s - longest_s) if self.duty_cycle < 1 else 0
         return {
             "packet_price_ms": math.ceil(1000 * wait_per_airtime * self.head_s),

@@ -7,8 +7,10 @@ from pydantic import NonNegativeInt
 from ...errors import InputError
 from ...inputs.section import Section
 from ..base import BoardRadio, Library
+from ..processors import PROCESSORS
 
 if TYPE_CHECKING:
+    from ..table import RadioHardware
     from .bands import Channel
 
 # The modulation, the same on every board. These are a Pycom's defaults.
@@ -37,6 +39,14 @@ MIP_PACKAGES = {"sx1262": ("lora-sync", "lora-sx126x"), "sx1276": ("lora-sync", 
 # Above this an SX1276 is in its high-power mode, which section 5.4.3 of its data sheet limits in time.
 SX1276_STEADY_DBM = 17
 SX1276_HIGH_POWER_DUTY_CYCLE = 0.01
+
+
+def waking_pin(hardware: "RadioHardware", board: str) -> int | None:
+    """The modem's interrupt line, if that can wake this kind of board."""
+    if board not in MODEMS:
+        return None
+    pin = (hardware.modem_pins or MODEMS[board][1]).irq
+    return pin if pin in PROCESSORS[board].waking_pins else None
 
 
 def pycom_modem(channel: "Channel") -> BoardRadio:
@@ -78,7 +88,9 @@ def spi_modem(channel: "Channel", board: str) -> BoardRadio:
     chip, spi = modem.upper(), [pins.sck, pins.mosi, pins.miso, pins.cs]
     settings |= {"chip": chip, "spi": spi, "pins": lines, "options": options}
     library = Library("lora", chip, MIP_PACKAGES[modem])
-    return BoardRadio(f"{modem}_radio", settings, [*spi, *lines.values()], library)
+    return BoardRadio(
+        f"{modem}_radio", settings, [*spi, *lines.values()], library, waking_pin(hardware, board)
+    )
 
 
 def _high_power_dbm(channel: "Channel") -> int | None:

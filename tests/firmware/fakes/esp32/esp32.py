@@ -1,5 +1,11 @@
 import world
 
+WAKEUP_ANY_HIGH = True
+
+
+def wake_on_ext0(pin, level=None):
+    world.waking_pin = pin
+
 
 class NVS:
     def __init__(self, namespace):

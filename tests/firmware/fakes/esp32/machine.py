@@ -9,11 +9,35 @@ def reset_cause():
     return world.faults.get("reset_cause", PWRON_RESET)
 
 
+def _true_us(milliseconds):
+    """A sleep is timed by an oscillator that runs fast by `sleep_drift_ppm`."""
+    return 10**9 * milliseconds // (10**6 + world.faults.get("sleep_drift_ppm", 0))
+
+
 def lightsleep(milliseconds):
+    is_on = bool(world.radio and world.radio.is_on())
+    if is_on and not (world.waking_pin and hasattr(world.radio, "interrupt_in_us")):
+        raise AssertionError("asleep with the radio on")
+    start_us = world.now_us
+    world.wait(min(_true_us(milliseconds), world.radio.interrupt_in_us() if is_on else 1 << 60), is_on)
+    slept_us = world.now_us - start_us
+    world.faults["slept_ms"] = world.faults.get("slept_ms", 0) + slept_us // 1000
+    world.ticks_ahead_us += slept_us * world.faults.get("sleep_drift_ppm", 0) // 10**6
+
+
+def deepsleep(milliseconds):
     if world.radio and world.radio.is_on():
         raise AssertionError("asleep with the radio on")
-    world.faults["slept_ms"] = world.faults.get("slept_ms", 0) + milliseconds
-    world.wait(1000 * milliseconds)
+    world.radio = world.watchdog = None
+    world.wait(_true_us(milliseconds))
+    world.restart(RTC().memory())
+
+
+class RTC:
+    def memory(self, data=None):
+        if data is not None:
+            world.faults["rtc"] = bytes(data).hex()
+        return bytes.fromhex(world.faults.get("rtc", ""))
 
 
 class Pin:

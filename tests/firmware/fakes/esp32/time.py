@@ -1,4 +1,4 @@
-"""Ticks wrap at 2**30, ten seconds after the start."""
+"""Ticks wrap at 2**30, ten seconds after the start. After deep sleep they start from 0."""
 
 import world
 
@@ -7,7 +7,7 @@ _PERIOD = 1 << 30
 
 def ticks_ms():
     world.now_us += 10  # so that a busy loop ends
-    return world.now_us // 1000 - 10000 & _PERIOD - 1
+    return (world.now_us + world.ticks_ahead_us) // 1000 & _PERIOD - 1
 
 
 def ticks_us():
