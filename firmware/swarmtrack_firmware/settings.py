@@ -63,7 +63,8 @@ class Settings:
         nearby = 0  # a reach that takes in a typical node's useful neighbours
         reach_costs = []  # type: list[int]  # energy of a hop at each reach code, overhearing included
         health_ms = 0
-        greeting_ms = 0  # the first health report goes within this time of joining
+        greeting_ms = 0  # the first health report goes within this time of joining,
+        roll_call_ms = 0  # or within this where the network has just been founded
         update_pace = []  # type: list[int]  # the host's `provision.update_pace.Pace`
 
         # Battery mode's, which the host's `wire/schedule.py` explains. `repeat_ms` is 0 in other modes.

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .link import Link
     from .neighbours import Neighbours
 
-_WIDE_BEACONS = const(3)  # the first after joining reach all nodes nearby, to fill their tables
+_WIDE_BEACONS = const(2)  # the first after joining reach the nodes nearby, to fill their tables
 _USUAL_HEARERS = const(6)  # later ones reach so many of the nearest
 
 
@@ -68,8 +68,8 @@ class Beacons:
         else:
             self.wide_count += 1
             reach = self.settings.nearby
-            if self.wide_count == 2:
-                reach += reach >> 1  # one goes further, for the sake of nodes in sparse places
+            # Few have the time yet when the first goes. The next goes further, for nodes in sparse places.
+            reach += reach >> 1 if self.wide_count > 1 else -(reach >> 2)
         reach = max(reach, self._child_reach, self._due_reach, parent.distance if parent else 0)
         self.is_due = False
         self._due_reach = 0

@@ -1,4 +1,4 @@
-"""When a node tells the gateway of its health: soon after joining or a change of settings, then at intervals.
+"""When a node tells the gateway of its health: soon after joining, then at intervals.
 
 A table that overflows is told of within a period, and again each minute for as long as it does.
 """
@@ -27,13 +27,13 @@ class Health:
         self.settings = settings
         self.random = random
         self.report = report
-        self._has_greeted = False
+        self._greeting_ms = 0  # over which first reports are spread, until this node has made its own
         self._overflows = 0  # since the last report
         self._is_overflowing = False  # so the next report is due soon
 
-    def greet(self) -> None:
-        self._has_greeted = False
-        self.board.set_timer(HEALTH_TIMER, self.random.below(self.settings.greeting_ms))
+    def greet(self, within_ms: int) -> None:
+        self._greeting_ms = within_ms
+        self.board.set_timer(HEALTH_TIMER, self.random.below(within_ms))
 
     def turn_away(self, overflow: int) -> None:
         """A table has no room for a target. `overflow` is one of those in the protocol's `link.health`."""
@@ -50,7 +50,7 @@ class Health:
         wait_ms = self.settings.health_ms
         if self._is_overflowing:
             wait_ms = min(wait_ms, _OVERFLOW_REPORT_MS)
-        elif not self._has_greeted:
-            self._has_greeted = True
-            wait_ms = self.random.below(wait_ms)  # so that nodes that joined together spread out
+        elif self._greeting_ms:  # so that nodes that joined together spread out fully
+            wait_ms -= self.random.below(wait_ms - self._greeting_ms)
+            self._greeting_ms = 0
         self.board.set_timer(HEALTH_TIMER, wait_ms)

@@ -76,7 +76,9 @@ class Node:
         self.updates.start()
 
     def on_joined(self) -> None:
-        self.health.greet()
+        settings = self.settings
+        is_founding = self.join.wave == 1  # so all the others are joining too
+        self.health.greet(settings.roll_call_ms if is_founding else settings.greeting_ms)
         self.scheme.on_joined()
 
     def on_reading(self, tag: int, level: int, bearing: int) -> None:

@@ -32,6 +32,8 @@ MAX_RANGE_UNITS = 1 << 26  # nodes multiply a reach by small factors, within 31 
 # Sharing the channel, in slots.
 GREETING_SLOTS_PER_NODE = 100  # every first health report must pass the sink's few neighbours
 LEAST_GREETING_PACES = 10
+SLOW_ROLL_CALL_MS = 900_000  # for all nodes of a new network to report, on a site of
+SLOW_ROLL_CALL_NODES = 200  # so many or more. Five take seconds, and fifty a minute
 # Nodes take airtime as the line through these sizes. The first is a beacon's, whose error adds up by hops.
 AIRTIME_FIT_BYTES = (32, 120)
 
@@ -118,6 +120,7 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
         "reach_costs": _reach_costs(site, layout, range_units * units.unit_m),
         "health_ms": round(1000 * site.health_s),
         "greeting_ms": _greeting_ms(site, layout),
+        "roll_call_ms": _roll_call_ms(site, layout),
         "update_pace": list(update_pace(site, layout)),
         "stream_ms": site.period_ms // 2 - guard_ms(site),
         "repeat_ms": 0,
@@ -162,6 +165,12 @@ def _greeting_ms(site: Site, layout: Layout) -> int:
     needed_ms = GREETING_SLOTS_PER_NODE * round_ms
     least_ms = LEAST_GREETING_PACES * pace_ms(site, len(layout.ids))
     return round(min(1000 * site.health_s, max(least_ms, needed_ms)))
+
+
+def _roll_call_ms(site: Site, layout: Layout) -> int:
+    """A quick one would cost a large site half as much again as forming does."""
+    share = min(1.0, (len(layout.ids) / SLOW_ROLL_CALL_NODES) ** 2)
+    return max(_greeting_ms(site, layout), round(min(1000 * site.health_s, share * SLOW_ROLL_CALL_MS)))
 
 
 def _density_per_m2(layout: Layout) -> float:
