@@ -97,7 +97,7 @@ def test_fifty_kills_lose_no_row_and_double_none(start_gateway, launch, recorded
     calm = tmp_path / "calm"
     frame_count = len(stored(out, "SELECT id FROM frames"))
     lines = Bench(recorded).take(int(stored_time_s(out)) + 1).splitlines(keepends=True)
-    numbered = [line for line in lines if framing.unframe(line[1:])[2] in (frames.TICK, frames.REPORT)]
+    numbered = [line for line in lines if framing.unframe(line[1:-1])[2] in (frames.TICK, frames.REPORT)]
     assert run_on_capture(launch, recorded, b"".join(numbered[:frame_count]), calm) == 0
     assert track(out) == track(calm)
     assert track(out).count(b"\n") > 500
