@@ -15,17 +15,19 @@ def is_plugin(name: str) -> bool:
     return name.endswith(".py")
 
 
-def load_plugin(path: str | Path, *offers: str) -> ModuleType:
-    """The file as a module, which must define at least one of `offers`.
+def module_name(path: Path, source: bytes) -> str:
+    """After the file's content, so that it hides no other module and an edited file loads afresh."""
+    return re.sub(r"[^a-z0-9]", "_", f"plugin_{path.stem.lower():.20}_{zlib.crc32(source):08x}")
 
-    The module is named after the file's content, so that it hides no other and an edited file loads afresh.
-    """
+
+def load_plugin(path: str | Path, *offers: str) -> ModuleType:
+    """The file as a module, which must define at least one of `offers`."""
     path = Path(path)
     try:
         source = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    name = re.sub(r"[^a-z0-9]", "_", f"plugin_{path.stem.lower():.20}_{zlib.crc32(source):08x}")
+    name = module_name(path, source)
     if name not in sys.modules:
         _execute(name, path, source)
     module = sys.modules[name]

@@ -178,7 +178,7 @@ def read_table(
             numbers[start:count] = [number for number, _ in chunk]
             for column, place in places.items():
                 cells[column][start:count] = [row[place].strip() for _, row in chunk]
-    columns = {column: texts[:count] for column, texts in cells.items()}
+    columns: dict[str, NDArray[Any]] = {column: texts[:count] for column, texts in cells.items()}
     table = Table(path, numbers[:count], columns, Heading(line, delimiter, places))
     _settle_decimal_mark(table, delimiter, units)
     return table

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from swarmtrack_protocol import kinds
 
+from ..writing.picture import Picture
 from .battery_panel import draw_batteries
 from .excerpts import Excerpt, excerpt, radio_work, target_label, thinned
 from .result import Run
@@ -33,14 +34,18 @@ GAP_PERIODS = 1.5
 
 
 def draw_report(run: Run, path: Path) -> None:
+    report(run).savefig(path, pil_kwargs={"compress_level": 3})
+
+
+def report(run: Run) -> Picture:
     with mpl.rc_context(STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(12.8, 7.2), dpi=110)
+        figure = Picture(STYLE, figsize=(12.8, 7.2), dpi=110)
         figure.text(0.05, 0.945, headline(run.summary), size=16, weight="bold")
         if run.site.rooms:
             _draw_home(figure, run)
         else:
             _draw_open_site(figure, run)
-        figure.savefig(path, pil_kwargs={"compress_level": 3})
+    return figure
 
 
 def _draw_open_site(figure: Figure, run: Run) -> None:

@@ -13,16 +13,21 @@ from ..gateway.core import Final
 from ..site import Layout, Site
 from ..site.recording import Truth
 from ..site.rooms import OUTSIDE
+from ..writing.notebook import data_frame, html_table
 from .air import Air, AirLog
 from .rows import as_truth
 from .scoring import Score, score_rows
 from .spool import ByteSpool, Spool
 from .summary import summarise
+from .tables import columns_of
 from .targets import true_velocities_m_s
 from .track_log import TrackLog
 from .world import World
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from ..writing.picture import Picture
     from .emulation import Emulation
 
 
@@ -43,6 +48,26 @@ class Run:
     room_rows: Spool  # see `RoomLog`
     air_log: AirLog
     serial_log: ByteSpool
+
+    def __repr__(self) -> str:
+        from .terminal import accuracy, headline
+
+        return f"<Run of {headline(self.summary)}: {accuracy(self.summary)}>"
+
+    def _repr_html_(self) -> str:
+        from .terminal import headline, summary_lines
+
+        return html_table(headline(self.summary), (), summary_lines(self.summary).items())
+
+    def table(self, name: str = "track") -> "DataFrame":
+        """One of track, smoothed, truth, rooms, readings, air and nodes."""
+        return data_frame(columns_of(self, name))
+
+    def plot(self) -> "Picture":
+        """What report.png shows."""
+        from .report import report
+
+        return report(self)
 
     @property
     def duration_s(self) -> float:

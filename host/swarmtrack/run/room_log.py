@@ -28,12 +28,16 @@ class RoomLog:
 
 
 def write_rooms(site: Site, room_rows: Spool, labels: Mapping[int, str], path: Path) -> None:
-    names = {index: name for name, index in _indices(site).items()}
+    names = room_names(site)
     with path.open("w", newline="\n", encoding="utf-8") as file:
         file.write(f"{rooms_csv.HEADER}\n")
         for rows in room_rows.chunks():
             named = ((time_s, int(target), names[int(room)]) for time_s, target, room in rows.tolist())
             file.write(rooms_csv.lines(named, labels))
+
+
+def room_names(site: Site) -> dict[int, str]:
+    return {index: name for name, index in _indices(site).items()}
 
 
 def _indices(site: Site) -> dict[str, int]:

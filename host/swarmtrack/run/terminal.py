@@ -89,6 +89,13 @@ def key_figures(summary: dict[str, Any]) -> str:
 
 
 def describe(summary: dict[str, Any], folder: Path, place: str | None = None) -> str:
+    lines = (
+        summary_lines(summary) | ({"place": place} if place else {}) | {"report": str(folder / "report.png")}
+    )
+    return "\n".join([headline(summary), *(f"  {name:8} {text}" for name, text in lines.items())])
+
+
+def summary_lines(summary: dict[str, Any]) -> dict[str, str]:
     network, batteries = summary["network"], summary["batteries"]
     lines = _room_lines(summary["rooms"]) if "rooms" in summary else {}
     lines |= _lives(batteries) if has_real_batteries(summary) else {}
@@ -114,15 +121,12 @@ def describe(summary: dict[str, Any], folder: Path, place: str | None = None) ->
             f"{outside:,} of {summary['nodes']:,} nodes had not joined by time 0; "
             "`swarmtrack check` names those out of the radio's reach"
         )
-    if place:
-        lines["place"] = place
     if update := summary.get("update"):
         took = "; it has not reached them all" if update["seconds"] is None else " after {seconds:.0f} s"
         lines["update"] = ("{done} of {nodes} boards run it" + took).format_map(update)
     if "warning" in summary:
         lines["warning"] = summary["warning"]
-    lines["report"] = str(folder / "report.png")
-    return "\n".join([headline(summary), *(f"  {name:8} {text}" for name, text in lines.items())])
+    return lines
 
 
 def place_of(layout: Layout) -> str | None:

@@ -1,5 +1,6 @@
 """A scheme in a user's own file."""
 
+from numbers import Integral
 from pathlib import Path
 
 from ..errors import InputError, suggestion
@@ -11,10 +12,19 @@ from ..tracking.estimates import EstimateTracker
 from ..wire.format import WireFormat
 from .spec import SchemeSpec
 
+_TUNING_LIMIT = 1 << 30
+
 
 def plugin_spec(path: str) -> SchemeSpec:
     module = load_plugin(path, "create")
     defaults = getattr(module, "TUNING", {})
+    for key, value in defaults.items():
+        if not (isinstance(value, Integral) and 0 <= int(value) < _TUNING_LIMIT):
+            raise InputError(
+                f"{path}: TUNING[{key!r}] is {value!r}, but nodes hold only whole numbers from 0 to "
+                f"{_TUNING_LIMIT - 1:,}; scale a fraction, such as 0.25 to 64 in 256ths"
+            )
+    defaults = {key: int(value) for key, value in defaults.items()}
     if taken := sorted(defaults.keys() & {"name_bits", "stream"}):
         raise InputError(f"{path}: TUNING cannot have the key {taken[0]!r}, which the site's own keys set")
 

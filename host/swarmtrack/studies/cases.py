@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..limits import MAX_SWEEP_CASES
+from ..schemes.in_memory import Create
 
 
 @dataclass(frozen=True)
@@ -16,18 +17,19 @@ class Case:
     """A scenario under one scheme and one choice of settings. A sweep runs it once for each seed."""
 
     scenario: str | Path
-    scheme: str | None = None  # the scenario's own where unset
+    scheme: str | Path | Create | None = None  # the scenario's own where unset
     settings: Mapping[str, Any] = field(default_factory=dict)  # as with --set: {"radio.loss": 0.1}
     label: str = ""
 
     def __str__(self) -> str:
         parts = [f"{key}={value}" for key, value in self.settings.items()]
-        return self.label or " ".join([self.scheme or str(self.scenario), *parts])
+        subject = getattr(self.scheme, "__name__", self.scheme or self.scenario)
+        return self.label or " ".join([str(subject), *parts])
 
 
 def grid(
     scenario: str | Path,
-    schemes: Sequence[str | None] = (None,),
+    schemes: Sequence[str | Path | Create | None] = (None,),
     settings: Mapping[str, Sequence[Any]] | None = None,
 ) -> list[Case]:
     """Every scheme under every combination of the settings' values. The scheme changes fastest."""

@@ -1,5 +1,6 @@
 """95% confidence intervals over seeds. NaN, which stands for a missing figure, is left out."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,14 @@ class Interval(NamedTuple):
     value: float
     low: float  # NaN, like `high`, with fewer than two runs
     high: float
+
+
+def show(interval: Interval) -> str:
+    """Three digits, with the 95% interval where there is one."""
+    value, low, high = (
+        f"{number:#.3g}".rstrip(".") if abs(number) < 1000 else f"{number:,.0f}" for number in interval
+    )
+    return value if math.isnan(interval.low) or low == high else f"{value} ({low} to {high})"
 
 
 def mean_interval(values: ArrayLike) -> Interval:

@@ -3,23 +3,24 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from numbers import Real
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import rc_context
-from matplotlib.figure import Figure
+
+from ..writing.picture import Picture
 
 if TYPE_CHECKING:
     from .results import Results
 
 _PANELS_A_ROW = 3
 _MOST_LEGEND_LINES = 24
+_STYLE: Any = {"text.parse_math": False}
 _MARKERS = "osD^vP"
 
 
-@rc_context({"text.parse_math": False})
-def plot_sweep(results: "Results", names: Sequence[str], path: Path) -> None:
+@rc_context(_STYLE)
+def plot_sweep(results: "Results", names: Sequence[str]) -> Picture:
     """A panel for each figure, against the first setting that varies, with a line for each other choice."""
     varied = results.varied_keys
     choices = [case.settings.get(varied[0]) for case in results.cases] if varied else list(results.schemes)
@@ -35,7 +36,7 @@ def plot_sweep(results: "Results", names: Sequence[str], path: Path) -> None:
 
     columns = max(1, min(len(names), _PANELS_A_ROW))
     rows = max(1, -(-len(names) // columns))
-    figure = Figure(figsize=(4.4 * columns + 1.5, 3.6 * rows + 0.4), layout="constrained")
+    figure = Picture(_STYLE, figsize=(4.4 * columns + 1.5, 3.6 * rows + 0.4), dpi=110, layout="constrained")
     figure.suptitle(f"{', '.join(scenarios)}: {len(results.seeds)} seeds, 95% confidence intervals")
     for panel, name in enumerate(names, 1):
         axes = figure.add_subplot(rows, columns, panel, xlabel=varied[0] if varied else "scheme", ylabel=name)
@@ -50,4 +51,4 @@ def plot_sweep(results: "Results", names: Sequence[str], path: Path) -> None:
         axes.grid(alpha=0.3)
         if panel == 1 and varied and len(lines) <= _MOST_LEGEND_LINES:
             figure.legend(loc="outside right center", fontsize="small")
-    figure.savefig(path, dpi=110)
+    return figure

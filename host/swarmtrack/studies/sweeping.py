@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..errors import InputError
 from ..limits import MAX_SWEEP_RUNS
 from ..schemes import find_scheme
+from ..schemes.in_memory import scheme_name
 from ..site import Site, load_layout, load_recording, load_site
 from . import workers
 from .cases import Case
@@ -34,8 +35,8 @@ class _Task(NamedTuple):
     seed: int
 
 
-def figures(run: "Run") -> dict[str, float]:
-    """The numbers in the run's summary, under dotted names such as `energy_j.tracking`."""
+def figures(run: "Run") -> dict[str, float | None]:
+    """The summary's numbers, under dotted names such as `energy_j.tracking`; None where it lacks one."""
     found = {name: value for name, value in _numbers(run.summary) if not name.startswith(_OF_SINGLE_NODES)}
     # The summary leaves out a kind that was never sent, but a mean over seeds must count its zero.
     for table in _BY_KIND:
@@ -117,7 +118,10 @@ def run_cases(
 
 def _checked_sites(cases: list[Case]) -> list[Site]:
     """A mistake in any case stops the sweep before its first run."""
-    sites = [load_site(case.scenario, json.loads(_json(case.settings)), case.scheme) for case in cases]
+    schemes = {scheme: scheme_name(scheme) for scheme in {case.scheme for case in cases}}
+    sites = [
+        load_site(case.scenario, json.loads(_json(case.settings)), schemes[case.scheme]) for case in cases
+    ]
     for site in sites:
         find_scheme(site)
     for site in {(site.nodes.file, site.recording): site for site in sites}.values():
@@ -182,9 +186,9 @@ def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value.tolist()
 
 
-def _numbers(summary: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
+def _numbers(summary: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float | None]]:
     for name, value in summary.items():
         if isinstance(value, Mapping):
             yield from _numbers(value, f"{prefix}{name}.")
-        elif isinstance(value, int | float):
+        elif isinstance(value, int | float | None):
             yield f"{prefix}{name}", value

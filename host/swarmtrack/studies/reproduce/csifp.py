@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from ..cases import Case
-from ..intervals import mean_interval
+from ..intervals import mean_interval, show
 from .chart import Panel
 from .csifp_claims import CLAIMS, ENERGY, FILTERS, POSITION, SCHEMES, TABLE_4, VELOCITY, of_table_4
 from .study import Study
-from .tables import TERMS_NOTE, markdown, show, show_seeds
+from .tables import TERMS_NOTE, markdown, show_seeds
 from .terms import COLUMNS, PAPERS, Runs, Settings, Terms
 
 TABLE_2 = Case("csifp")

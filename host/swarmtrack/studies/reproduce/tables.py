@@ -2,10 +2,9 @@
 
 import csv
 import io
-import math
 from collections.abc import Iterable, Sequence
 
-from ..intervals import Interval
+from ..intervals import show
 from .claims import Finding, Settled
 from .terms import COLUMNS
 from .verdicts import Verdict
@@ -16,14 +15,6 @@ TERMS_NOTE = (
     "start as it says, from knowledge that no node has. On a real network every byte on every hop is paid "
     "for. Brackets hold 95% intervals."
 )
-
-
-def show(interval: Interval) -> str:
-    """Three digits, with the 95% interval where there is one."""
-    value, low, high = (
-        f"{number:#.3g}".rstrip(".") if abs(number) < 1000 else f"{number:,.0f}" for number in interval
-    )
-    return value if math.isnan(interval.low) or low == high else f"{value} ({low} to {high})"
 
 
 def show_seeds(seeds: range) -> str:
