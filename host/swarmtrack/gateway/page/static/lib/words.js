@@ -3,6 +3,7 @@
 const MINUTE_S = 60;
 const HOUR_S = 3600;
 const DAY_S = 86400;
+const HALF_YEAR_S = 183 * DAY_S;
 
 export function counted(count, one, many = `${one}s`) {
   return `${count} ${count === 1 ? one : many}`;
@@ -16,13 +17,14 @@ export function duration(seconds) {
   const whole = (unit_s) => Math.max(0, Math.floor(seconds / unit_s + 1e-6));
   if (seconds < MINUTE_S) return `${whole(1)} s`;
   if (seconds < HOUR_S) return `${whole(MINUTE_S)} min`;
-  if (seconds < 2 * DAY_S) return `${whole(HOUR_S)} h${whole(MINUTE_S) % 60 ? ` ${whole(MINUTE_S) % 60} min` : ""}`;
+  if (seconds < 10 * HOUR_S && whole(MINUTE_S) % 60) return `${whole(HOUR_S)} h ${whole(MINUTE_S) % 60} min`;
+  if (seconds < 2 * DAY_S) return `${whole(HOUR_S)} h`;
   return `${whole(DAY_S)} days`;
 }
 
 const formats = new Map(); // each takes a millisecond to make
 
-// With the day unless it is today, and the year unless it is this one.
+// With the day unless it is today, and the year unless it is near.
 export function clockTime(utc_s, { withSeconds = false } = {}) {
   const [date, today] = [new Date(1000 * utc_s), new Date()];
   const parts = {
@@ -30,7 +32,7 @@ export function clockTime(utc_s, { withSeconds = false } = {}) {
     minute: "2-digit",
     ...(withSeconds && { second: "2-digit" }),
     ...(date.toDateString() !== today.toDateString() && { day: "numeric", month: "short" }),
-    ...(date.getFullYear() !== today.getFullYear() && { year: "numeric" }),
+    ...(Math.abs(date - today) > 1000 * HALF_YEAR_S && { year: "numeric" }),
   };
   const key = Object.keys(parts).join();
   if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat(undefined, parts));

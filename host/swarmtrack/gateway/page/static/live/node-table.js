@@ -5,7 +5,7 @@ import { counted, duration, percent } from "../lib/words.js";
 import { model, now_s } from "./model.js";
 import { isInTrouble, isSwitchedOff, role, state, versionWords, wasHeard } from "./nodes.js";
 
-const LISTED_NODES = 100;
+const LISTED_NODES = 50;
 
 let listed = { search: null, revision: null, nodes: [] };
 

@@ -1,6 +1,6 @@
 // Nodes and their routes. They are grey and small, so that colour is left to targets and to trouble.
 
-import { cross, disc, Painter } from "./painter.js";
+import { cross, darkTheme, disc, Painter } from "./painter.js";
 
 const NAMES_FROM_PIXELS = 60; // between nodes
 const ICON_PIXELS = 20;
@@ -38,14 +38,23 @@ export function drawNodeIcon(canvas, look, size = 4) {
   return canvas;
 }
 
+let made = {};
+darkTheme.addEventListener("change", () => (made = {}));
+
+// Stamping a picture is several times quicker than filling a path.
+function stamps(size) {
+  const key = `${size} ${devicePixelRatio}`;
+  const icon = (look) => [look, drawNodeIcon(new OffscreenCanvas(1, 1), look, size).transferToImageBitmap()];
+  if (made.key !== key) made = { key, icons: Object.fromEntries(Object.keys(LOOKS).map(icon)) };
+  return made.icons;
+}
+
 // A node has a place, a name, and a `look` that is a key of LOOKS.
 export function drawNodes(painter, nodes, { withNames = true } = {}) {
   const { box_m, camera } = painter.view;
   const spacing = (Math.max(box_m[2] - box_m[0], box_m[3] - box_m[1]) / Math.sqrt(nodes.length)) * camera.scale;
   const size = Math.min(4, Math.max(1.5, spacing / 16));
-  // Stamping a picture is several times quicker than filling a path.
-  const icon = (look) => drawNodeIcon(new OffscreenCanvas(1, 1), look, size).transferToImageBitmap();
-  const icons = Object.fromEntries(Object.keys(LOOKS).map((look) => [look, icon(look)]));
+  const icons = stamps(size);
   const snap = (pixels) => Math.round((pixels - ICON_PIXELS / 2) * devicePixelRatio) / devicePixelRatio;
   const isNamed = withNames && spacing > NAMES_FROM_PIXELS;
   painter.pen.globalAlpha = 1;
