@@ -83,6 +83,11 @@ def test_both_networks_carry_the_same_messages_and_only_the_papers_start_knows_t
     assert ideal.velocity_errors_m_s[0, 0] < 1 < 8 < real.velocity_errors_m_s[0, 0]
 
 
+@pytest.mark.parametrize("terms", [PAPERS, replace(REAL, papers_start=True)])
+def test_the_filter_at_the_sink_starts_from_the_truth_too(terms):
+    assert runs("csifp", "csip1", TINY, terms).velocity_errors_m_s[0, 0] < 1
+
+
 def test_from_the_bounding_area_ctci_beats_tcat():
     ctci, tcat = (runs("ctci", scheme, SMALL, PAPERS, 3).mean_error_m.mean() for scheme in ("ctci", "tcat"))
     assert ctci < tcat / 1.2

@@ -1,6 +1,7 @@
 """Each paper's own way of starting a filter. Both use knowledge that no real node has."""
 
 from array import array
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,10 @@ from swarmtrack_firmware.filters.weights import to_weights, weigh_bearing, weigh
 from swarmtrack_firmware.schemes.csifp.cluster import Cluster
 from swarmtrack_firmware.schemes.ctci.sub_cluster import SubCluster
 
+from ...schemes.central.mixture import MOTION, STATES, Mixture
+from ...schemes.central.targets import Scene, Targets
+from ...schemes.csifp.trackers import SinkTracker
+from ...tracking.rows import Tracker
 from ...wire.units import Units
 
 _CANDIDATES_A_SAMPLE = 8  # drawn in the box round the area, which the area more than half fills
@@ -26,6 +31,7 @@ class PapersStart:
         self._state: list[int] | None = [*units.point(x_m, y_m), *map(units.speed, velocity_m_s)]
         self._sigma = max(1, units.length(_KNOWN_TO_M))
         self._members: list[SubCluster] = []
+        self._first_state = first_state
 
     def install(self, node: Any) -> None:
         scheme = node.scheme
@@ -35,6 +41,12 @@ class PapersStart:
         elif isinstance(scheme, Cluster):
             create = scheme.create_filter
             scheme.create_filter = lambda *arguments: self._from_truth(create(*arguments))
+
+    def install_at_sink(self, tracker: Tracker) -> None:
+        """For CSIP1, whose filter is there."""
+        if isinstance(tracker, SinkTracker):
+            follower = tracker.follower
+            follower.targets[0] = _KnownTarget(follower.scene, tracker.overflows, self._first_state)
 
     def _from_truth(self, particles: Any) -> Any:
         """CSIFP, 4.2: the initial state is known. Later restarts are the scheme's own."""
@@ -46,6 +58,21 @@ class PapersStart:
 
         particles.reset = reset_once_to_truth
         return particles
+
+
+class _KnownTarget(Targets):
+    def __init__(self, scene: Scene, overflows: Counter[str], state: list[float]) -> None:
+        super().__init__(scene, tag=0, capacity=1, overflows=overflows)
+        mean, covariance = np.zeros((1, STATES)), np.eye(STATES)[None]
+        mean[:, MOTION] = state
+        covariance[:, MOTION, MOTION] *= _KNOWN_TO_M**2
+        self._known: Mixture | None = Mixture(np.zeros(1), mean, covariance)
+
+    def _new_track(self) -> Any:
+        track = super()._new_track()
+        if self._known:
+            track.filter.hypotheses, self._known = self._known, None
+        return track
 
 
 class _AreaSir(Sir):

@@ -15,6 +15,7 @@ from ...run.targets import true_velocities_m_s
 from ...run.world import World
 from ...schemes import find_scheme
 from ...site import Layout, Site
+from ...tracking.rows import Tracker
 from .ideal_network import IdealNetwork
 from .ledger import Ledger
 from .single_sensor import nearest_sensor_bounds
@@ -49,6 +50,10 @@ class _Trial:
         self.start = PapersStart(units, self.truth[0].tolist()) if conditions.papers_start else None
         self.ledger = Ledger(kind_names(find_scheme(site)), units.unit_m, lambda: loop.now_s)
 
+    def _prepare_sink(self, tracker: Tracker) -> None:
+        if self.start:
+            self.start.install_at_sink(tracker)
+
     def _make_node(self, *arguments: Any) -> Any:
         node = plain_node(*arguments)
         if isinstance(node, Node):
@@ -66,9 +71,12 @@ class _Trial:
         network, track = self.network, np.full_like(self.truth, np.nan)
         measures: dict[str, Any] = {}
         if isinstance(network, IdealNetwork):
+            self._prepare_sink(network.tracker)
             for step, rows in enumerate(network.run()):
                 track[step] = rows[0][1:5] if rows else np.nan
         else:
+            network.advance(-self.site.period_s)  # by then the gateway has met the sink, and made its tracker
+            self._prepare_sink(network.gateway.tracker)
             run = network.finish()
             table = run.track[run.track[:, 0] >= 0]
             track[np.rint(table[:, 0] / self.site.period_s).astype(int)] = table[:, 2:6]
