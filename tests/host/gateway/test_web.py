@@ -10,10 +10,12 @@ from aiohttp import ClientSession
 
 from swarmtrack.errors import InputError
 from swarmtrack.gateway.line.stream import Counts
+from swarmtrack.gateway.page.drawing import site_drawing
 from swarmtrack.gateway.page.guard import Address
 from swarmtrack.gateway.page.web import WebServer
 from swarmtrack.gateway.rollout import Progress, Standing
 from swarmtrack.gateway.service import LISTENING, News, Service
+from swarmtrack.site import load_layout, load_site
 from swarmtrack_protocol.update.packets import FETCHING
 from tests.host.gateway.rig import Bench, stalled_viewer, stored, wait_for
 
@@ -102,9 +104,9 @@ def test_a_backlog_and_a_capture_are_not_live(serve, recorded):
     bench.sink.on_serial(service.feed(bench.take(1), 1e9 + 61))
     bench.run(500)
     backlog = bench.take()
-    service.feed(backlog[:200], 1e9 + 61)
+    service.feed(backlog[: len(backlog) // 2], 1e9 + 61)
     assert sink() == "catching up"
-    service.feed(backlog[200:], 1e9 + 61)
+    service.feed(backlog[len(backlog) // 2 :], 1e9 + 61)
     assert sink() == "listening"
     service.gateway.dating.file_time_s = 1e9
     service.note("note", "any")
@@ -143,6 +145,20 @@ def test_a_page_is_told_where_a_long_burst_began_and_how_an_update_stands(serve,
     message = asyncio.run(first_message())
     assert message["first_s"] < 10 < message["rows"][0][0]
     assert message["update"] == {"number": 2, "state": "sending", "standings": {"7": "fetching, 40%"}}
+
+
+def test_each_floor_has_its_own_plan_in_which_no_script_runs(tmp_path, out):
+    (tmp_path / "up.svg").write_text("<svg/>")
+    site = load_site("home", [f"plans=[{{file='{tmp_path / 'up.svg'}',floor=1,box_m=[0,0,10,8]}}]"])
+    with (
+        Service(site, load_layout(site), out) as service,
+        WebServer(service, Address.parse("0", None)) as server,
+    ):
+        [plan] = site_drawing(site, service.layout)["plans"]
+        answer = get(server, f"/{plan['url']}")
+        assert (plan["floor"], answer.body) == (1, b"<svg/>")
+        assert "sandbox" in answer.headers["Content-Security-Policy"]
+        assert get(server, "/plan?floor=0").status == 404
 
 
 def test_a_stalled_viewer_is_cut_off(serve):

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from ...site import Layout, Site
+from ...site.layout import floor_plans
 from ...site.names import tag_names
 
 if TYPE_CHECKING:
@@ -18,10 +19,10 @@ def site_drawing(site: Site, layout: Layout) -> Message:
     building = layout.building
     rooms = [site.rooms[room].name if room >= 0 else None for room in layout.room.tolist()]
     places = (*layout.xy_m.T.round(_DECIMALS).tolist(), layout.floor.tolist(), rooms)
-    plans = []
-    if site.map.plan and site.has_positions:
-        box_m = site.map.plan_m or layout.field_m
-        plans = [{"url": "plan", "name": site.map.plan.name, "box_m": box_m, "floor": layout.ground_floor}]
+    plans = [
+        {"url": f"plan?floor={floor}", "name": plan.file.name, "box_m": plan.box_m, "floor": floor}
+        for floor, plan in floor_plans(site, layout).items()
+    ]
     return {
         "has_positions": site.has_positions,
         "field_m": layout.field_m,

@@ -12,6 +12,7 @@ from typing import Protocol
 from aiohttp import WSMsgType, web
 
 from ...errors import InputError
+from ...site.layout import floor_plans
 from ..service import RECENT_EVENTS, News, Service
 from ..storage import moments, stays
 from .drawing import Message, site_drawing
@@ -51,9 +52,13 @@ class WebServer(PageServer):
     ) -> None:
         """The sink keeps pace with `clock_s`. `links`, as text and address, lead to further `routes`."""
         site = service.site
-        self._plan = site.map.plan
-        if self._plan and not self._plan.is_file():
-            raise InputError(f"map.plan: there is no file {self._plan}")
+        self._plans = {str(floor): plan.file for floor, plan in floor_plans(site, service.layout).items()}
+        self._ground_floor = str(service.layout.ground_floor)
+        for file in self._plans.values():
+            if not file.is_file():
+                raise InputError(
+                    f"{'map.plan' if file == site.map.plan else 'plans'}: there is no file {file}"
+                )
         self._emulated = emulated
         self._site = site_drawing(site, service.layout) | {
             "run": secrets.token_hex(8),
@@ -157,10 +162,11 @@ class WebServer(PageServer):
         }
         return web.json_response(report, status=200 if status.is_live else 503)
 
-    async def _floor_plan(self, _: web.Request) -> web.FileResponse:
-        if not self._plan:
+    async def _floor_plan(self, request: web.Request) -> web.FileResponse:
+        file = self._plans.get(request.query.get("floor", self._ground_floor))
+        if not file:
             raise web.HTTPNotFound
-        return web.FileResponse(self._plan, headers=PICTURE_HEADERS)
+        return web.FileResponse(file, headers=PICTURE_HEADERS)
 
 
 def _stored_view(service: Service) -> View:
