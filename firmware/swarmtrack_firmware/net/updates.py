@@ -35,40 +35,27 @@ class Updates:
     def start(self) -> None:
         stored = self.role.board.load("update")
         if stored:
-            self.set_mark(stored[:UPDATE_MARK_BYTES], False)
+            self.mark = stored[:UPDATE_MARK_BYTES]
+            if self.beacons:
+                self.beacons.mark = self.mark
             if stored[UPDATE_MARK_BYTES]:
                 self._load().stir()
-
-    def set_mark(self, mark: bytes, has_strays: bool) -> None:
-        self.mark = mark
-        self.has_strays = has_strays
-        if self.beacons:
-            self.beacons.mark = mark
-
-    def announce(self) -> None:
-        """Only a beacon reaches neighbours that sleep."""
-        if self.beacons:
-            self.beacons.send_soon()
 
     def on_mark(self, mark: bytes) -> None:
         """A current beacon's."""
         if mark != self.mark:
-            if not self.agent:
-                self.announce()
-            self._load().stir()
+            self._load().on_other_mark()
 
     def on_packet(self, packet: bytes) -> None:
         """An update's packet, or noise, or a beacon or challenge that the link cannot open."""
-        if header.addressee(packet) >= 0:
-            if self.has_strays and not self.agent:
-                self._load().advertise()
-        elif self.agent:
-            self.role.clock.update()
+        is_news = packet and FIRST_UPDATE_KIND <= packet[0] <= LAST_UPDATE_NEWS
+        if self.agent:
             self.agent.on_packet(packet)
-        elif packet and FIRST_UPDATE_KIND <= packet[0] <= LAST_UPDATE_NEWS:
-            self.role.clock.update()
-            if packet[:UPDATE_MARK_BYTES] != self.mark and not self._load().on_packet(packet):
+        elif is_news and packet[:UPDATE_MARK_BYTES] != self.mark:
+            if not self._load().on_packet(packet):
                 self.agent.close()
+        elif self.has_strays and header.addressee(packet) >= 0:
+            self._load().herald.advertise()
 
     def on_timer(self) -> None:
         if self.agent:

@@ -67,8 +67,8 @@ class Tag:
             self.called_period = self.call_period
             self.plan_call()
             self.link.send(READINGS, b"", self.settings.range)
-            if self.sleep and self.updates.agent:  # now the nodes listen
-                self.updates.agent.advertise()
+            if self.sleep and self.updates.agent:
+                self.updates.agent.herald.on_call()
 
     def on_message(self, kind: int, to: int, packet: bytes, payload: bytes) -> None:
         if kind == BEACON:

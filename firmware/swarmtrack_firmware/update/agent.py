@@ -1,4 +1,4 @@
-"""Follows an update through its phases, and tells neighbours and gateway where the board stands.
+"""Follows an update through its phases, and switches the board to its version.
 
 The phase only rises, and only with the link of the owner's chain that proves it, so no update is taken twice.
 A board tries the new version once for each go. It keeps it only when that version has rejoined the network
@@ -9,14 +9,13 @@ and then heard KEEP, which shows that it can take the next update too.
     ON_TRIAL --KEEP--> KEPT
     ON_TRIAL --any other restart--> RETURNED
     any --a later number--> FETCHING
-
-Adverts follow Trickle (RFC 6206): rare while the neighbours agree, and prompt when one of them lags.
 """
 
 import json
 
 from swarmtrack_protocol.bits import pack, unpack
 from swarmtrack_protocol.kinds import GATEWAY, UPDATE_MARK_BYTES
+from swarmtrack_protocol.link.beacon import NO_ROUTE
 from swarmtrack_protocol.native import const
 from swarmtrack_protocol.update import packets
 from swarmtrack_protocol.update.digests import DIGEST_BYTES, Hmac, earlier_link
@@ -25,7 +24,8 @@ from swarmtrack_protocol.update.parcel import COUNT_BYTES, COUNT_FIELDS, FOLDERS
 
 from ..settings import load
 from ..timers import UPDATE_TIMER
-from .schedule import ADVERT, INSTALL, QUIET, REPORT, SWITCH, VISIT, Schedule
+from .herald import Herald
+from .schedule import INSTALL, QUIET, SWITCH, VISIT, Schedule
 from .spread import Spread
 
 TYPE_CHECKING = const(0)
@@ -35,9 +35,7 @@ if TYPE_CHECKING:
     from ..net.updates import Updates
 
 _MAX_SETBACKS = const(3)  # parcels that arrive damaged, or trials after the others have kept the version
-_REPEAT_REPORTS = const(4)  # a standing is told again after so many times its spread, in case it was lost
 _REMINDER_CALLS = const(8)  # a board that waits for the go says so again after so many times `call_ms`
-_PERCENT = const(100)
 # After the mark and a byte that has the agent loaded at boot: the size, the stage, the phase last tried, the
 # setbacks; then the link, and the start of the keys, so that flashing voids the record.
 _STORED_FIELDS = (8, 16, 8, 24, 8, 16, 8)
@@ -57,12 +55,11 @@ class Agent:
         self.courier = Hmac(port.read(KEYS, _FLASHED_BYTES, DIGEST_BYTES))
         self._recall()
         self.spread = Spread(self)
-        self._kind = packets.SETTLED  # of its adverts
+        self.kind = packets.SETTLED  # of its adverts
         self._building = None  # type: Iterator[None] | None
-        self._is_time = self._tried == self.phase  # whether this phase's countdown is known to be over
-        self._interval_ms = self.quiet_ms
-        self._agreed = 0  # adverts like its own that it has heard in this interval
-        self._told = None  # type: tuple[int, int] | None  # the phase and stage last reported
+        self._is_time = self.tried == self.phase  # whether this phase's countdown is known to be over
+        self.herald = Herald(self)
+        self._has_announced = False
         self.schedule.plan(QUIET, self._leave, self.quiet_ms)
         if self._stored:
             self._save()
@@ -77,13 +74,13 @@ class Agent:
         flashed = self._flashed = self.port.read(KEYS, 0, _FLASHED_BYTES)
         stored = self._stored = self.role.board.load("update") or b""
         if stored[_STORED_BYTES + DIGEST_BYTES :] == flashed:
-            _, self.phase, _, self.size, self.stage, self._tried, self._setbacks = unpack(
+            _, self.phase, _, self.size, self.stage, self.tried, self._setbacks = unpack(
                 _STORED_FIELDS, stored
             )
             self.link = stored[_STORED_BYTES : _STORED_BYTES + DIGEST_BYTES]
         else:
             self.phase, self.link = unpack(COUNT_FIELDS, flashed)[0], flashed[COUNT_BYTES:]
-            self.size = self.stage = self._tried = self._setbacks = 0
+            self.size = self.stage = self.tried = self._setbacks = 0
         if settings.version and settings.version == self.phase >> STEP_BITS:
             self.stage = ON_TRIAL if settings.is_on_trial else KEPT
         elif self.stage in (ON_TRIAL, KEPT):
@@ -94,7 +91,7 @@ class Agent:
         is_lacking = (self.stage == FETCHING and self.size) or self._may_try()
         if self.stage == ON_TRIAL and self._step() >= KEEP:
             is_lacking = True
-        self._kind = packets.LACKING if is_lacking else packets.SETTLED
+        self.kind = packets.LACKING if is_lacking else packets.SETTLED
         strays = self.settings.folder + "strays.json"
         if self.stage == KEPT and self._step() == packets.DONE:
             self.port.remove(strays)
@@ -102,17 +99,21 @@ class Agent:
         must_load = (
             has_strays or self.stage == ON_TRIAL or (not self.is_tag and (is_lacking or self.stage == READY))
         )
-        fields = (self._kind, self.phase, int(must_load), self.size, self.stage, self._tried, self._setbacks)
+        fields = (self.kind, self.phase, int(must_load), self.size, self.stage, self.tried, self._setbacks)
         stored = pack(_STORED_FIELDS, fields) + self.link + self._flashed
         if stored != self._stored:
             self.role.board.store("update", stored)
             self._stored = stored
-        self.updates.set_mark(self._stored[:UPDATE_MARK_BYTES], has_strays)
+        updates = self.updates
+        updates.mark, updates.has_strays = stored[:UPDATE_MARK_BYTES], has_strays
+        if updates.beacons:
+            updates.beacons.mark = updates.mark
 
     # Events.
 
     def on_packet(self, packet: bytes) -> bool:
         """Says whether it is authentic and whole."""
+        self.role.clock.update()
         try:
             kind, phase, sender, body = packets.unseal(self.courier, packet)
             if kind <= packets.LACKING:
@@ -132,6 +133,12 @@ class Agent:
             self._enter(packets.UNFIT)
         return True
 
+    def on_other_mark(self) -> None:
+        """A neighbour's beacon shows that one of the two lags."""
+        if not self._has_announced:
+            self.announce()
+        self.stir()
+
     def _on_advert(self, kind: int, phase: int, sender: int, body: bytes) -> None:
         size, pages, countdown_ms = unpack(packets.ADVERT_FIELDS, body)
         if phase > self.phase:
@@ -146,12 +153,12 @@ class Agent:
             self._drop_parcel()
             self.size = size
             self._enter(self.stage)
-        if kind == self._kind and pages == self.spread.pages:
-            self._agreed += sender != GATEWAY  # which no node hears
+        if kind == self.kind and pages == self.spread.pages:
+            self.herald.agreed += sender != GATEWAY  # which no node hears
         elif kind == packets.LACKING and pages <= self.spread.pages:
             self.stir()
         self.spread.on_offer(sender, pages)
-        if self.stage == ON_TRIAL and self._step() >= KEEP and self._has_rejoined():
+        if self.stage == ON_TRIAL and self._step() >= KEEP and self.has_rejoined():
             self.port.append(self.settings.folder + "kept", [])
             self.settings.is_on_trial = False
             self._enter(KEPT)
@@ -176,7 +183,7 @@ class Agent:
     def _enter(self, stage: int) -> None:
         self.stage = stage
         self._save()
-        self.updates.announce()
+        self.announce()
         self.stir()
 
     def _drop_parcel(self) -> None:
@@ -230,17 +237,18 @@ class Agent:
     def _step(self) -> int:
         return self.phase & packets.STEP_MASK
 
-    def _has_rejoined(self) -> bool:
-        """A sink has the time even if it hears nobody."""
-        return bool(self.role.clock.known and self.role.join.neighbours.table)
+    def has_rejoined(self) -> bool:
+        """A sink has the time and a route even if it hears nobody."""
+        neighbours = self.role.join.neighbours
+        return bool(self.role.clock.known and neighbours.table) and (
+            self.is_tag or neighbours.route.cost < NO_ROUTE
+        )
 
     def _may_try(self) -> bool:
         step = self._step()
         if step >= KEEP:
             return self.stage in (READY, RETURNED) and self._setbacks < _MAX_SETBACKS
-        return (
-            self.stage in (READY, RETURNED, ON_TRIAL) and step != packets.OFFER and self._tried < self.phase
-        )
+        return self.stage in (READY, RETURNED, ON_TRIAL) and step != packets.OFFER and self.tried < self.phase
 
     def _on_countdown(self) -> None:
         self._is_time = True
@@ -249,7 +257,7 @@ class Agent:
     def _switch(self) -> None:
         if self._is_time and self._may_try():
             self._setbacks += self._step() >= KEEP
-            self._tried = self.phase
+            self.tried = self.phase
             self.stage = ON_TRIAL
             self._save()
             self.port.append(self._new_folder() + "trial", [])
@@ -266,6 +274,12 @@ class Agent:
         if self.role.sleep:
             self.role.sleep.stay_awake(2 * self.answer_ms)
 
+    def announce(self) -> None:
+        """Only a beacon reaches neighbours that sleep."""
+        self._has_announced = True
+        if self.updates.beacons:
+            self.updates.beacons.send_soon()
+
     def stay(self) -> None:
         """The update is still about."""
         self.schedule.plan(QUIET, self._leave, self.quiet_ms)
@@ -277,49 +291,12 @@ class Agent:
     def stir(self) -> None:
         """This board or a neighbour has news for the other."""
         self.stay()
-        if self._interval_ms > self.advert_ms:
-            self._agreed = 0
-            self.schedule.plan(ADVERT, self._on_interval, 0, self.answer_ms)
-        self._interval_ms = self.advert_ms >> 1
-        if self._told != self._news() and self.stage != packets.CARRYING and self.size:
-            self._told = self._news()
-            delay_ms = _REPEAT_REPORTS * self.report_ms if self.stage == FETCHING else 0
-            self.schedule.plan(
-                REPORT, self._report, delay_ms, self.answer_ms if self.is_tag else self.report_ms
-            )
+        self.herald.stir()
 
-    def _on_interval(self) -> None:
-        if not self._agreed:
-            self.advertise()
-        self._agreed = 0
-        self._interval_ms = min(2 * self._interval_ms, self.quiet_ms >> 1)
-        self.schedule.plan(ADVERT, self._on_interval, self._interval_ms, self._interval_ms)
-
-    def advertise(self) -> None:
-        countdown_ms = 0 if self._is_time else packets.NO_COUNTDOWN
+    def countdown_ms(self) -> int:
         if SWITCH in self.schedule.waits:
-            countdown_ms = self.schedule.left_ms(SWITCH)
-        fields = (self.size, self.spread.pages if self.size and not self.is_tag else 0, countdown_ms)
-        advert = pack(packets.ADVERT_FIELDS, fields) + self.link
-        self.send(self._kind, advert)
-        if self.updates.to_gateway:
-            self.send(self._kind, advert, GATEWAY)
-
-    def _news(self) -> "tuple[int, int]":
-        return self._tried or self.phase >> STEP_BITS, self.stage
-
-    def _report(self) -> None:
-        if not self._has_rejoined():
-            self.schedule.plan(REPORT, self._report, self.advert_ms, self.report_ms)
-        elif self.size and self.stage != packets.CARRYING:
-            percent = _PERCENT * self.spread.pages // packets.page_count(self.size)
-            phase = max(self._tried, self.phase - self._step())
-            standing = pack(packets.STANDING_FIELDS, (self.role.id, phase, self.stage, percent))
-            if self.updates.report:
-                self.updates.report(standing)
-            elif self.stage != FETCHING:
-                self.send(packets.STANDING, standing)
-            self.schedule.plan(REPORT, self._report, _REPEAT_REPORTS * self.report_ms, self.report_ms)
+            return self.schedule.left_ms(SWITCH)
+        return 0 if self._is_time else packets.NO_COUNTDOWN
 
     # Boards that were left on another format or channel.
 
@@ -327,7 +304,7 @@ class Agent:
         """It was loaded by its own timer: see `close`."""
         path = self.settings.folder + "strays.json"
         if self.stage == READY:
-            self._report()  # the gateway may have missed that
+            self.stir()  # the gateway may have missed that
         if self.updates.has_strays:
             places = json.loads(self.port.read(path, 0, self.port.size(path)).decode())
             radio, pace = places[self.role.board.entropy() % len(places)]
@@ -335,7 +312,7 @@ class Agent:
                 self._set_pace(pace)
                 self.port.tune(radio)
                 self.schedule.plan(VISIT, self._return, 2 * self.answer_ms)
-            self.advertise()
+            self.herald.advertise()
 
     def _return(self) -> None:
         self._set_pace(self.settings.update_pace)
@@ -343,7 +320,8 @@ class Agent:
 
     def _leave(self) -> None:
         waits = self.schedule.waits
-        if self.stage == ON_TRIAL or SWITCH in waits or INSTALL in waits or VISIT in waits:
+        is_telling = self.herald.untold and self.has_rejoined()
+        if self.stage == ON_TRIAL or is_telling or SWITCH in waits or INSTALL in waits or VISIT in waits:
             self.schedule.plan(QUIET, self._leave, self.quiet_ms)
         else:
             self.close()

@@ -41,11 +41,13 @@ class Spread:
             self._request_after(0)
 
     def on_request(self, body: bytes) -> None:
-        asked, page, wanted = unpack(packets.REQUEST_FIELDS, body)
+        asked, page, wanted, is_brief = unpack(packets.REQUEST_FIELDS, body)
         if asked != self.agent.role.id or page >= self.pages:
             self._yield_to(page)
             return
         self.agent.stay()
+        if is_brief and SERVE in self.schedule.waits:
+            return
         if not self._served or page < self._served_page:
             self._served_page = page
             self._served = 0
@@ -99,9 +101,10 @@ class Spread:
         if self.is_wanting() and self._source_pages > self.pages and self._requests < _MAX_REQUESTS:
             self._requests += 1
             wanted = self._missing()
-            if self._source == GATEWAY or (agent.is_tag and agent.role.sleep):
+            is_brief = int(bool(agent.is_tag and agent.role.sleep))
+            if self._source == GATEWAY or is_brief:
                 wanted &= -wanted  # the line takes one at a time, and a tag listens only briefly
-            request = pack(packets.REQUEST_FIELDS, (self._source, self.pages, wanted))
+            request = pack(packets.REQUEST_FIELDS, (self._source, self.pages, wanted, is_brief))
             agent.send(packets.REQUEST, request, self._source)
             self._request_after(agent.gap_ms + agent.answer_ms)
 

@@ -123,7 +123,7 @@ class Rollout:
             if kind <= packets.LACKING:
                 self._on_advert(phase, unpack(packets.ADVERT_FIELDS, body)[0])
             elif kind == packets.REQUEST and phase >> STEP_BITS == delivery.number:
-                _, page, wanted = unpack(packets.REQUEST_FIELDS, body)
+                _, page, wanted, _ = unpack(packets.REQUEST_FIELDS, body)
                 place = max(0, wanted.bit_length() - 1)
                 chunk = delivery.parcel[page * PAGE_BYTES + place * CHUNK_BYTES :][:CHUNK_BYTES]
                 progress.sink_percent = min(100, 100 * (page + 1) // packets.page_count(len(delivery.parcel)))
@@ -145,6 +145,7 @@ class Rollout:
         board, phase, stage, percent = unpack(packets.STANDING_FIELDS, report)
         if phase >> STEP_BITS == self.delivery.number and board in self.delivery.boards and stage in _RANKS:
             old = self.progress.standings.get(board)
+            percent = percent if stage == packets.FETCHING else 100
             if not old or (phase, _RANKS[stage], percent) > (old.phase, _RANKS[old.stage], old.percent):
                 self._note(board, Standing(phase=phase, stage=stage, percent=percent))
 

@@ -18,7 +18,8 @@ ADVERT_ANSWERS = 4
 QUIET_ADVERTS = 8  # a lagging neighbour would have spoken several times by then
 LEAST_QUIET_MS = 30_000
 QUIET_PERIODS = 2  # a tag may be heard only as it calls
-REPORT_SLOTS_PER_NODE = 40  # every standing must pass the sink's few neighbours
+REPORT_SLOTS_PER_NODE = 20  # every standing must pass the sink's few neighbours
+BATTERY_REPORTS_A_PERIOD = 8  # sleeping relays pass reports on once in a period, from a short queue
 CALL_QUIETS = 4
 BATTERY_CALL_QUIETS = 16
 
@@ -41,11 +42,14 @@ def update_pace(site: Site, layout: Layout) -> Pace:
     answer_ms = ANSWER_SLOTS * slot
     advert_ms = max(ADVERT_ANSWERS * answer_ms, wait_ms(ADVERT_PACKET_BYTES, ADVERT_SHARE))
     quiet_ms = max(LEAST_QUIET_MS, QUIET_ADVERTS * advert_ms, QUIET_PERIODS * site.period_ms)
+    report_ms = REPORT_SLOTS_PER_NODE * slot
+    if site.radio.battery_mode:
+        report_ms = max(report_ms, site.period_ms // BATTERY_REPORTS_A_PERIOD)
     return Pace(
         gap_ms=wait_ms(CHUNK_PACKET_BYTES, CHUNK_SHARE) + slot,
         answer_ms=answer_ms,
         advert_ms=advert_ms,
         quiet_ms=quiet_ms,
-        report_ms=REPORT_SLOTS_PER_NODE * slot * len(layout.ids),
+        report_ms=report_ms * len(layout.ids),
         call_ms=quiet_ms * (BATTERY_CALL_QUIETS if site.radio.battery_mode else CALL_QUIETS),
     )

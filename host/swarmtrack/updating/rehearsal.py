@@ -182,7 +182,7 @@ class Rehearsal(FlashedEmulation):
     def _figures(self, run: Run) -> dict[str, Any]:
         plan = self.plan
         boards = [self.boards[board] for board in plan.changes] if plan else []
-        times_s = np.unique(run.track_log.rows.rows()[:, 0])
+        times_s = np.unique([*run.track_log.rows.rows()[:, 0], run.duration_s])
         during_s = times_s[times_s.searchsorted(self.at_s, "right") - 1 :] if len(times_s) else times_s
         return {
             "nodes": len(boards),

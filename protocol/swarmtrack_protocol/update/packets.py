@@ -45,10 +45,12 @@ ADVERT_FIELDS = (
     30,
 )  # the parcel's size, the pages on offer, milliseconds to the switch; then the link
 ADVERT_BYTES = const(9)
-REQUEST_FIELDS = (16, 16, 8)  # the board that is asked, a page, a bit for each chunk that is wanted of it
+# The board that is asked, a page, a bit for each chunk that is wanted of it, whether the asker soon sleeps.
+REQUEST_FIELDS = (16, 16, 8, 8)
 CHUNK_FIELDS = (16, 8)  # a page, the chunk's place in it; then its bytes
 CHUNK_HEAD_BYTES = const(3)
-# Board, phase, stage, percent fetched. It reaches the gateway as a HEALTH report, known by its length.
+# Board, phase, stage; and the percent fetched, or a count that keeps a repeat from being dropped as one.
+# It reaches the gateway as a HEALTH report, known by its length.
 STANDING_FIELDS = (16, 16, 8, 8)
 STANDING_BYTES = const(6)
 

@@ -145,7 +145,7 @@ class Network:
         for board in self.sinks:
             board.sink.on_packet(packet)
         if packet[0] == packets.REQUEST:
-            _, page, wanted = unpack(packets.REQUEST_FIELDS, packets.unseal(self.courier, packet)[3])
+            _, page, wanted, _ = unpack(packets.REQUEST_FIELDS, packets.unseal(self.courier, packet)[3])
             for place in [place for place in range(8) if wanted >> place & 1][:4]:
                 start = page * packets.PAGE_BYTES + place * packets.CHUNK_BYTES
                 chunk = self.parcel[start : start + packets.CHUNK_BYTES]
