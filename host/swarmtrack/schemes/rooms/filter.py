@@ -26,9 +26,9 @@ WALKING_S = 7.0  # how long a walk lasts, on average
 LEAST_SITTING_S, SITTING_PER_RESTED, MOST_SITTING_S = 12.0, 2.0, 400.0
 LOST_S = 10_000.0  # how often a tag turns up where no walk leads, as through a door that the plan lacks
 # A lasting error has two parts: the fading that passers-by and fidgeting cause, and the shadow of a place.
-SHARES = np.array([0.3, 0.7])  # of its variance
-CHANGE_S = np.array([15.0, 1000.0])  # over which each changes
-CHANGE_M = np.array([2.0, 4.0])  # and over what walk
+SHARES = np.array([0.45, 0.55])  # of its variance
+CHANGE_S = np.array([12.0, 3000.0])  # over which each changes
+CHANGE_M = np.array([30.0, 1.2])  # and over what walk
 PARTS = len(SHARES)
 POWER_SIGMA_DB = 10.0  # tags differ, and so do the pockets that they are in
 POWER_DRIFT_DB = np.array([0.1, 0.5])  # in a second, by mode
@@ -93,14 +93,15 @@ class GridFilter:
         state[:, :WEIGHT] *= state[:, WEIGHT, None]
         still, walking = state
         halt, rise = step.switches.diagonal(1).item(), step.switches.diagonal(-1).item()
-        halting = halt * sheet.seats * walking - rise * still
+        halting = halt * sheet.seats * walking - np.minimum(rise / sheet.seats, 1) * still
         still += halting
         walking -= halting
+        shadows = walking[(PARTS - 1) * nodes : POWER]
         if sheet.carried:
-            walking[:nodes] += sheet.carried * sheet.levels * walking[WEIGHT]
+            shadows += sheet.carried * sheet.levels * walking[WEIGHT]
         walking[:] = (sheet.steps @ walking.T).T
         if sheet.carried:
-            walking[:nodes] -= sheet.carried * sheet.levels * walking[WEIGHT]
+            shadows -= sheet.carried * sheet.levels * walking[WEIGHT]
         lost = step.lost / len(sheet.cells)
         walking[POWER] += lost * state[:, POWER].sum()
         walking[WEIGHT] += lost

@@ -28,12 +28,12 @@ SHADOW_M = 1.2  # the deviation of the Gaussian over which a surveyed shadow is 
 NEIGHBOUR_CELLS = 2.3  # a walk is made of straight pieces up to a knight's move long
 STAIR_M = 1.0  # what a stair adds to a step
 STRIDE_SIGMAS = 2.3  # the longest step
-DOOR_WEIGHT = 3.0  # people head for doors, where a random walk would only chance on them
+DOOR_WEIGHT = 5.0  # people head for doors, where a random walk would only chance on them
 PASSAGE_DOORS, PASSAGE_M2_PER_DOOR = (
     4,
     5.0,
 )  # a room with so many doors and less floor is a hall or a landing,
-PASSAGE_SEATS = 0.3  # where people stop so much less readily
+PASSAGE_SEATS = 0.3  # where people stop so much less readily, and for so much less time
 BALANCING_ROUNDS = 30
 
 

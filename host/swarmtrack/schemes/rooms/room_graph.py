@@ -12,13 +12,10 @@ from ...site.rooms import OUTSIDE
 from ..central.mixture import Floats, Indices
 from .space import NO_SPOT, Places, Space
 
-CARRIED = 0.5
-DOUBT = 1.0
-STRIDE = 1.0
 BESIDE_M = 2.0
 BY_DOORS_M = np.array([3.0, 4.5, 6.0, 8.0])  # in the same room, the next, and beyond
 BY_DOORS_WALLS = np.array([0, 1, 1.5, 2])
-LEAVING_PER_M = 0.15  # a walker's chance of leaving the room, for each metre
+LEAVING_PER_M = 0.06  # a walker's chance of leaving the room, for each metre
 MOST_LEAVING = 0.5
 SAME_SPOT_SHARE = 0.5  # of a shadow's variance; the rest is alike all over the room
 
@@ -26,11 +23,15 @@ SAME_SPOT_SHARE = 0.5  # of a shadow's variance; the rest is alike all over the 
 class RoomGraph(Space):
     has_positions = False
     cell_m = BESIDE_M
+    # A cell is a whole room, so levels change little at its door, and a walk hardly shows.
+    carried = 0.7
+    doubt = 0.8
+    reluctant_s = 60.0
+    certainty = 0.6
 
     def __init__(self, layout: Layout, surveyed: Places) -> None:
         super().__init__(layout)
         building = self.building
-        self.carried, self.doubt = CARRIED, DOUBT
         beside = self.nodes.take(1 + np.flatnonzero(layout.room[1:] >= 0))
         rooms = np.setdiff1d(np.arange(len(building.names)), beside.room)
         if building.connected[OUTSIDE].any():
@@ -63,11 +64,13 @@ class RoomGraph(Space):
         return np.arange(self.cells.size)
 
     def steps(self, cells: Indices, stride_m: float) -> sparse.csr_array:
-        """To any cell of the same room or of a next one. Each door is as likely in both directions."""
+        """To any cell of the same room or of a next one. A room with more nodes is larger, and left later."""
         connected = self.building.connected
         rooms = self.cells.room[cells]
         doors = np.maximum(connected.sum(axis=0), 1)
         chances = connected * min(LEAVING_PER_M * stride_m, MOST_LEAVING) / np.maximum.outer(doors, doors)
+        sizes = np.maximum(np.bincount(self.nodes.room[1:].clip(0), minlength=len(doors)), 1)
+        chances = chances / sizes
         np.fill_diagonal(chances, 1 - chances.sum(axis=0))
         cells_in_room = (rooms[:, None] == rooms).sum(axis=1, keepdims=True)
         return sparse.csr_array(chances[np.ix_(rooms, rooms)] / cells_in_room)

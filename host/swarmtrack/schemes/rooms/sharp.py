@@ -16,7 +16,7 @@ from ..central.tracker import Follower
 
 VIEW_CELL_M = 0.5  # what a node can see of one place in such a square holds for all of it
 REMEMBERED_VIEWS = 10_000
-FLOOR_MEMORY_S = 2.0  # of the evidence for a tag's floor
+FLOOR_MEMORY_S = 1.0  # of the evidence for a tag's floor
 MOST_MISFIT = 9.0  # of one reading, in variances
 OTHER_FLOOR_MISFIT = 2.0  # for each reading that would have come through a floor
 

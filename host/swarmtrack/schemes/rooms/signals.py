@@ -20,7 +20,7 @@ from .tag import Pace, Tag
 
 LEAST_STEP_S = 0.5  # signal strength shows nothing new in less
 WALKING_M_S = 1.5  # the top speed, where the site gives none
-STRIDE_M = 0.8  # the deviation of a second's walk along one axis, at that speed
+STRIDE_M = 1.0  # the deviation of a second's walk along one axis, at that speed
 MOST_STRIDE_M = 5.0  # a longer one crosses a house
 USUAL_SIGMA_DB = 6.0  # of a level that is worked out from another kind of reading
 FORGET_S = 900.0  # a tag that is quiet for longer starts afresh

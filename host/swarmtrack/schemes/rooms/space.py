@@ -55,6 +55,8 @@ class Space(ABC):
     has_positions: bool
     carried = 0.0  # of the difference between two cells' levels, the share that a step leaves to come later
     doubt = 1.0  # a factor on the lasting errors
+    reluctant_s = 10.0  # for each so long without a walk, another room needs once more the usual odds
+    certainty = 1.0  # the power of the rooms' odds that real recordings bear out
     cell_m: float  # the side of one
 
     def __init__(self, layout: Layout) -> None:

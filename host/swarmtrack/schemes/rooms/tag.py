@@ -19,12 +19,11 @@ RESTING_S = 10.0  # it is at rest when it has not stirred for so long
 POOLED_S = 6.0  # then the levels of so long are filtered as one
 STIRRING_TURNS, STIRRING_SIGMAS = 2, 2.0  # unless the last so many are so far from those expected
 FADING_DB = 2.0  # by which they drift all the same
-# Only a walk changes a room. For each so long without one, another room needs once more the usual odds.
-RELUCTANT_S, MOST_RELUCTANCE = 10.0, 10.0
+MOST_RELUCTANCE = 10.0  # only a walk changes a room, so long after one another needs this many times the odds
 MOST_BLIND_STEPS = 20  # that a pause is walked through; by then a walker may be anywhere near
 OUTSIDE_ODDS = 0.2  # before the evidence, against a place indoors: "away" sets off more than a wrong room
 QUIET_INTERVALS = 3  # of its usual ones, after which a tag is quiet
-QUIET_OUTSIDE_ODDS = 100.0  # how much likelier a tag is to fall quiet outside than indoors
+QUIET_OUTSIDE_ODDS = 200.0  # how much likelier a tag is to fall quiet outside than indoors
 VELOCITY_S = 3.0  # over which the velocity is smoothed
 WIDENING = 1.3  # of the variance; from real recordings, whose law is never quite the site's
 BLUR_M = 0.7  # allowed between a tag's place and that of its bearer, beyond the filter's own doubt
@@ -170,8 +169,9 @@ class Tag:
         for turn in self._waiting:
             self._take_in(turn, 1)
         self._waiting, self._is_quiet = [], True
+        walking = self.walking  # one who sat by the door would have been heard getting up
         self._predict(now_s)
-        outside = float(self._filter.weights[:, is_outside].sum())
+        outside = walking * float(self._filter.weights[:, is_outside].sum())
         return QUIET_OUTSIDE_ODDS * OUTSIDE_ODDS * outside > 1 - outside
 
     def _summary(self, cells: Singles | Floats, named: int | None) -> tuple[int, Row]:
@@ -180,11 +180,12 @@ class Tag:
         names = space.building.names
         rooms = np.bincount(sheet.room, cells, len(names) + 1).astype(float)
         room = steady_room(
-            rooms, named, min(1 + (self._filtered_s - self._walked_s) / RELUCTANT_S, MOST_RELUCTANCE)
+            rooms, named, min(1 + (self._filtered_s - self._walked_s) / space.reluctant_s, MOST_RELUCTANCE)
         )
+        rooms **= space.certainty
         is_own = sheet.places.room == room
         floor = int(sheet.places.floor[is_own.argmax()])
-        name, probability = None if room == OUTSIDE else names[room], min(float(rooms[room]), 1)
+        name, probability = None if room == OUTSIDE else names[room], float(rooms[room] / rooms.sum())
         row = Row.without_place(self.tag, True)._replace(
             room=name, room_probability=probability, floor=floor, gone_out=room == OUTSIDE
         )
