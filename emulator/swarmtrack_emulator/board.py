@@ -56,6 +56,7 @@ class VirtualBoard(VirtualFiles):
         "battery_j",
         "boots",
         "busy_from_s",
+        "cipher",
         "computing_s",
         "distances_m",
         "draws",
@@ -66,7 +67,6 @@ class VirtualBoard(VirtualFiles):
         "hearing",
         "id",
         "index",
-        "key",
         "limiter",
         "listening",
         "loop",
@@ -99,9 +99,7 @@ class VirtualBoard(VirtualFiles):
         self.index = index
         self.id = node_id
         self.seed = seed
-        self.key = cipher.key
-        self.seal: Callable[[bytes, bytes, bytes], bytes] = cipher.seal
-        self.unseal: Callable[[bytes, bytes, bytes], bytes | None] = cipher.unseal
+        self.use_cipher(cipher)
         self.write_serial: Callable[[bytes], None] = _ignore
         self.read_signal: Callable[[bytes], int] = _no_signal  # given the packet being handled
         self.storage: dict[str, bytes] = {}
@@ -204,6 +202,17 @@ class VirtualBoard(VirtualFiles):
     def steer_clock(self, early_ms: int, trim: int) -> None:
         for timer, due_ms in list(self.due_ms.items()):
             self.set_timer(timer, max(0, due_ms - early_ms - self._ticks_ms()))
+
+    def use_cipher(self, cipher: Cipher) -> None:
+        self.cipher = cipher
+        self.seal: Callable[..., bytes] = cipher.seal
+        self.unseal: Callable[..., bytes | None] = cipher.unseal
+
+    def encrypt_block(self, block: bytes) -> bytes:
+        return self.cipher.encrypt_block(block)
+
+    def note_heard(self) -> None:
+        """Its radio never needs restarting."""
 
     def take_saved(self) -> bytes | None:
         return None

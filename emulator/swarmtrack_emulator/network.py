@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
+from swarmtrack_firmware.net.tag_keys import TagKeys
+
 from .board import TICKS_PERIOD_MS, Firmware, VirtualBoard
 from .cipher import Cipher
 from .loop import Loop
@@ -53,8 +55,10 @@ class Network:
         self.serial_connected = True
         self._readings: Iterator[BoardReading] = iter(())
         self._clocks = Random(f"{seed} clocks")
+        tag_keys = TagKeys(self.cipher.encrypt_block)
+        ciphers = {tag: self.cipher.under(tag_keys.derive(tag, 0)) for tag in plan.tag_batteries_j}
         for index, board_id in enumerate([*plan.ids, *plan.tag_batteries_j]):
-            parts = (self.medium, index, board_id, self.cipher, seed)
+            parts = (self.medium, index, board_id, ciphers.get(board_id, self.cipher), seed)
             if plan.timing and plan.sleeping and index:
                 board: VirtualBoard = SleepingBoard(*parts, plan.timing, plan.sleeping, create_firmware)
             else:

@@ -118,8 +118,14 @@ class Board(Protocol):
     def entropy(self) -> int:
         """30 random bits."""
 
-    def seal(self, nonce: bytes, header: bytes, payload: bytes) -> bytes:
-        """AES-CCM under the site's key, with a 13-byte nonce: the encrypted payload and a 4-byte tag."""
+    def seal(self, nonce: bytes, header: bytes, payload: bytes, key: bytes = b"") -> bytes:
+        """AES-CCM with a 13-byte nonce: the encrypted payload and a 4-byte tag. No key means the board's."""
 
-    def unseal(self, nonce: bytes, header: bytes, sealed: bytes) -> "bytes | None":
+    def unseal(self, nonce: bytes, header: bytes, sealed: bytes, key: bytes = b"") -> "bytes | None":
         """The payload, or None where the tag is wrong."""
+
+    def encrypt_block(self, block: bytes) -> bytes:
+        """AES under the board's key."""
+
+    def note_heard(self) -> None:
+        """The radio has given a sound packet. `unseal` notes that by itself."""

@@ -9,6 +9,7 @@ from swarmtrack_protocol.native import const
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
+    from collections.abc import Sequence  # noqa: F401
     from typing import Any
 
 
@@ -22,6 +23,10 @@ class Settings:
     folder = ""
     version = 0  # the number of the update that brought it; 0 by cable
     is_on_trial = False
+
+    # In node.json only where there are any.
+    tag_boards = ()  # type: Sequence[int]
+    lost_tags = ()  # type: Sequence[int]  # an id for each tag board that has been shut out
 
     if TYPE_CHECKING:
         node = 0

@@ -14,6 +14,7 @@ FIRST_SCHEME_KIND = const(7)  # a scheme numbers its own kinds from here to 15
 FIRST_UPDATE_KIND = const(0x40)
 LAST_UPDATE_NEWS = const(0x43)
 UPDATE_MARK_BYTES = const(3)
+STANDING_BYTES = const(6)  # a HEALTH message of this length is a board's standing in an update
 
 SINK = const(0)
 EVERYONE = const(16383)

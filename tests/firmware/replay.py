@@ -121,7 +121,7 @@ class Recorder:
     def make_node(self, board, values, node_class):
         if self._only is not None and values["node"] not in self._only:
             return node_class(board, Settings(values))
-        trace = Trace(f"{node_class.__module__}:{node_class.__name__}", values, board.key)
+        trace = Trace(f"{node_class.__module__}:{node_class.__name__}", values, board.cipher.key)
         self.traces.append(trace)
         return _RecordedNode(board, values, node_class, trace)
 

@@ -101,3 +101,14 @@ def test_a_room_full_of_tags_is_heard_and_tracked(tmp_path):
     assert len(run.readings.tag) >= 0.97 * 32 * 5 * 12  # five nodes, twelve periods
     assert len(run.summary["targets"]) == 32
     assert min(target["coverage"] for target in run.summary["targets"].values()) > 0.8
+
+
+@pytest.mark.parametrize("battery_mode", [False, True])
+def test_a_tag_follows_the_waves_of_a_sink_that_has_restarted(small_site, battery_mode):
+    world = World(small_site, profile="espnow", battery_mode=battery_mode)
+    world.emulation.advance(5)
+    sink, tag = world.network.boards[0], world.network.tags[0]
+    world.network.cut_power(sink)
+    world.network.restore_power(sink)
+    assert len(world.heard_between(130.5, 150.5)) >= 18
+    assert tag.node.join.proof == sink.node.link.proof

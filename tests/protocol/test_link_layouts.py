@@ -7,7 +7,7 @@ from swarmtrack_protocol.link import header
 from swarmtrack_protocol.link.beacon import Beacon, encode_beacon
 from swarmtrack_protocol.link.changes import encode_records
 
-WORDS = bytes.fromhex("0000000a 000000c4 06000286 00070008")
+WORDS = bytes.fromhex("00000053 000000c0 001c0005 02060008")
 MARK = bytes.fromhex("40 000f")
 
 

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections import Counter, deque
+from functools import partial
 from types import FunctionType, MethodType, ModuleType
 
 import numpy as np
@@ -99,12 +100,12 @@ class Watch:
         network = self.emulation.network
         network.medium.observers.append(self._sent)
         for board in network.boards:
-            board.seal = self._seal
+            board.seal = partial(self._seal, board.cipher)
 
-    def _seal(self, nonce, clear, payload):
+    def _seal(self, cipher, nonce, clear, payload, key):
         """A beacon is sealed again as it leaves, and only that sealing is ever heard."""
         assert len(nonce) == NONCE_BYTES
-        sealed = self.emulation.network.cipher.seal(nonce, clear, payload)
+        sealed = cipher.seal(nonce, clear, payload, key)
         self._unsent[clear[:4] + sealed[-header.TAG_BYTES :]] = nonce
         return sealed
 

@@ -4,6 +4,7 @@ Damage on the air fails the tag, so the run must come out as it would have. Dama
 node with other firmware could send, reaches the parsers behind it, which must neither crash nor stay lost.
 """
 
+from functools import partial
 from random import Random
 
 from swarmtrack.run import Emulation, emulate
@@ -73,10 +74,10 @@ def fuzz_under_tag(site, seed, count):
     emulation, random, given = Emulation(site, seed), Random(seed), 0
     network, samples = emulation.network, []
 
-    def seal(nonce, clear, payload):
+    def seal(cipher, nonce, clear, payload, key):
         if header.kind(clear) > kinds.BEACON and len(samples) < 2000:
             samples.append((header.kind(clear), bool(header.route_check(clear)), bytes(payload)))
-        return network.cipher.seal(nonce, clear, payload)
+        return cipher.seal(nonce, clear, payload, key)
 
     def disturb(_):
         nonlocal given
@@ -99,7 +100,7 @@ def fuzz_under_tag(site, seed, count):
             del node.link.open
 
     for board in network.boards:
-        board.seal = seal
+        board.seal = partial(seal, board.cipher)
     emulation.advance(8)
     for _ in range(count):
         network.loop.call_at(random.uniform(8, FUZZED_S), disturb)

@@ -109,6 +109,7 @@ class Founder:
             self.clock.period, self.clock.phase_ms
         )  # anchored anew, before the board's clock wraps
         self.join.wave = (self.join.wave + 1) % (1 << WAVE_BITS)
+        self.join.link.on_wave()
         self.beacons.send_soon()
         self.board.set_timer(SEEK_TIMER, self._wave_paces * self.settings.pace_ms)
         self._wave_paces = min(_WAVE_GROWTH * self._wave_paces, WAVE_PACES)

@@ -86,10 +86,21 @@ class Link:
             self.on_send(kind)
 
         def seal(delay_ms: int) -> bytes:
-            sent = delay_beacon(payload, to, delay_ms) if delay_ms else payload
-            return clear + self.board.seal(header.nonce(stamp, clear), clear + self._fingerprint, sent)
+            return self.seal(stamp, clear, delay_beacon(payload, to, delay_ms) if delay_ms else payload)
 
         self.board.send(seal(0), reach, seal if kind == BEACON else None)
+
+    def seal(self, stamp: bytes, clear: bytes, payload: bytes, key: bytes = b"") -> bytes:
+        """The whole packet."""
+        return clear + self.board.seal(header.nonce(stamp, clear), clear + self._fingerprint, payload, key)
+
+    def unseal(self, stamp: bytes, packet: bytes, start: int, key: bytes = b"") -> "bytes | None":
+        """The payload, which is sealed from `start` on."""
+        clear = packet[:start] + self._fingerprint
+        return self.board.unseal(header.nonce(stamp, packet), clear, packet[start:], key)
+
+    def on_wave(self) -> None:
+        """The board has taken up a wave, or begun one."""
 
     def on_packet(self, packet: bytes) -> None:
         to = header.addressee(packet)
@@ -116,8 +127,7 @@ class Link:
         start = header.size(packet) + header.STAMP_BYTES
         if len(packet) < start + header.TAG_BYTES:
             return None
-        nonce = header.nonce(header.stamp(packet), packet)
-        return self.board.unseal(nonce, packet[:start] + self._fingerprint, packet[start:])
+        return self.unseal(header.stamp(packet), packet, start)
 
     def open(self, packet: bytes) -> "bytes | None":
         """The payload of an authentic packet that is heard for the first time."""
@@ -125,9 +135,8 @@ class Link:
         if not clock.known:
             return None
         beat = header.beat(packet, clock.beat)
-        start = header.size(packet)
-        nonce = header.nonce(struct.pack(header.STAMP_FORMAT, clock.epoch, beat), packet)
-        payload = self.board.unseal(nonce, packet[:start] + self._fingerprint, packet[start:])
+        stamp = struct.pack(header.STAMP_FORMAT, clock.epoch, beat)
+        payload = self.unseal(stamp, packet, header.size(packet))
         return payload if payload is not None and self.is_fresh(packet, beat) else None
 
     def is_fresh(self, packet: bytes, beat: int) -> bool:

@@ -18,10 +18,15 @@ class Ccm:
         self.key = key
         self.cipher = aes(key, _ECB)  # for the key stream
 
-    def seal(self, nonce: bytes, header: bytes, payload: bytes) -> bytes:
+    def seal(self, nonce: bytes, header: bytes, payload: bytes, key: bytes = b"") -> bytes:
+        """Under another key, if one is given."""
+        if key:
+            return Ccm(self.aes, key).seal(nonce, header, payload)
         return self.encrypt(nonce, payload + self.tag(nonce, header, payload))
 
-    def unseal(self, nonce: bytes, header: bytes, data: bytes) -> "bytes | None":
+    def unseal(self, nonce: bytes, header: bytes, data: bytes, key: bytes = b"") -> "bytes | None":
+        if key:
+            return Ccm(self.aes, key).unseal(nonce, header, data)
         if len(data) < _TAG_BYTES:
             return None
         plain = self.encrypt(nonce, data)

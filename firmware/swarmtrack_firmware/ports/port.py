@@ -32,6 +32,7 @@ class Port:
         with open(config["folder"] + "site.key", "rb") as file:
             self._ccm = Ccm(aes, file.read(_KEY_BYTES))
         self.seal = self._ccm.seal
+        self.encrypt_block = self._ccm.cipher.encrypt
         self.noise = noise
         self.radio = radio
         self.config = config
@@ -71,13 +72,16 @@ class Port:
         else:
             self.dropped += 1
 
-    def unseal(self, nonce: bytes, header: bytes, sealed: bytes) -> "bytes | None":
-        payload = self._ccm.unseal(nonce, header, sealed)
+    def unseal(self, nonce: bytes, header: bytes, sealed: bytes, key: bytes = b"") -> "bytes | None":
+        payload = self._ccm.unseal(nonce, header, sealed, key)
         if payload is not None:  # a broken radio may still give garbage
-            self._heard = True
-            self._silences = 0
-            self.set_timer(SILENCE_TIMER, self.config["silence_ms"])
+            self.note_heard()
         return payload
+
+    def note_heard(self) -> None:
+        self._heard = True
+        self._silences = 0
+        self.set_timer(SILENCE_TIMER, self.config["silence_ms"])
 
     def listen(self, active: bool) -> None:
         self._listening = active

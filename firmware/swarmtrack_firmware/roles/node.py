@@ -51,7 +51,10 @@ class Node:
         self.id = settings.node
         random = self.random = Random(board.entropy())
         clock = self.clock = clock or Clock(board, settings.period_ms, settings.guard_ms)
-        link = self.link = Link(board, settings, clock, self.on_message)
+        link_class = (
+            load("swarmtrack_firmware.net.link_to_tags", "LinkToTags") if settings.tag_boards else Link
+        )
+        link = self.link = link_class(board, settings, clock, self.on_message)  # type: Link
         neighbours = Neighbours(settings, link)
         self.join = Join(board, settings, random, clock, link, neighbours)
         self.search = Search(board, settings, random, clock, neighbours, self.join)
@@ -121,6 +124,8 @@ class Node:
         elif kind == READINGS:  # unrouted, it is a tag's call
             if self.board.signal():
                 self.on_reading(header.sender(packet), self.board.signal(), 0)
+        elif kind == HEALTH:  # likewise its standing in an update
+            self._report_standing(payload)
         else:
             self.scheme.on_message(kind, header.sender(packet), to, payload)
 
@@ -131,6 +136,7 @@ class Node:
     def on_beacon(self, beacon: Beacon, news: int) -> None:
         self.beacons.hear(beacon)
         if news >= NEW_WAVE:
+            self.link.on_wave()
             self.on_wave()
         self.routes.hear(beacon)
         self.updates.on_mark(beacon.mark)

@@ -15,8 +15,10 @@ from ..net.duplicates import Duplicates
 from ..net.founder import Founder
 from ..net.join import ANSWER, CURRENT, Join
 from ..net.link import Link
+from ..net.link_to_tags import LinkToTags
 from ..net.neighbours import Neighbours
 from ..net.updates import Updates
+from ..net.wave_proofs import WaveProofs
 from ..timers import BEACON_TIMER, HELLO_TIMER, RESEND_TIMER, SEEK_TIMER, TICK_TIMER, UPDATE_TIMER
 from .backlog import Backlog, is_before, sequence_after
 from .spool import Spool
@@ -32,6 +34,15 @@ _HELLO_MS = const(500)  # several times before a network is founded
 _RESEND_BYTES_PER_MS = const(10)  # just under 115200 baud; the radio is served between the pieces
 
 
+class _RootLinkToTags(LinkToTags):
+    def __init__(self, *arguments: "Any") -> None:
+        super().__init__(*arguments)
+        self._proofs = WaveProofs(self.board)
+
+    def on_wave(self) -> None:
+        self.proof = self._proofs.release()
+
+
 class Sink:
     sleep = None  # it never does
 
@@ -41,7 +52,8 @@ class Sink:
         self.id = settings.node
         random = Random(board.entropy())
         clock = self.clock = Clock(board, settings.period_ms, settings.guard_ms)
-        link = self.link = Link(board, settings, clock, self.on_message)
+        link_class = _RootLinkToTags if settings.tag_boards else Link
+        link = self.link = link_class(board, settings, clock, self.on_message)
         neighbours = self.neighbours = Neighbours(settings, link)
         self.join = Join(board, settings, random, clock, link, neighbours)
         self.beacons = Beacons(board, settings, random, clock, link, neighbours, self.join)
@@ -93,6 +105,8 @@ class Sink:
             self.beacons.on_challenge(to, packet, payload)
         elif header.route_check(packet):
             self._on_report(kind, packet, payload)
+        elif kind == HEALTH:  # unrouted, it is a tag's standing in an update
+            self._report_standing(payload)
 
     def _on_beacon(self, beacon: Beacon) -> None:
         news = self.founder.hear(beacon)

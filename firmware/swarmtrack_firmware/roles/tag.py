@@ -1,8 +1,8 @@
 """A tag: a board that the target carries, and that nodes place by the strength of its packets.
 
-It learns the network's time as a node does, so its call is sealed and cannot be replayed. It never beacons,
-so no node takes it for a neighbour or routes through it. Having no route, it goes on asking for beacons, and
-so finds the network again after any absence.
+It learns the network's time, so its call cannot be replayed, and seals it under a key that is only its own.
+It never beacons, so no node takes it for a neighbour or routes through it. Having no route, it goes on asking
+for beacons, and so finds the network again after any absence.
 """
 
 from swarmtrack_protocol.kinds import BEACON, READINGS
@@ -11,10 +11,10 @@ from swarmtrack_protocol.native import const
 
 from ..intmath import Random
 from ..net.clock import Clock
-from ..net.join import ANSWER, CURRENT, Join
-from ..net.link import Link
+from ..net.join import ANSWER, CURRENT
 from ..net.neighbours import Neighbours
 from ..net.search import Search
+from ..net.tag_time import TagJoin, TagLink
 from ..net.updates import Updates
 from ..timers import CALL_TIMER, SEEK_TIMER, UPDATE_TIMER
 
@@ -44,9 +44,9 @@ class Tag:
         self.id = settings.node
         random = self.random = Random(board.entropy())
         clock = self.clock = clock or Clock(board, settings.period_ms, settings.guard_ms)
-        link = self.link = Link(board, settings, clock, self.on_message)
+        link = self.link = TagLink(board, settings, clock, self.on_message)
         neighbours = self.neighbours = _PassingNodes(settings, link)
-        self.join = Join(board, settings, random, clock, link, neighbours)
+        self.join = TagJoin(board, settings, random, clock, link, neighbours)
         max_tries = (_MAX_TRIES_WITHOUT_TIME, _MAX_TRIES_WITH_TIME)
         self.search = Search(board, settings, random, clock, neighbours, self.join, max_tries)
         self.updates = Updates(self, None, None)
@@ -78,6 +78,7 @@ class Tag:
                 self.on_beacon(beacon, news)
 
     def on_beacon(self, beacon: Beacon, news: int) -> None:
+        self.board.note_heard()
         self.neighbours.hear(beacon)
         self.neighbours.trim()
         self.updates.on_mark(beacon.mark)

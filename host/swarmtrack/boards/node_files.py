@@ -11,6 +11,7 @@ from swarmtrack_protocol.update.parcel import KEYS
 
 from ..errors import InputError
 from ..provision.driver_settings import driver_settings, tag_settings
+from ..provision.keys import tag_key
 from ..provision.node_settings import node_settings
 from ..provision.roles import role_name
 from ..radios.processors import PROCESSORS
@@ -117,6 +118,8 @@ def node_files(
     # A line for each key, since an update sends the lines that differ.
     settings = re.sub(r',(?="\w+":)', ",\n", json.dumps(config, separators=(",", ":")))
     modules = _compiled(tuple(config_modules(config)), interpreter)
+    if config["role"].endswith("Tag"):
+        key = tag_key(key, config["settings"]["node"], 0)
     key += b"".join(identity_keys[tag] for tag in (config["driver_settings"] or {}).get("private_tags", ()))
     return modules | {"node.json": settings.encode(), "site.key": key}
 

@@ -65,12 +65,12 @@ class History:
             self.entries.append(entry)
 
     def _watch(self, board: VirtualBoard, values: dict[str, Any], node_class: Role) -> Any:
-        cipher, loop = self.emulation.network.cipher, board.loop
+        loop = board.loop
         node: Any = plain_node(board, values, node_class)
-        on_packet, on_joined = node.on_packet, node.on_joined
+        on_packet, on_joined, plain_seal = node.on_packet, node.on_joined, node.link.seal
 
-        def seal(nonce: bytes, header: bytes, payload: bytes) -> bytes:
-            sealed = cipher.seal(nonce, header, payload)
+        def seal(stamp: bytes, clear: bytes, payload: bytes) -> bytes:
+            sealed: bytes = plain_seal(stamp, clear, payload)
             self._sealed[sealed[-TAG_BYTES:]] = bytes(payload)
             return sealed
 
@@ -93,7 +93,7 @@ class History:
 
             return handle
 
-        board.seal, node.on_joined = seal, join
+        node.link.seal, node.on_joined = seal, join
         node.on_packet, node.on_timer = noting_role(hear), noting_role(node.on_timer)
         if isinstance(node, Node):
             node.on_reading = noting_role(node.on_reading)  # type: ignore[method-assign]

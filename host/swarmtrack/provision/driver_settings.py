@@ -26,7 +26,8 @@ SLOWEST_ADVERT_MS = 2600  # of phones and of beacons as they are sold; a window 
 SURVEY_S = 20
 SURVEY_AIR_SHARE = 0.01  # of the channel, for all nodes' surveys together
 MAX_SURVEYING_TAGS = 16  # a node that tracks more by itself has no heap to spare
-_FOR_THE_GATEWAY = ("description", "site_id")  # settings that only a sink has a use for
+# Of the sink's settings: what tells of places, or of other boards.
+_KEPT_FROM_TAGS = ("x", "y", "heading", "field", "area", "description", "site_id", "tag_boards")
 
 _SMALL_CHIP_PINS: dict[str, Pin] = {"rx": 4, "tx": 5, "sck": 4, "ws": 5, "sd": 6, "adc": 4}
 DEFAULT_PINS: dict[str, dict[str, Pin]] = {
@@ -88,11 +89,11 @@ def driver_settings(site: Site, layout: Layout, index: int, board: str) -> dict[
 
 
 def tag_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
-    """The settings of each tag board. It has no place of its own, and takes the sink's."""
+    """The settings of each tag board."""
     if not site.tag_boards:
         return []
     sink = node_settings(site, layout)[0]
-    shared = {key: value for key, value in sink.items() if key not in _FOR_THE_GATEWAY}
+    shared = {key: value for key, value in sink.items() if key not in _KEPT_FROM_TAGS}
     shared |= {"mount": {}, "call_ms": min(slot_ms(site), site.period_ms // 2)}
     shared |= {"call_spread_ms": call_spread_ms(site)}
     plan = site_schedule(site) if site.radio.battery_mode else None

@@ -5,7 +5,11 @@ The two are drawn apart, so no board can work out the secret, which alone makes 
 
 import os
 import secrets
+import struct
 from pathlib import Path
+
+from cryptography.hazmat.primitives.ciphers.algorithms import AES
+from cryptography.hazmat.primitives.kdf.kbkdf import KBKDFCMAC, CounterLocation, Mode
 
 from ..errors import InputError
 from .owner import Owner
@@ -21,6 +25,15 @@ def create_key(path: Path) -> None:
         raise InputError(f"{path}: cannot write a key: {error.strerror}") from None
     with os.fdopen(descriptor, "w") as file:
         file.write(f"{secrets.token_hex(KEY_BYTES)}\n{secrets.token_hex(KEY_BYTES)}\n")
+
+
+def tag_key(key: bytes, tag: int, issue: int) -> bytes:
+    """As nodes derive it: see the firmware's `net.tag_keys`."""
+    context = struct.pack(">HH", tag, issue)
+    derivation = KBKDFCMAC(
+        AES, Mode.CounterMode, KEY_BYTES, 1, 2, CounterLocation.BeforeFixed, b"tag link", context, None
+    )
+    return derivation.derive(key)
 
 
 def site_key(path: Path, create: bool) -> bytes:

@@ -53,6 +53,8 @@ def node_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
     check_tag_ids(site, layout)
     units = WireFormat.of(site, layout)
     shared = _site_constants(site, layout, units)
+    if site.tag_boards:
+        shared["tag_boards"] = [tag.id for tag in site.tag_boards]
     settings = []
     for index, node in enumerate(layout.ids.tolist()):
         x, y = units.point(*layout.xy_m[index].tolist())

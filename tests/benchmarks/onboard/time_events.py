@@ -25,6 +25,7 @@ class Board:
     def __init__(self, key):
         cipher = Ccm(aes, key)
         self.seal, self.unseal = cipher.seal, cipher.unseal
+        self.encrypt_block = cipher.cipher.encrypt
         self.time = 0
         self.results = {}
 
@@ -34,7 +35,7 @@ class Board:
     def set_timer(self, first, second=None, third=None):
         pass
 
-    set_timeout = cancel_timer = send = listen = write_serial = store = set_timer
+    set_timeout = cancel_timer = send = listen = note_heard = write_serial = store = set_timer
 
     def __getattr__(self, name):
         return lambda *_: self.results[name].pop(0)

@@ -7,6 +7,7 @@ made of. The board gives them back only once, and after any other start the tag 
 import struct
 
 from swarmtrack_protocol.kinds import BEACON, CHALLENGE, READINGS
+from swarmtrack_protocol.link.beacon import PROOF_BYTES
 from swarmtrack_protocol.native import const
 
 from ...net.join import CURRENT, JOINED, SEARCHING
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 _SECOND_SHIFT = const(10)  # as in `sleep_clock`
 _BOOT_MS = const(4000)  # allowed for waking from deep sleep, which takes about a second
 _MAX_TRIES = const(8)  # as a node's: meetings and scans find the network, not challenges
-# What outlasts deep sleep, by part. The time comes before them.
+# What outlasts deep sleep, by part. The proof of its wave and the time come before them.
 _SAVED = (
     ("", ("called_period",)),
     ("clock", ("epoch", "known", "trim", "doubt", "lessons", "carried_ms")),
@@ -113,11 +114,13 @@ class SleepingTag(Tag):
         values = [clock.period, clock.phase_ms + delay_ms]
         values += [int(getattr(part, name)) for part, name in self._fields()]
         trim_ms = ((delay_ms >> _SECOND_SHIFT) * clock.trim) >> _SECOND_SHIFT
-        self.board.sleep_deeply(delay_ms - trim_ms, struct.pack(">" + "i" * len(values), *values))
+        saved = self.join.proof + struct.pack(">" + "i" * len(values), *values)
+        self.board.sleep_deeply(delay_ms - trim_ms, saved)
 
     def _resume(self, saved: bytes) -> None:
         fields = self._fields()
-        values = struct.unpack(">ii" + "i" * len(fields), saved)
+        self.join.proof = saved[:PROOF_BYTES]
+        values = struct.unpack(">ii" + "i" * len(fields), saved[PROOF_BYTES:])
         self.clock.set(values[0], values[1] + self.board.now_ms())
         for (part, name), value in zip(fields, values[2:]):
             setattr(part, name, value)
