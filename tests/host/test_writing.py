@@ -35,8 +35,9 @@ WRITERS = {
     "sweep": ("site.toml --seeds 1 --jobs 1 --out out", "summary.csv", "studies.sweep"),
     "tune": ("site.toml --error-m 1 --out out", "tune.csv", "studies.tune.tune"),
 }
-# `init` writes only where nothing is, `flash` writes to a board, and the others keep a gateway's folder.
-REPLACE_NOTHING = {"init", "flash", "gateway", "set", "update", "beacons", "phone"}
+# `init` writes only where nothing is, `flash` writes to a board, `edit` changes the site that it has just
+# read, and the others keep a gateway's folder.
+REPLACE_NOTHING = {"init", "edit", "flash", "gateway", "set", "update", "beacons", "phone"}
 
 
 def run(name, arguments):

@@ -5,7 +5,8 @@ import shutil
 import stat
 import tempfile
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import tomlkit
@@ -26,7 +27,8 @@ def save_times(source: str, times: Mapping[str, float]) -> None:
     try:
         data = _with_times(path.read_bytes(), times)
         tomllib.loads(data.decode("utf-8-sig"))  # an inline `hardware` takes no more keys
-        _replace(path, data)
+        with staged_beside(path, data) as staged:
+            staged.replace(path)
     except OSError as error:
         raise InputError(f"{source}: {error.strerror}") from None
     except ValueError:
@@ -42,11 +44,14 @@ def _with_times(data: bytes, times: Mapping[str, float]) -> bytes:
     return data + added.encode().replace(b"\n", b"\r\n" if b"\r\n" in data else b"\n")
 
 
-def _replace(path: Path, data: bytes) -> None:
+@contextmanager
+def staged_beside(path: Path, data: bytes) -> Iterator[Path]:
+    """A file that can take the other's place in one step. It has that one's mode and owner."""
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
         staged = Path(folder, path.name)
         staged.write_bytes(data)
-        shutil.copymode(path, staged)
-        if os.name == "posix":  # `flash` may run as root, to reach the port
-            os.chown(staged, path.stat().st_uid, path.stat().st_gid)
-        staged.replace(path)
+        if path.exists():
+            shutil.copymode(path, staged)
+            if os.name == "posix":  # a command may run as root, to reach the port
+                os.chown(staged, path.stat().st_uid, path.stat().st_gid)
+        yield staged

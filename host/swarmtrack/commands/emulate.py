@@ -24,6 +24,9 @@ def command(
         str, typer.Option(metavar="PORT", help="With --live: where the page is served.")
     ] = "8000",
     mqtt: Annotated[bool, typer.Option("--mqtt", help="With --live: publish to the site's broker.")] = False,
+    edit: Annotated[
+        bool, typer.Option("--edit", help="With --live: the page may also set the site up and calibrate it.")
+    ] = False,
     update: Annotated[
         str | None, typer.Option(metavar="SITE", help="Rehearse an update by radio to this site file.")
     ] = None,
@@ -39,6 +42,8 @@ def command(
 
     if live and update:
         raise InputError("--update cannot be combined with --live")
+    if edit and not live:
+        raise InputError("--edit needs --live")
     if (at or whole) and not update:
         raise InputError("--at and --whole need --update")
     site = load_site(scenario, overrides or (), scheme)
@@ -51,9 +56,16 @@ def command(
             from ..run.live import serve_emulation
             from ..run.steering import SteeredEmulation
 
+            editing = None
+            if edit:
+                from ..editing.routes import EditorPages
+
+                editing = EditorPages(site_path(scenario))
             emulation = SteeredEmulation(site, seed)
             stop = keeping.enter_context(until_stopped())
-            serve_emulation(site, emulation.layout, emulation, stop, speed=speed, http=http, mqtt=mqtt)
+            serve_emulation(
+                site, emulation.layout, emulation, stop, speed=speed, http=http, mqtt=mqtt, editing=editing
+            )
             run = emulation.stop()
         elif update:
             from ..updating.rehearsal import Rehearsal

@@ -4,11 +4,11 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from ..errors import InputError
 from ..site import Layout, Site, load_layout, load_site
@@ -18,7 +18,25 @@ from .sources.capture import Capture
 from .sources.port import Port
 
 if TYPE_CHECKING:
+    from aiohttp.web import RouteDef
+
     from .page.guard import Address
+
+# Sends the emulated bearer of a tag to a room, a floor and perhaps a place. Gives the time of arrival.
+Steer = Callable[[int, int, int, tuple[float, float] | None], float]
+
+
+class Editing(Protocol):
+    """Further pages, which change the site's files."""
+
+    @property
+    def links(self) -> Iterable[tuple[str, str]]: ...
+
+    @property
+    def adopted(self) -> tuple[Site, Layout] | None:
+        """What has been saved since, if the boards need no update for it."""
+
+    def routes(self, service: Service, steer: Steer | None = None) -> "list[RouteDef]": ...
 
 
 @contextmanager
@@ -54,15 +72,24 @@ def open_source(source: str | None, site: Site, layout: Layout, baud: int) -> Ca
 
 
 def run_gateway(
-    source: str | None, site_file: str, folder: Path, address: "Address | None", baud: int
+    source: str | None,
+    site_file: str,
+    folder: Path,
+    address: "Address | None",
+    baud: int,
+    editing: Editing | None = None,
 ) -> None:
     site = load_site(site_file)
     layout = load_layout(site)
     with ExitStack() as running:
         stop = running.enter_context(until_stopped())
         reader = running.enter_context(closing(open_source(source, site, layout, baud)))
-        open_service = partial(Service, site, layout, folder, partial(load_site, site_file))
-        while _serve(reader, open_service, address, stop):
+
+        def open_service() -> Service:
+            given = (editing and editing.adopted) or (site, layout)
+            return Service(*given, folder, partial(load_site, site_file))
+
+        while _serve(reader, open_service, address, stop, editing):
             pass
 
 
@@ -71,8 +98,9 @@ def _serve(
     open_service: Callable[[], Service],
     address: "Address | None",
     stop: threading.Event,
+    editing: Editing | None,
 ) -> bool:
-    """Says whether to start again, since an update has given the boards another site."""
+    """Says whether to start again, since an update or the editor has given it another site."""
     with ExitStack() as running:
         is_live = isinstance(reader, Port)
         service = running.enter_context(open_service())
@@ -80,7 +108,9 @@ def _serve(
         if address:
             from .page.web import WebServer
 
-            print(f"The live page is at {running.enter_context(WebServer(service, address)).url}", flush=True)
+            routes, links = (editing.routes(service), editing.links) if editing else ((), ())
+            server = running.enter_context(WebServer(service, address, routes=routes, links=links))
+            print(f"The live page is at {server.url}", flush=True)
         # A capture is of the past, and must not switch anyone's lights.
         if service.site.mqtt and is_live:
             from .outputs.mqtt import Publisher

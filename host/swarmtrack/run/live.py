@@ -14,7 +14,7 @@ from pathlib import Path
 from ..gateway.page.drawing import Message
 from ..gateway.page.guard import TOKEN_VARIABLE, Address
 from ..gateway.page.web import WebServer
-from ..gateway.run import wait
+from ..gateway.run import Editing, wait
 from ..gateway.service import Service
 from ..limits import MAX_COORDINATE_M, MAX_FLOOR
 from ..site import Layout, Site
@@ -40,8 +40,12 @@ class LiveRun:
         self._told: Message = {}
 
     @contextmanager
-    def served(self, address: Address) -> Iterator[WebServer]:
-        with WebServer(self.service, address, self, clock_s=self._clock_s) as self._server:
+    def served(self, address: Address, editing: Editing | None = None) -> Iterator[WebServer]:
+        routes, links = (editing.routes(self.service, self._steer), editing.links) if editing else ((), ())
+        self._server = WebServer(
+            self.service, address, self, clock_s=self._clock_s, routes=routes, links=links
+        )
+        with self._server:
             yield self._server
 
     def truth(self, time_s: float) -> list[Message]:
@@ -73,6 +77,10 @@ class LiveRun:
         self._tell(advice=advice(self.emulation.site, self.emulation.world.duration_s))
         self.service.note("run ended", "the run has ended", "run ended")
         self.service.commit()
+
+    def _steer(self, tag: int, room: int, floor: int, at_m: tuple[float, float] | None) -> float:
+        with self._turn:
+            return self.emulation.send(tag, room, floor, at_m)
 
     def _clock_s(self) -> float:
         """The run's time, which goes on at the real pace once it has ended."""
@@ -107,6 +115,7 @@ def serve_emulation(
     speed: float,
     http: str,
     mqtt: bool = False,
+    editing: Editing | None = None,
 ) -> None:
     """Returns once `stop` is set."""
     address = Address.parse(http, os.environ.get(TOKEN_VARIABLE))
@@ -117,7 +126,7 @@ def serve_emulation(
             from ..gateway.outputs.mqtt import Publisher
 
             run.service.attach(running.enter_context(Publisher(site, layout)))
-        server = running.enter_context(run.served(address))
+        server = running.enter_context(run.served(address, editing))
         print(f"The live page is at {server.url}\nCtrl-C ends the run and writes its files.", flush=True)
         stepped_s = None
         while not stop.is_set() and not emulation.finished:

@@ -64,11 +64,29 @@ class SteeredEmulation(Emulation):
         goal_m = np.clip((x_m, y_m), self.layout.field_m[:2], self.layout.field_m[2:]).tolist()
         for number, mover in enumerate(self.world.movers):
             if mover.name == target and math.isfinite(x_m + y_m):
-                since_s = max(self.now_s - mover.enter_s, 0.0)
                 with suppress(InputError):  # no door leads there
-                    route = self._route(mover, since_s, goal_m, floor)
-                    self.world.movers[number] = replace(mover, path=Diverted.of(mover.path, since_s, route))
-                    self._dragged = True
+                    self._divert(number, goal_m, floor)
+
+    def send(self, tag: int, room: int, floor: int, at_m: tuple[float, float] | None) -> float:
+        """Send a tag's bearer to a place, or else into a room. Gives the time of arrival."""
+        numbers = [number for number, mover in enumerate(self.world.movers) if mover.tag == tag]
+        if self.finished or not numbers:
+            raise InputError("the run has ended" if self.finished else "nobody in this run carries that tag")
+        if at_m is None:
+            building = self._stage.building
+            if building is None or not building.is_drawn[room]:
+                raise InputError("nobody can walk into a room that has no corners")
+            at_m = building.shapes[room].representative_point().coords[0]
+        return self._divert(numbers[0], at_m, floor)
+
+    def _divert(self, number: int, goal_m: tuple[float, float], floor: int | None) -> float:
+        """Gives the time of arrival."""
+        mover = self.world.movers[number]
+        since_s = max(self.now_s - mover.enter_s, 0.0)
+        route = self._route(mover, since_s, goal_m, floor)
+        self.world.movers[number] = replace(mover, path=Diverted.of(mover.path, since_s, route))
+        self._dragged = True
+        return mover.enter_s + since_s + route.duration_s
 
     def _route(self, mover: Mover, since_s: float, goal_m: tuple[float, float], floor: int | None) -> Path:
         now_s, speed_m_s = np.array([since_s]), DRAG_SPEED_SHARE * self.site.motion.max_speed_m_s

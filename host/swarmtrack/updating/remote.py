@@ -242,12 +242,12 @@ def show(order: Order, progress: Progress) -> bool:
     if unheard := boards.keys() - progress.standings.keys():
         print(f"Not yet: {name_some(boards, unheard)}.")
     if len(done) < len(boards):
-        print(_OUTLOOKS[progress.state])
+        print(OUTLOOKS[progress.state])
     return len(done) == len(boards)
 
 
 _GOES_ON = "The update goes on while a gateway runs on this folder. Run this again to follow it."
-_OUTLOOKS = {
+OUTLOOKS = {
     State.SENDING: _GOES_ON,
     State.SWITCHING: _GOES_ON,
     State.KEPT: "Absent boards catch up when they hear the network. Run this again to look, or to retry.",
