@@ -63,8 +63,16 @@ class VirtualFlash:
     def walk(self, folder: str) -> Iterator[str]:
         return iter([path.removeprefix(folder) for path in self.files if path.startswith(folder)])
 
+    def clear(self, folder: str) -> Iterator[None]:
+        for path in self.walk(folder):
+            self.remove(folder + path)
+            yield
+
     def tune(self, radio: dict[str, Any] | None) -> None:
         self.visited = radio
+
+    def close(self) -> None:
+        pass
 
     def unload(self, *parts: str) -> None:
         pass

@@ -26,7 +26,10 @@ class UpdatePort(Protocol):
         """Remove a file, whether it is there or not, and the folders that this leaves empty."""
 
     def walk(self, folder: str) -> "Iterator[str]":
-        """The paths of all files within a folder, from there on. It is empty or ends in a slash."""
+        """The paths of a version's files within a folder, from there on. It is empty or ends in a slash."""
+
+    def clear(self, folder: str) -> "Iterator[None]":
+        """Remove a folder with all in it, pausing after each file."""
 
     def tune(self, radio: "dict[str, Any] | None") -> None:
         """Restart the radio with other settings, or with its own."""
@@ -36,6 +39,9 @@ class UpdatePort(Protocol):
 
     def unload(self, *parts: str) -> None:
         """Free the modules that have one of these in their names."""
+
+    def close(self) -> None:
+        """The agent has gone: free its modules, and give the node back its scheme."""
 
 
 class Board(Protocol):
@@ -113,7 +119,7 @@ class Board(Protocol):
         """Remove a file, whether it is there or not."""
 
     def update_port(self) -> UpdatePort:
-        """Loaded on demand, as the agent is."""
+        """Loaded before the agent. If the heap has no room for that, a node does without its scheme."""
 
     def entropy(self) -> int:
         """30 random bits."""

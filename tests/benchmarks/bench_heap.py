@@ -28,6 +28,13 @@ def report(label, site, trace):
     figures = (heap.peak, code - hardware, hardware, heap.peak - code)
     print(f"{label:22}", *(f"{size / 1024:12.1f}" for size in figures), flush=True)
     assert heap.peak <= LIMIT, label
+    roomy, short = (
+        measure(site, trace, samples=20, updating=[room]).samples[-2:] for room in ("roomy", "short")
+    )
+    print(
+        f"  in an update: {(roomy[1] - roomy[0]) / 1024:.1f} more, or {short[1] / 1024:.1f} on a short heap"
+    )
+    assert short[1] <= LIMIT, label
 
 
 def report_loads():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from swarmtrack.site import load_site
-from tests.soak import invariants, radio_fuzz, small_integers
+from tests.soak import invariants, radio_fuzz, small_integers, update_fuzz
 from tests.soak.worlds import long_world, random_world, small_site
 
 
@@ -31,6 +31,11 @@ def test_damaged_packets_change_nothing_and_crash_nothing():
     site = radio_fuzz.fuzz_site("walk", "frugal", nodes=8)
     assert radio_fuzz.fuzz_on_air(site, 0, 5000) >= 5000
     assert radio_fuzz.fuzz_under_tag(site, 0, 1000) == 1000
+
+
+@pytest.mark.parametrize("has_good_tag", [False, True])
+def test_an_updates_damaged_packets_install_nothing_and_crash_nothing(has_good_tag):
+    assert update_fuzz.fuzz_update(0, 3, has_good_tag) > 100
 
 
 @pytest.mark.parametrize("code", ["x = 32768 * 32768 >> 8", "x = [1 << 29]; x[0] += x[0]", "x = 1 / 2"])

@@ -73,7 +73,8 @@ def leader_of_four(site) -> Trace:
     raise AssertionError("no node leads four tracks")
 
 
-def measure(site, trace: Trace, seed=0, samples=200, by_module=False) -> Heap:
+def measure(site, trace: Trace, seed=0, samples=200, by_module=False, updating=()) -> Heap:
+    """With `updating` as ["roomy"] or ["short"], a last sample is of an update on such a heap."""
     node = trace.settings["node"]
     config = node_configs(site, load_layout(site, seed), "esp32", node)[node] | {"settings": trace.settings}
     with tempfile.TemporaryDirectory() as temporary:
@@ -90,7 +91,7 @@ def measure(site, trace: Trace, seed=0, samples=200, by_module=False) -> Heap:
             )
             return printed.splitlines()
 
-        *sizes, loaded = run(path, max(1, len(trace.lines) // samples))
+        *sizes, loaded = run(path, max(1, len(trace.lines) // samples), *updating)
         modules = {}
         if by_module:
             names = sorted(set(loaded.split()) - {"main"}, key=lambda name: (len(bundle([name])), name))

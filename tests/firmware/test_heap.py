@@ -17,9 +17,10 @@ LIMIT = 96 * KIB
 
 @functools.cache
 def heap(scheme):
+    """Tracking, and at last taking an update."""
     site = with_driver("walk", DENSE_SITE | {"target": {"duration_s": 20}}, scheme)
     [trace] = busiest(record(site), 1)
-    return measure(site, trace, samples=60)
+    return measure(site, trace, samples=60, updating=["short"])
 
 
 @pytest.mark.parametrize("scheme", ["frugal", "ctci"])
@@ -49,7 +50,14 @@ def late_imports(radio, folder):
 
 @pytest.mark.parametrize("radio", ["espnow", "pycom"])
 def test_a_node_that_has_unloaded_modules_can_still_import(tmp_path, radio):
-    assert late_imports(radio, build(tmp_path, radio)) == ["False", "False", "Agent", "[]"]
+    assert late_imports(radio, build(tmp_path, radio)) == [
+        "False",
+        "False",
+        "Agent",
+        "[]",
+        "Scheme",
+        "Frugal",
+    ]
 
 
 def test_a_node_with_a_users_model_keeps_its_packages(tmp_path):

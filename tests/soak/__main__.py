@@ -39,6 +39,7 @@ def world(seed, _):
 
 def fuzz(seed, options):
     from tests.soak.radio_fuzz import fuzz_on_air, fuzz_site, fuzz_under_tag
+    from tests.soak.update_fuzz import fuzz_update
 
     cases = [
         (scenario, scheme) for scenario, schemes in PAPER_SCHEMES.items() for scheme in ("frugal", *schemes)
@@ -46,7 +47,11 @@ def fuzz(seed, options):
     scenario, scheme = cases[seed % len(cases)]
     site, count = fuzz_site(scenario, scheme), options.packets // len(cases) + 1
     on_air, under_tag = fuzz_on_air(site, seed, count), fuzz_under_tag(site, seed, count // 10)
-    return f"{scheme} on {scenario}, {on_air:,} damaged on air, {under_tag:,} under a good tag"
+    of_updates = fuzz_update(seed, count // 1000 + 1, False) + fuzz_update(seed, count // 10_000 + 1, True)
+    return (
+        f"{scheme} on {scenario}, {on_air:,} damaged on air, {under_tag:,} under a good tag, "
+        f"{of_updates:,} of an update"
+    )
 
 
 def day(seed, options):

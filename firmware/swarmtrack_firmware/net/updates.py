@@ -65,5 +65,6 @@ class Updates:
 
     def _load(self) -> "Any":
         if not self.agent:
-            self.agent = load("swarmtrack_firmware.update.agent", "Agent")(self)
+            port = self.role.board.update_port()
+            self.agent = load("swarmtrack_firmware.update.agent", "Agent")(self, port)
         return self.agent

@@ -42,7 +42,8 @@ def unload_spent_modules(scheme: str, sensors: "list[dict[str, Any]]", *more: st
             _drop_loading_names(module)
         elif "." in name:
             package, child = name.rsplit(".", 1)
-            delattr(modules[package], child)
+            if hasattr(modules.get(package), child):  # an earlier call may have unloaded the package
+                delattr(modules[package], child)
 
 
 def _is_own(name: str) -> bool:

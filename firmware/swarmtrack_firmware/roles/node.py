@@ -70,6 +70,10 @@ class Node:
         self.sensors = [load(entry["model"], "Model")(entry) for entry in settings.sensors]  # type: list[Sensor]
         self.sensor = self.sensors[settings.sensor]
         self.mount = load("swarmtrack_firmware.models.mount", "Mount")(self) if settings.mount else None
+        self.load_scheme()
+
+    def load_scheme(self) -> None:
+        settings = self.settings
         is_streaming = settings.tuning.get("stream")
         module = "swarmtrack_firmware.schemes.central.stream" if is_streaming else settings.scheme
         self.scheme = load(module, "create")(self)  # type: Scheme

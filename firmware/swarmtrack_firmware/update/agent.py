@@ -32,6 +32,7 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from ..board import UpdatePort
     from ..net.updates import Updates
 
 _MAX_SETBACKS = const(3)  # parcels that arrive damaged, or trials after the others have kept the version
@@ -44,12 +45,12 @@ _FLASHED_BYTES = const(18)  # of `KEYS`: the phase and its link
 
 
 class Agent:
-    def __init__(self, updates: "Updates") -> None:
+    def __init__(self, updates: "Updates", port: "UpdatePort") -> None:
         self.updates = updates
         role = self.role = updates.role
         settings = self.settings = role.settings
         self.is_tag = updates.report is None
-        port = self.port = role.board.update_port()
+        self.port = port
         self.schedule = Schedule(role.board)
         self._set_pace(settings.update_pace)
         self.courier = Hmac(port.read(KEYS, _FLASHED_BYTES, DIGEST_BYTES))
@@ -305,6 +306,8 @@ class Agent:
         path = self.settings.folder + "strays.json"
         if self.stage == READY:
             self.stir()  # the gateway may have missed that
+        else:
+            self.schedule.plan(QUIET, self._leave, self.advert_ms)  # unless a stray answers
         if self.updates.has_strays:
             places = json.loads(self.port.read(path, 0, self.port.size(path)).decode())
             radio, pace = places[self.role.board.entropy() % len(places)]
@@ -334,4 +337,4 @@ class Agent:
         elif self.stage == READY and not self.is_tag:
             board.set_timer(UPDATE_TIMER, _REMINDER_CALLS * self.call_ms)
         self.updates.agent = None
-        self.port.unload(".update.", ".update_port")
+        self.port.close()

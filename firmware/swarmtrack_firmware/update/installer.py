@@ -52,9 +52,7 @@ class Installer:
         checksum, trial_ms = unpack(parcel.RECORD_FIELDS, record[0])
 
         port.remove(folder + "kept")
-        for path in port.walk(folder):
-            port.remove(folder + path)
-            yield
+        yield from port.clear(folder)
         is_whole = self._write_settings(
             record, split_fields(unwrap(courier_key, b"", self._field_at(plan_at)))
         )

@@ -1,6 +1,6 @@
 """On the 31-bit build: a built node's live heap as it replays a trace, or that of its modules one by one.
 
-usage: heap.py FOLDER TRACE EVENTS_PER_SAMPLE, or heap.py FOLDER - MODULE...
+usage: heap.py FOLDER TRACE EVENTS_PER_SAMPLE [roomy|short], or heap.py FOLDER - MODULE...
 This file uses few names, since names share the pools that the firmware's are counted in.
 """
 
@@ -60,6 +60,12 @@ def run():
             gc.collect()
             yield
             print(gc.mem_alloc() - before)
+    if sys.argv[4:]:
+        buffers.append(__import__("loaded_agent").load_agent(buffers[-1], sys.argv[4] == "short"))
+        del sys.modules["loaded_agent"]
+        gc.collect()
+        yield
+        print(gc.mem_alloc() - before)
     print(" ".join([name for name in sys.modules if name.startswith("swarmtrack") or name == "main"]))
 
 

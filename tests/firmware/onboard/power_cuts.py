@@ -25,13 +25,17 @@ from swarmtrack_protocol.update import packets  # noqa: E402
 from swarmtrack_protocol.update.digests import Hmac  # noqa: E402
 
 FLASH_BYTES = 1536 * 1024
-GIVE_UP_US = 3_000_000_000
+GIVE_UP_US = 1_000_000_000
 MAX_BOOTS = 40
 IS_LITTLEFS = PLAN["file_system"] == "VfsLfs2"
 FILE_SYSTEM = getattr(vfs, PLAN["file_system"])
 
 
 class Stop(BaseException):
+    """main.py lets it through."""
+
+
+class GiveUp(BaseException):
     pass
 
 
@@ -76,12 +80,8 @@ class SinkBoard:
     def __init__(self, settings):
         self.timers, self.records = {}, {}
         ccm = Ccm(aes, unhexlify(PLAN["key"]))
-        self.seal, self.unseal, self.load, self.store = (
-            ccm.seal,
-            ccm.unseal,
-            self.records.get,
-            lambda *_: None,
-        )
+        self.seal, self.unseal, self.encrypt_block = ccm.seal, ccm.unseal, ccm.cipher.encrypt
+        self.load = self.records.get
         sink = self.sink = Sink(self, Settings(settings))
         sink.link.on_other = sink.updates.on_mark = sink._tick = lambda *_: None
         sink.deliver = lambda _, payload: network.on_report(payload)
@@ -198,7 +198,8 @@ def run_until(is_done, boots):
             boots[-1] = node.settings.version
         if is_done(node):
             raise Stop
-        assert world.now_us < deadline_us
+        if world.now_us > deadline_us:
+            raise GiveUp(boots, network.number, network.step, flash.values)
 
     world.Watchdog.feed = feed
     while len(boots) < MAX_BOOTS:
