@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
+import numpy as np
+
 from swarmtrack_firmware.net.tag_keys import TagKeys
 
 from .board import TICKS_PERIOD_MS, Firmware, VirtualBoard
@@ -30,7 +32,7 @@ class Plan:
     profile: Profile
     range_m: float
     unit_m: float = 1.0  # of the reach that firmware asks for
-    battery_j: float = float("inf")
+    battery_j: float | Floats = float("inf")  # of all nodes, or of each
     drift_ppm: float = 40.0
     start_s: float = 0.0
     patience_s: float = float("inf")  # of a radio that drops late packets
@@ -57,6 +59,7 @@ class Network:
         self._clocks = Random(f"{seed} clocks")
         tag_keys = TagKeys(self.cipher.encrypt_block)
         ciphers = {tag: self.cipher.under(tag_keys.derive(tag, 0)) for tag in plan.tag_batteries_j}
+        batteries_j = [*np.full(len(plan.ids), plan.battery_j).tolist(), *plan.tag_batteries_j.values()]
         for index, board_id in enumerate([*plan.ids, *plan.tag_batteries_j]):
             parts = (self.medium, index, board_id, ciphers.get(board_id, self.cipher), seed)
             if plan.timing and plan.sleeping and index:
@@ -65,7 +68,7 @@ class Network:
                 board = TimedBoard(*parts, plan.timing) if plan.timing else VirtualBoard(*parts)
             (self.medium.carry if board_id in plan.tag_batteries_j else self.boards.append)(board)
             if index:
-                board.battery_j = plan.tag_batteries_j.get(board_id, plan.battery_j)
+                board.battery_j = batteries_j[index]
                 board.rate_ms *= 1 + self._clocks.uniform(-plan.drift_ppm, plan.drift_ppm) * 1e-6
             self._boot_soon(board)
         self.nodes = self.boards[1 : len(plan.ids)]

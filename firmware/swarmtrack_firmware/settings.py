@@ -79,6 +79,7 @@ class Settings:
         turns = first_turn_ms = turn_ms = prepare_ms = opening_ms = newcomers_ms = packet_ms = 0
         closing_periods = late_ms = work_ms = 0
         steps = last_step_ms = step_ms = step_spread_ms = relay_toll = 0
+        capacity = 0  # of its battery, in 1024ths of the most on the site: see `net.scarcity`
 
     def __init__(self, values: "dict[str, Any]") -> None:
         for name in values:

@@ -28,6 +28,8 @@ _USUAL_HEARERS = const(6)  # later ones reach so many of the nearest
 
 
 class Beacons:
+    scarcity = 0  # but in battery mode: see `scarcity`
+
     def __init__(
         self,
         board: "Board",
@@ -93,6 +95,7 @@ class Beacons:
             route.hops,
             parent,
             clock.phase_ms % clock.beat_ms,
+            self.scarcity,
         )
         self.link.send(BEACON, challenge + words + self.mark, reach, to)
 

@@ -26,7 +26,9 @@ _MAX_DOUBT = const(15)  # so a link that mends is trusted again within a few wav
 class Neighbour:
     """A node as its beacons describe it."""
 
-    children = MAX_CHILDREN  # stored only where it differs, which is in battery mode
+    # Stored only where they differ, which is in battery mode.
+    children = MAX_CHILDREN
+    scarcity = 0
 
     def __init__(self, node: int, x: int, y: int, sensor: int, distance: int, link_cost: int) -> None:
         self.id = node

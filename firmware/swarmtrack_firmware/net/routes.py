@@ -29,7 +29,7 @@ class Routes:
         self.route = neighbours.route
         self.beacons = beacons
         self.search = search
-        self.surcharge = 0
+        self.surcharge = self.scarcity_cost = 0  # added to its own cost: by the scheme, and in battery mode
         self.relay_toll = 0  # for making a sleeping node a relay; each other child of it halves that
 
     def set_surcharge(self, surcharge: int) -> None:
@@ -82,7 +82,7 @@ class Routes:
                 best = neighbour
         route.parent = best
         if best:
-            least += self.surcharge
+            least += self.surcharge + self.scarcity_cost
             route.hops = min(MAX_HOPS, best.hops + 1)
             route.least_hops = min(route.least_hops, route.hops)
         elif route.cost < NO_ROUTE:

@@ -156,17 +156,19 @@ def read_table(
     *,
     one_of: Sequence[Sequence[str]] = ((),),
     synonyms: Synonyms | None = None,
+    exact: Iterable[str] = (),
 ) -> Table:
     """The named columns of a comma, semicolon or tab separated file. Other columns are ignored.
 
     `units` names numeric columns beyond those of time and place. `one_of` lists sets of columns, of which the
-    file needs at least one whole.
+    file needs at least one whole. No heading is taken for a misspelling of the optional columns in `exact`.
     """
     units, required = {**_UNITS, **(units or {})}, list(required)
     choices = [[*required, *group] for group in one_of]
     with closing(read_lines(path, max_bytes, max_lines)) as lines:
         line, delimiter, header, names = _find_header(path, lines, choices, units, synonyms or {})
         wanted = [*required, *optional, *(column for group in one_of for column in group if column in names)]
+        wanted += [column for column in exact if column in names]
         places = _place_columns(f"{path}, line {line}", header, names, wanted, units)
         # Filled in place, since joining chunks would take twice the memory.
         most_rows, count = count_lines(path), 0

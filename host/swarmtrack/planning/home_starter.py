@@ -13,7 +13,6 @@ period_s = 1.0              # one room for each tag in each period
 
 [nodes]
 file = "nodes.csv"          # {nodes}
-battery_j = 1e9             # on mains power
 
 [radio]
 profile = "espnow"
@@ -38,7 +37,7 @@ height_m = 1                # of a tag; this and each node's z are above their o
 {rooms}"""
 
 _PLACED_NODES = """\
-each node's place, height and room, and which way a radar faces
+each node's place, height, room and power, and which way a radar faces
 sink_m = [4.8, 3.3]         # the board on the gateway's USB port; it senses nothing"""
 
 _PLAN = """\
@@ -64,8 +63,10 @@ def home_files(part: Part, rooms_only: bool) -> tuple[str, str]:
     [tag] = driver.get("tags") or driver["addresses"]
     if rooms_only:
         rooms = "".join(f'[[rooms]]\nname = "{name}"\n\n' for name in _NAMED_ROOMS) + _DOORS
-        nodes = "".join(f"{node},{name}\n" for node, name in enumerate(_NAMED_ROOMS, 1))
-        return _SITE.format(nodes="each node's room", radar="", tag=tag, rooms=rooms), f"node,room\n{nodes}"
+        nodes = "".join(f"{node},{name},mains\n" for node, name in enumerate(_NAMED_ROOMS, 1))
+        return _SITE.format(
+            nodes="each node's room and power", radar="", tag=tag, rooms=rooms
+        ), f"node,room,power\n{nodes}"
     house = (SCENARIOS / "home.toml").read_text(encoding="utf-8")
     radar = "\n# For the nodes whose `sensor` is radar.\n[sensors.radar]\n"
     radar += LD2450.starter.replace("[sensor.", "[sensors.radar.")

@@ -13,6 +13,7 @@ from ..wire.format import WireFormat
 from ..wire.schedule import Schedule, schedule
 from ..wire.timing import board_times, guard_ms, notice_ms, pace_ms, reply_ms, slot_ms, spread_ms
 from ..wire.units import angle
+from .capacities import capacities
 from .capacity import check_capacity, check_tag_ids, push
 from .sensor_settings import mount_settings, sensor_settings
 from .update_pace import update_pace
@@ -67,6 +68,9 @@ def node_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
             "mount": mount_settings(site, layout, units, index),
         }
         settings.append(own | shared)
+    if site.radio.battery_mode:
+        for values, capacity in zip(settings, capacities(site, layout).tolist(), strict=True):
+            values["capacity"] = capacity
     settings[0] |= {"description": units.description.hex(), "site_id": units.site_id}
     return settings
 
@@ -74,7 +78,7 @@ def node_settings(site: Site, layout: Layout) -> list[dict[str, Any]]:
 def setup_s(site: Site, layout: Layout) -> float:
     """How long the emulator lets the network form before time 0: a whole number of periods."""
     farthest_m = np.hypot(*(layout.xy_m - layout.xy_m[0]).T).max()
-    hops = min(HOPS_PER_NEARBY * farthest_m / _nearby_m(site, layout), len(layout.ids), MAX_SETUP_HOPS)
+    hops = min(HOPS_PER_NEARBY * farthest_m / nearby_m(site, layout), len(layout.ids), MAX_SETUP_HOPS)
     forming_ms = SPREADS_PER_HOP * (hops + SPARE_SETUP_HOPS) * spread_ms(site, len(layout.ids))
     least_ms = LEAST_SETUP_PACES * pace_ms(site, len(layout.ids))
     if site.radio.battery_mode:
@@ -118,7 +122,7 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
         "byte_us": round(1e6 * byte_s),
         "range": range_units,
         "has_fixed_power": not radio_profile(site).follows_reach,
-        "nearby": min(range_units, units.length(_nearby_m(site, layout))),
+        "nearby": min(range_units, units.length(nearby_m(site, layout))),
         "reach_costs": _reach_costs(site, layout, range_units * units.unit_m),
         "health_ms": round(1000 * site.health_s),
         "greeting_ms": _greeting_ms(site, layout),
@@ -187,7 +191,7 @@ def _median_distance_m(layout: Layout, rank: int) -> float:
     return max(float(np.median(np.partition(distances_m, rank)[:, rank])), LEAST_SPACING_M)
 
 
-def _nearby_m(site: Site, layout: Layout) -> float:
+def nearby_m(site: Site, layout: Layout) -> float:
     if len(layout.ids) <= NEARBY_NODES + 1:
         return site.radio.range_m
     return min(site.radio.range_m, _median_distance_m(layout, NEARBY_NODES))

@@ -19,6 +19,7 @@ from ..provision.roles import role_name
 from ..radios.profile import radio_profile
 from ..schemes import find_scheme
 from ..site import Layout, Site, load_layout
+from ..site.layout import batteries_j
 from ..wire.format import WireFormat
 from .accelerator import Accelerator
 from .air import AirLog
@@ -77,7 +78,7 @@ class Emulation:
             profile=radio_profile(site),
             range_m=site.radio.range_m,
             unit_m=self.units.unit_m,
-            battery_j=site.nodes.battery_j,
+            battery_j=batteries_j(site, layout),
             drift_ppm=site.faults.drift_ppm,
             start_s=self.start_s,
             patience_s=(self.settings[0]["guard_ms"] + self.settings[0]["slot_ms"]) / 1000,

@@ -1,5 +1,6 @@
 """The figures of summary.json. docs/emulator.md defines each."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -135,11 +136,12 @@ def _batteries(emulation: "Emulation") -> dict[str, Any]:
     boards = emulation.network.boards[1:]
     now = np.array([board.usage() for board in boards])
     spent_j, on_s, computing_s = (now - emulation.at_time_0[1:]).T
+    on_mains = {board.id for board in boards if board.battery_j == math.inf}
     lives_s = {}
     for board, used_j, total_j in zip(boards, spent_j.tolist(), now[:, 0].tolist(), strict=True):
         if board.empty_at_s is not None:
             lives_s[board.id] = board.empty_at_s
-        elif used_j:
+        elif used_j and board.id not in on_mains:
             lives_s[board.id] = span_s * (1 + (board.battery_j - total_j) / used_j)
     figures |= {
         "tracking_j": float(spent_j.sum()),
@@ -147,6 +149,7 @@ def _batteries(emulation: "Emulation") -> dict[str, Any]:
         "max_radio_on_share": float(on_s.max() / span_s),
         "computing_share": float(computing_s.mean() / span_s),
         "ran_out": sum(board.empty_at_s is not None for board in boards),
+        "on_mains": len(on_mains),
         "first_to_run_out": None,
     }
     if lives_s:

@@ -75,17 +75,22 @@ def _room_lines(rooms: dict[str, Any]) -> dict[str, str]:
 
 def has_real_batteries(summary: dict[str, Any]) -> bool:
     """Whether the radio profile is a board's, under which a battery's life means something."""
+    return _has_real_radios(summary) and bool(summary["batteries"]["shortest_lives"])
+
+
+def _has_real_radios(summary: dict[str, Any]) -> bool:
     batteries = summary["batteries"]
-    return not RADIOS[batteries["profile"]].is_ideal and bool(batteries.get("shortest_lives"))
+    return not RADIOS[batteries["profile"]].is_ideal and "shortest_lives" in batteries
 
 
 def key_figures(summary: dict[str, Any]) -> str:
     """One line, for the top of the report."""
-    if not has_real_batteries(summary):
+    if not _has_real_radios(summary):
         return f"{accuracy(summary)}, {summary['energy_j']['tracking']:.3g} J for the whole network"
     lives = summary["batteries"]["shortest_lives"].items()
-    days = ", ".join(f"{role}s last {_rounded(life['days'])} days" for role, life in lives)
-    return f"{days.capitalize()}; {accuracy(summary)}"
+    parts = ["nodes are on mains"] * (summary["batteries"]["on_mains"] == summary["nodes"])
+    parts += [f"{role}s last {_rounded(life['days'])} days" for role, life in lives]
+    return f"{', '.join(parts).capitalize()}; {accuracy(summary)}"
 
 
 def describe(summary: dict[str, Any], folder: Path, place: str | None = None) -> str:
@@ -98,7 +103,7 @@ def describe(summary: dict[str, Any], folder: Path, place: str | None = None) ->
 def summary_lines(summary: dict[str, Any]) -> dict[str, str]:
     network, batteries = summary["network"], summary["batteries"]
     lines = _room_lines(summary["rooms"]) if "rooms" in summary else {}
-    lines |= _lives(batteries) if has_real_batteries(summary) else {}
+    lines |= _lives(batteries) if _has_real_radios(summary) else {}
     if summary["tracks"] or "rooms" not in summary:  # rooms alone give no track
         lines["track"] = accuracy(summary)
     lines["energy"] = _energy(summary)
@@ -141,15 +146,19 @@ def place_of(layout: Layout) -> str | None:
 
 
 def _lives(batteries: dict[str, Any]) -> dict[str, str]:
-    return {
+    lines = {
         f"{role}s": f"batteries last {_rounded(life['days'])} days: {role} {life['name']} runs out first, "
         f"and the median after {_rounded(life['median_days'])}"
         for role, life in batteries["shortest_lives"].items()
     }
+    if on_mains := batteries["on_mains"]:
+        others = lines.pop("nodes", None)
+        return {"nodes": f"{others}; {on_mains:,} on mains" if others else "on mains"} | lines
+    return lines
 
 
 def _energy(summary: dict[str, Any]) -> str:
-    if not has_real_batteries(summary):
+    if not _has_real_radios(summary):
         return "{tracking:.3g} J tracking, {setup:.3g} J set-up (first-order model)".format_map(
             summary["energy_j"]
         )

@@ -18,6 +18,7 @@ from .model import Site
 from .outputs import Map
 from .places import DEGREES, METRES, PROJECTED, SYNONYMS, place_nodes
 from .plans import Plan, plans_by_floor
+from .power_columns import POWER_COLUMNS, POWER_SYNONYMS, battery_cell, stated_batteries_j
 from .room_columns import ON_THE_WALL_M, ROOM_COLUMNS, above_own_floor_m, stated_floors, stated_rooms
 from .rooms import OUTSIDE, OUTSIDE_NAME, UNKNOWN
 
@@ -45,6 +46,7 @@ class Layout:
     heading_deg: NDArray[np.float64]
     bias: NDArray[np.float64]  # what the node's own sensor adds to its range, energy or signal strength
     sensor: NDArray[np.int64]  # index into `Site.sensor_table`
+    stated_battery_j: NDArray[np.float64]  # see `batteries_j`; NaN where the node list does not say
     field_m: tuple[float, float, float, float]  # least x, least y, greatest x, greatest y
     room: NDArray[np.int64]  # index into `Site.rooms`, OUTSIDE or UNKNOWN
     floor: NDArray[np.int64]
@@ -94,8 +96,13 @@ def load_layout(site: Site, seed: int | None = None) -> Layout:
     ids = np.arange(1, count + 1)
     labels = [str(node) for node in range(1, count + 1)]
     xy_m = np.floor(shares * site.nodes.field_m * 1e3) / 1e3
-    facts = np.hstack([xy_m, np.tile((site.motion.height_m, 0, 0), (count, 1))])
+    facts = np.hstack([xy_m, np.tile((site.motion.height_m, 0, 0, np.nan), (count, 1))])
     return _in_rooms(site, _with_sink(site, ids, labels, labels, facts, np.zeros(count, np.int64)))
+
+
+def batteries_j(site: Site, layout: Layout) -> NDArray[np.float64]:
+    """Each board's full charge: infinite on mains, as for the sink."""
+    return np.where(np.isnan(layout.stated_battery_j), site.nodes.battery_j, layout.stated_battery_j)
 
 
 def write_nodes(site: Site, layout: Layout, path: Path) -> None:
@@ -115,6 +122,11 @@ def write_nodes(site: Site, layout: Layout, path: Path) -> None:
         rows = [
             [*row, rooms[room], floor]
             for row, room, floor in zip(rows, layout.room, layout.floor, strict=True)
+        ]
+    if not np.isnan(layout.stated_battery_j[1:]).all():
+        header.append("battery_j")
+        rows = [
+            [*row, battery_cell(j)] for row, j in zip(rows, layout.stated_battery_j.tolist(), strict=True)
         ]
     if not site.has_positions:
         header, *rows = ([row[0], *row[len(_REQUIRED) :]] for row in [header, *rows])
@@ -178,12 +190,13 @@ def _read_layout(site: Site, path: Path) -> Layout:
         raise InputError(f"{path}: lists no node but the sink")
     names = table.names("name")
     z_m = table.numbers("z", site.motion.height_m, MAX_COORDINATE_M)
+    facts = [xy_m, z_m, table.numbers("heading_deg", 0), table.numbers("bias", 0), stated_batteries_j(table)]
     layout = _with_sink(
         site,
         ids[order],
         [labels[row] for row in order],
         [names[row] or labels[row] for row in order],
-        np.column_stack([xy_m, z_m, table.numbers("heading_deg", 0), table.numbers("bias", 0)])[order],
+        np.column_stack(facts)[order],
         _sensor_indices(site, table)[order],
     )
     return _in_rooms(site, layout, table, order)
@@ -200,7 +213,8 @@ def read_node_table(site: Site, path: Path) -> Table:
             MAX_NODE_FILE_BYTES,
             MAX_NODE_FILE_LINES,
             one_of=[METRES, DEGREES, PROJECTED, *([()] if site.rooms else [])],
-            synonyms=SYNONYMS | _NODE_SYNONYMS,
+            synonyms=SYNONYMS | _NODE_SYNONYMS | POWER_SYNONYMS,
+            exact=POWER_COLUMNS,
         )
     if not site.rooms:
         return table
@@ -276,8 +290,8 @@ def _with_sink(
     facts: NDArray[np.float64],
     sensor: NDArray[np.int64],
 ) -> Layout:
-    """`facts` has a row for each node: x, y, z, heading and bias."""
-    facts = np.vstack([(*(site.nodes.sink_m or (0, 0)), site.motion.height_m, 0, 0), facts])
+    """`facts` has a row for each node: x, y, z, heading, bias and battery."""
+    facts = np.vstack([(*(site.nodes.sink_m or (0, 0)), site.motion.height_m, 0, 0, np.inf), facts])
     xy_m = facts[:, :2].copy()
     spanned = xy_m if site.nodes.field_m is None else np.vstack([xy_m, (0, 0), site.nodes.field_m])
     return Layout(
@@ -289,6 +303,7 @@ def _with_sink(
         heading_deg=facts[:, 3],
         bias=facts[:, 4],
         sensor=np.insert(sensor, 0, 0),
+        stated_battery_j=facts[:, 5],
         field_m=_bounds_m(spanned),
         room=np.full(len(xy_m), UNKNOWN),
         floor=np.zeros(len(xy_m), np.int64),

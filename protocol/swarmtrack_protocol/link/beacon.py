@@ -1,8 +1,8 @@
 """The BEACON, the CHALLENGE that asks for one, and the ACK of a report.
 
 A beacon is four 32-bit words, since many nodes read each. In bits: x 24, sensor 3, children 3; y 24, the
-parent's high 6; its low 8, cost 18; wave 6, hops 7, phase in the beat 16. A mark of `update.packets` may
-follow. An addressed beacon answers a challenge, and starts with that challenge's stamp.
+parent's high 6; scarcity 3, the parent's low 8, cost 18; wave 6, hops 7, phase in the beat 16. A mark of
+`update.packets` may follow. An addressed beacon answers a challenge, and starts with that challenge's stamp.
 
 On a site with tag boards, the last word, the mark and the wave's proof go in clear, before the sealed rest.
 
@@ -22,6 +22,7 @@ WAVE_BITS = const(6)
 MAX_CHILDREN = const(7)  # that are counted; a board that always listens tells of so many
 PRIVATE_BYTES = const(12)  # the words of place and route
 PROOF_BYTES = const(8)
+MAX_SCARCITY = const(7)  # see the firmware's `net.scarcity`
 
 _WORDS_BYTES = const(16)
 _SENSOR_BITS = const(3)
@@ -34,13 +35,22 @@ _PHASE_BITS = const(16)
 
 
 def encode_beacon(
-    x: int, y: int, sensor: int, wave: int, children: int, cost: int, hops: int, parent: int, phase_ms: int
+    x: int,
+    y: int,
+    sensor: int,
+    wave: int,
+    children: int,
+    cost: int,
+    hops: int,
+    parent: int,
+    phase_ms: int,
+    scarcity: int = 0,
 ) -> bytes:
     return struct.pack(
         ">IIII",
         (((x << _SENSOR_BITS) | sensor) << _CHILDREN_BITS) | children,
         (y << _PARENT_HIGH_BITS) | (parent >> _PARENT_LOW_BITS),
-        ((parent & 0xFF) << _COST_BITS) | cost,
+        (((scarcity << _PARENT_LOW_BITS) | (parent & 0xFF)) << _COST_BITS) | cost,
         (((wave << _HOPS_BITS) | hops) << _PHASE_BITS) | phase_ms,
     )
 
@@ -72,7 +82,8 @@ class Beacon:
         self.x, self.sensor = divmod(words[0] >> _CHILDREN_BITS, 1 << _SENSOR_BITS)
         self.children = words[0] & MAX_CHILDREN
         self.y, parent_high = divmod(words[1], 1 << _PARENT_HIGH_BITS)
-        parent_low, self.cost = divmod(words[2], 1 << _COST_BITS)
+        self.scarcity, parent_low = divmod(words[2] >> _COST_BITS, 1 << _PARENT_LOW_BITS)
+        self.cost = words[2] & NO_ROUTE
         self.parent = (parent_high << _PARENT_LOW_BITS) | parent_low
         self.wave, self.hops = divmod(words[3] >> _PHASE_BITS, 1 << _HOPS_BITS)
         self.phase_ms = words[3] & 0xFFFF

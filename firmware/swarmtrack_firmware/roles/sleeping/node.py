@@ -11,6 +11,7 @@ from swarmtrack_protocol.native import const
 
 from ...net.join import CURRENT, JOINED
 from ...net.relay import Relay
+from ...net.scarcity import STEP_COST, scarcity
 from ...net.sleep import Sleep
 from ...net.sleep_clock import SleepClock
 from ...net.turns import Turns
@@ -110,6 +111,9 @@ class SleepingNode(Node):
         if news > CURRENT:
             self.sleep.on_wave(beacon.hops)
         super().on_beacon(beacon, news)
+        neighbour = self.neighbour(beacon.sender)
+        if neighbour and neighbour.scarcity != beacon.scarcity:
+            neighbour.scarcity = beacon.scarcity
         self._heard_beacons += 1
         self.turns.add_neighbour(beacon.sender)
         if beacon.parent == self.id:
@@ -124,6 +128,8 @@ class SleepingNode(Node):
         self.board.set_timeout(REPEAT_TIMER, self.random.below(settings.repeat_ms))
         self.sleep.prolong_meeting(settings.repeat_ms + settings.linger_ms)  # for those a hop further out
         self.relay.on_wave()
+        self.beacons.scarcity = scarcity(self.board.battery(), settings.capacity, self.beacons.scarcity)
+        self.routes.scarcity_cost = STEP_COST * self.beacons.scarcity
         self.routes.route.least_hops = MAX_HOPS
         parent = self.routes.route.parent
         if parent:  # it beacons in every meeting, and is missing until it has
