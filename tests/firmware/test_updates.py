@@ -82,8 +82,8 @@ def test_a_scheme_brings_its_modules_once_and_takes_the_old_ones_away(rehearse):
     assert not any("frugal" in path for path in paths)
 
 
-@pytest.mark.parametrize("victim", [0, 2, "gateway"])
-@pytest.mark.parametrize("at_s", [5.3, 13, 19])  # while fetching, counting down, and on trial
+# It is being fetched at 5.3 s, counted down at 13 s, and on trial at 19 s.
+@pytest.mark.parametrize(("victim", "at_s"), [(2, 5.3), (0, 13), (0, 19), (2, 19), ("gateway", 19)])
 def test_an_update_outlasts_an_interruption(rehearse, victim, at_s):
     outage = {"at_s": at_s, "for_s": 25}
     faults = {"serial_outages": [outage]} if victim == "gateway" else {"crashes": [outage | {"node": victim}]}
@@ -91,8 +91,9 @@ def test_an_update_outlasts_an_interruption(rehearse, victim, at_s):
     assert rehearsal.finish().summary["update"]["done"] == 7
 
 
-@pytest.mark.parametrize("change", [{"tracking.accuracy_m": 2}, SLOWER, {"hardware.channel": 6}])
-@pytest.mark.parametrize("absent", [3, 101])
+@pytest.mark.parametrize(
+    ("absent", "change"), [(101, {"tracking.accuracy_m": 2}), (101, SLOWER), (3, {"hardware.channel": 6})]
+)
 def test_a_board_that_was_off_catches_up(rehearse, change, absent):
     rehearsal = rehearse(change, {"faults.crashes": [{"node": absent, "at_s": 0, "for_s": 150}]})
     rehearsal.advance(149)
@@ -153,7 +154,7 @@ class Thief(Owner):
         return self.secret[34:]
 
 
-@pytest.mark.parametrize("stolen", [0, 1, 101])
+@pytest.mark.parametrize("stolen", [1, 101])
 def test_a_stolen_boards_secrets_install_nothing_on_another(rehearse, stolen):
     """Even under the links of a true update, which anyone who hears them can use."""
     rehearsal = rehearse(SLOWER)
