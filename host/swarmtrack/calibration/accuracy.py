@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,11 +28,16 @@ class Accuracy(NamedTuple):
     right_room: float | None = None  # a share of the rows
 
 
-def accuracy(site: Site, layout: Layout, recorded: RecordedRun, survey: Survey) -> Accuracy:
-    """By the filter of `rooms` where that is the site's scheme, and otherwise by that of `central`."""
+def accuracy(
+    site: Site, layout: Layout, recorded: RecordedRun, survey: Survey, learnt: Any = None
+) -> Accuracy:
+    """By the filter of `rooms` where that is the site's scheme, and otherwise by that of `central`.
+
+    `learnt` is what a gateway has kept of the nodes' links.
+    """
     if recorded.truth is None:
         return Accuracy()
-    found = _rows(site, layout, recorded, survey)
+    found = _rows(site, layout, recorded, survey, learnt)
     if recorded.readings.tag.any():
         found = [(time_s, row) for time_s, row in found if row.tagged]
     if not found:
@@ -48,7 +53,9 @@ def accuracy(site: Site, layout: Layout, recorded: RecordedRun, survey: Survey) 
     )
 
 
-def _rows(site: Site, layout: Layout, recorded: RecordedRun, survey: Survey) -> list[tuple[float, Row]]:
+def _rows(
+    site: Site, layout: Layout, recorded: RecordedRun, survey: Survey, learnt: Any
+) -> list[tuple[float, Row]]:
     """Each with its time, for the periods that have readings."""
     from ..schemes.rooms.tracker import RoomsTracker  # slow to import, and a walk without truth does without
 
@@ -56,6 +63,8 @@ def _rows(site: Site, layout: Layout, recorded: RecordedRun, survey: Survey) -> 
     tracker = (
         RoomsTracker(site, layout, units, survey) if knows_rooms else CentralTracker(site, layout, units, 0)
     )
+    if learnt and isinstance(tracker, RoomsTracker):
+        tracker.recall(learnt)
     walk, by_period = Walk.of(site, layout, recorded.readings), defaultdict(list)
     for time_s, tag, node, value, bearing in zip(
         *(column.tolist() for column in vars(walk).values()), strict=True

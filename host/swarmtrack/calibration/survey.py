@@ -27,7 +27,7 @@ MOST_SPOTS = 800  # the gateway solves a system of this size for each node
 CLUSTER_S = 12.0  # spent in a room, for each of its spots
 MOST_CLUSTERS = 8
 HEARD_SHARE = 0.5  # a node that hears less of a spot than this of the best one's share hears only the peaks
-PLACING_ROUNDS = 6
+PLACING_ROUNDS = 3
 PLACING_SIGMA_DB = 5.0  # of a spot's level about the map's
 
 

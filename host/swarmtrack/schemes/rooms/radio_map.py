@@ -29,8 +29,8 @@ EACH_WALL_SIGMA = 1.0
 GAIN_SIGMA = 2.5  # of a node's antenna and mounting, which act on sending and hearing alike
 SENDING_SIGMA = 1.5  # of what acts on its sending alone
 POWER_SIGMA = 30.0  # of the nodes' radios as a whole, and of the surveying tag
-SHADOW_SIGMA = 3.0
-SPOT_SIGMA = 3.0  # of a spot's mean level however long the stay, as the tag may be held otherwise next time
+SHADOW_SIGMA = 3.5
+SPOT_SIGMA = 2.5  # of a spot's mean level however long the stay, as the tag may be held otherwise next time
 BRIEF_SIGMA = 5.0  # what a stay of only one second adds
 LINK_SIGMA = 4.0  # the error of a link that stands still: reflections, and furniture by the two nodes
 

@@ -3,8 +3,11 @@
 import math
 from collections import Counter
 
+import numpy as np
+
 from ...site.layout import Layout
 from ...site.model import Site
+from ...site.rooms import OUTSIDE
 from ...site.survey import Survey
 from ...tracking.rows import Row
 from ..central.evidence import Observation
@@ -23,6 +26,7 @@ WALKING_M_S = 1.5  # the top speed, where the site gives none
 STRIDE_M = 1.0  # the deviation of a second's walk along one axis, at that speed
 MOST_STRIDE_M = 5.0  # a longer one crosses a house
 USUAL_SIGMA_DB = 6.0  # of a level that is worked out from another kind of reading
+SURVEYED_DOUBT = 0.85  # of the lasting errors, what a survey of every room leaves
 FORGET_S = 900.0  # a tag that is quiet for longer starts afresh
 
 
@@ -42,6 +46,8 @@ class Signals:
         self.tags: dict[int, Tag] = {}
         self._site, self._overflows = site, overflows
         self._space = space_of(site, layout, survey)
+        is_surveyed = np.isin(self._space.cells.room, [*survey.room, OUTSIDE]).all()
+        self._doubt = SURVEYED_DOUBT if is_surveyed and site.has_positions else self._space.doubt
         self._surveyed = Heard.of_survey(site, layout, survey)
         self._pace = Pace(site.period_s, site.period_s * math.ceil(LEAST_STEP_S / site.period_s))
         is_stated = "max_speed_m_s" in site.motion.model_fields_set
@@ -65,7 +71,7 @@ class Signals:
             else:
                 law = readings[0].law
                 hearing = Hearing(law.sensor.level_sigma if law.is_vague else USUAL_SIGMA_DB, levels, now_s)
-                self.tags[number] = Tag(number, self._atlas, self._pace, hearing, now_s)
+                self.tags[number] = Tag(number, self._atlas, self._pace, hearing, self._doubt)
         rows = {number: row for number, tag in self.tags.items() if (row := tag.step(now_s))}
         self.tags = {
             number: tag for number, tag in self.tags.items() if now_s - tag.hearing.heard_s < FORGET_S

@@ -36,13 +36,13 @@ class Pace(NamedTuple):
 
 
 class Tag:
-    def __init__(self, tag: int, atlas: Atlas, pace: Pace, hearing: Hearing, now_s: float) -> None:
+    def __init__(self, tag: int, atlas: Atlas, pace: Pace, hearing: Hearing, doubt: float) -> None:
+        """`doubt` is a factor on the lasting errors."""
+        now_s = hearing.heard_s
         self.tag = tag
         self.hearing = hearing
         self._atlas, self._pace = atlas, pace
-        self._filter = GridFilter(
-            atlas.sheet(hearing.loudest), atlas.stride_m, hearing.lasting_db * atlas.space.doubt
-        )
+        self._filter = GridFilter(atlas.sheet(hearing.loudest), atlas.stride_m, hearing.lasting_db * doubt)
         self._filtered_s = self._turn_s = now_s - pace.step_s
         self._stirred_s = self._walked_s = now_s
         self._waiting: list[Turn] = []
