@@ -53,7 +53,8 @@ class Tracker(Protocol):
     """Deterministic, with a memory of a few hundred periods at most. Periods are the network's.
 
     One with tables that can fill has `overflows`, a Counter of what it turned away. Each key is a sentence
-    for the log that names the limit. The gateway empties it.
+    for the log that names the limit. The gateway empties it. One that learns the site has `learnt`, as JSON
+    values, and `recall(learnt)`, by which the gateway hands that to its successor.
     """
 
     def on_report(self, kind: int, payload: bytes, period: int) -> None:
