@@ -51,6 +51,7 @@ class Editor:
                 for name, sensor in zip(["", *site.sensors], site.sensor_table, strict=True)
             ],
             "tags_by": tag_key(site),
+            "needs_addresses": any(driver.part.needs_addresses for driver in drivers),
             "example_addresses": [driver.part.example_address for driver in drivers],
             "beside": beside and ("emulation" if beside.steer else "gateway"),
             "is_running": bool(beside and files.layout and beside.has_boards_for(site, files.layout)),

@@ -78,7 +78,7 @@ class SiteFiles:
     @property
     def why_read_only(self) -> str:
         if self.path.resolve().parent == SCENARIOS.resolve():
-            return f"{self.path.stem} is built in. `swarmtrack init --home DIR` gives a home of your own"
+            return "this site is built in; `swarmtrack init --home DIR` gives a home of your own"
         for path in () if self.is_new else self.contents:
             if not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
                 return f"{path.name} is read-only"

@@ -1,0 +1,70 @@
+// What `check` says of the draft, asked again after each change.
+
+import { byId, element, setText, showList } from "../lib/dom.js";
+import { gradesOf } from "./coverage.js";
+import { sentence } from "./notice.js";
+import { post } from "./server.js";
+import { store } from "./store.js";
+
+const PAUSE_MS = 250; // so that a run of changes is one question
+
+export class Check {
+  found = null; // as editing/findings.py gives it
+  #error = null;
+  #checked = null; // the draft that those are of
+  #isAsking = false;
+  #timer;
+
+  constructor(onError) {
+    this.onError = onError;
+    store.addEventListener("settle", () => this.#askSoon());
+    this.#askSoon();
+  }
+
+  get isCurrent() {
+    return this.#checked === store.draft;
+  }
+
+  show() {
+    const { found } = this;
+    const faults = this.#error ? [this.#error.message] : (found?.faults ?? []);
+    const warnings = found?.warnings ?? [];
+    const isUnfinished = !this.#checked?.nodes.length;
+    const troubles = [...faults.map((text) => [text, "bad"]), ...warnings.map((text) => [text, "warn"])];
+    const lines = isUnfinished ? [["place the sink and a node, and the site is checked as you go", ""]] : troubles;
+    const line = ([text, className]) => element("li", { className }, sentence(text));
+    showList(byId("troubles"), found && !lines.length ? [["nothing is wrong", ""]] : lines, String, line);
+    const fact = ([label, text]) => element("tr", {}, element("th", {}, label), element("td", {}, text));
+    showList(byId("facts"), Object.entries(found?.facts ?? {}), String, fact);
+    byId("legend").hidden = !found?.coverage.length;
+    showList(byId("grades"), found ? gradesOf(found.error_steps_m) : [], (grade) => grade.words, swatch);
+    const count = isUnfinished ? 0 : troubles.length;
+    setText(byId("check-tab"), count ? `Check (${count})` : "Check");
+    byId("check-tab").className = count ? troubles[0][1] : "";
+    byId("check-panel").ariaBusy = !this.isCurrent;
+  }
+
+  #askSoon() {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#isAsking || this.#ask(), PAUSE_MS);
+  }
+
+  async #ask() {
+    const draft = store.settled;
+    this.#isAsking = true;
+    [this.found, this.#error] = await post("check", { revision: store.site.revision, draft }).then(
+      (found) => [found, null],
+      (error) => [null, error],
+    );
+    [this.#isAsking, this.#checked] = [false, draft];
+    if (draft !== store.settled) this.#askSoon();
+    else if (this.#error) this.onError(this.#error);
+    store.tell();
+  }
+}
+
+function swatch({ colour, alpha, words }) {
+  const patch = element("i");
+  Object.assign(patch.style, { background: `var(--${colour})`, opacity: alpha });
+  return element("li", {}, patch, words);
+}
