@@ -3,17 +3,13 @@
 from swarmtrack_protocol.bits import width
 from swarmtrack_protocol.native import const
 
-from .filters.weights import weigh_range
-
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from array import array
     from typing import Any
 
 RANGE = const(1)  # the distance that a level suggests has Gaussian error
 LOG_RANGE = const(2)  # its logarithm has
 
-_SIXTEENTHS = const(16)
 _NOISE_BITS = const(3)  # of a deviation that a reading keeps on air, so that rounding adds under 1% to it
 _NEAR_BITS = const(4)  # a sensor is taken to be at its sharpest at a 16th of its reach
 _ALL_DISTANCE_BITS = const(15)
@@ -22,8 +18,9 @@ _ALL_BEARING_BITS = const(16)
 
 class Sensor:
     form = 0  # RANGE or LOG_RANGE, if it has a level
-    is_shadowed = False  # whether its errors stay alike from one reading to the next
-    has_true_curve = True  # whether `weigh` is nearer the truth than a straight line is
+    sigma_growth = 0  # halves: the power of the predicted distance with which a filter's deviation grows
+    widening = 16  # 16ths of its deviation that a filter allows, for taking a wide ring as a line
+    power_sigma = 0  # how much tags differ, in 16384ths of the natural logarithm of a LOG_RANGE's distance
     chance_repeats = 0  # readings running that may equal the one before without its being stuck
 
     def __init__(self, values: "dict[str, Any]") -> None:
@@ -32,6 +29,9 @@ class Sensor:
         self.level_sigma = values["level_sigma"]  # type: int
         self.bearing_sigma = values["bearing_sigma"]  # type: int  # 16384ths of a radian; 0 without bearings
         self.detection = values["detection"]  # type: int  # 256ths; 0 where silence proves nothing
+        # The same, where silence serves only to doubt that a target exists.
+        self.assumed_detection = values["assumed_detection"]  # type: int
+        self.false_alarm_cost = values["false_alarm_cost"]  # type: int  # minus `log2` of one's chance in a period
 
     def distance(self, level: int) -> int:
         """The distance that a level suggests, at most twice the reach."""
@@ -44,19 +44,6 @@ class Sensor:
     def sigma(self, distance: int) -> int:
         """The deviation of `distance` for a target that far away; at least 1."""
         return self.reach // 3
-
-    def weigh(self, cloud: "array[int]", count: int, x: int, y: int, distance: int, sigma: int) -> None:
-        """Add the cost of a level, given as its `distance` and `sigma`, to a cloud: see `filters.weights`."""
-        if self.form:
-            weigh_range(cloud, count, x, y, distance, sigma)
-
-    def line_distance(self, measured: int, predicted: int) -> int:
-        """The distance measured, were the level a straight line about the one predicted."""
-        return measured
-
-    def line_sigma(self, measured: int, predicted: int) -> int:
-        """The deviation of `line_distance`, in 16ths of the arguments' position units."""
-        return self.sigma(measured) * _SIXTEENTHS
 
     def combine(self, level: int, age: int, earlier: "Any") -> "tuple[int, int, int]":
         """The distance, age and `merged` of a period's `Observation` once a later reading has come."""

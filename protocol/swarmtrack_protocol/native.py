@@ -1,6 +1,6 @@
 """Names that MicroPython's compiler knows by sight, so that CPython can read the same files.
 
-An array handed to a viper kernel holds no negative number: a 64-bit interpreter loads it unsigned.
+A viper kernel on a 64-bit interpreter loads an array's entries unsigned, so it must restore any sign itself.
 """
 
 from array import array
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     Kernel = TypeVar("Kernel")
 else:
     ptr32 = array
+    try:
+        from ucollections import namedtuple  # its only name on a Pycom
+    except ImportError:
+        from collections import namedtuple  # noqa: F401
 
 
 class micropython:  # noqa: N801

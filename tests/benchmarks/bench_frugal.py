@@ -15,11 +15,10 @@ from swarmtrack.run.emulation import plain_node
 from swarmtrack.site import load_site
 from swarmtrack.studies import Case, pooled_rmse, ratio_interval
 from swarmtrack.studies.reproduce.claims import show
-from swarmtrack_firmware.filters.gaussian import Gaussian
-from swarmtrack_firmware.filters.iterated_kalman import IteratedKalman
-from swarmtrack_firmware.filters.samples import Samples
+from swarmtrack_firmware.filters.gaussian_sum import GaussianSum
+from swarmtrack_firmware.filters.hypothesis import COST, ROW
+from swarmtrack_firmware.filters.mixture import Mixture
 from swarmtrack_firmware.schemes.frugal.reporting import Reporter
-from swarmtrack_protocol.messages.frugal import FrugalCodec
 from tests.benchmarks.seeded import ENERGY, line, main, run
 
 RECORDINGS = Path(__file__).parents[3] / "shared" / "recordings"
@@ -91,25 +90,27 @@ def mixed(seeds, options):
             line(f"{name}: pooled RMSE (m)", show(results.interval("pooled_rmse_m", 0)))
 
 
-def _forgetful(get_handover):
-    def forget(self, payload, period):
-        handover, vague = get_handover(self, payload, period), Gaussian()
-        vague.reset(handover.mean[0] >> 4, handover.mean[1] >> 4, 1000, 300)
-        handover.mean, handover.columns = vague.mean, vague.columns
-        return handover
+def _summary_only(self, belief, capacity):
+    return belief[:ROW]
 
-    return forget
+
+def _even(settle):
+    def even(self):
+        total = settle(self)
+        for hypothesis in self.hypotheses:
+            hypothesis[COST] = 0
+        settle(self)
+        return total
+
+    return even
 
 
 def ideas(seeds, options):
     """Each idea taken out in turn: pooled RMSE and energy on the first 12 seeds"""
     changes = {
         "nothing": {},
-        "history at a handover": {
-            "patch": (FrugalCodec, "get_handover", _forgetful(FrugalCodec.get_handover))
-        },
-        "the samples' weights": {"patch": (Samples, "reshape", lambda *_: None)},
-        "the search after a turn": {"patch": (IteratedKalman, "update", _steady(IteratedKalman.update))},
+        "rivals at a handover": {"patch": (GaussianSum, "reduced", _summary_only)},
+        "the hypotheses' weights": {"patch": (Mixture, "settle", _even(Mixture.settle))},
         "silence as evidence": {"sensor": {"detection": None}},
         "choosing whom to ask": {"tuning": {"least_heard": 21}},
         "reporting only news": {"patch": (Reporter, "is_news", lambda *_: True)},
@@ -130,15 +131,6 @@ def ideas(seeds, options):
             energy_j = np.mean([one["energy_j"]["tracking"] for one in runs])
             cells.append(f"{scenario} {rmse_m:.3f} m, {1000 * energy_j:.0f} mJ")
         line(f"without {idea}", "; ".join(cells))
-
-
-def _steady(update):
-    def steady(self, *arguments):
-        """With no speed to turn with, the search cannot leave the prediction."""
-        with mock.patch.object(self.settings, "max_speed", 0):
-            return update(self, *arguments)
-
-    return steady
 
 
 def frontier(seeds, options):

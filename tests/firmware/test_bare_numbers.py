@@ -5,10 +5,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 FIRMWARE = ROOT / "firmware/swarmtrack_firmware"
+FILTERS = "gaussian_sum evidence mixture hypothesis cells vague gaussian samples weights".split()  # noqa: SIM905
 FILES = [
     *FIRMWARE.glob("schemes/frugal/*.py"),
-    *(FIRMWARE / f"filters/{name}.py" for name in ("iterated_kalman", "gaussian", "samples", "weights")),
-    *(ROOT / f"protocol/swarmtrack_protocol/{name}.py" for name in ("messages/frugal", "estimate")),
+    *(FIRMWARE / f"filters/{name}.py" for name in FILTERS),
+    *(
+        ROOT / f"protocol/swarmtrack_protocol/{name}.py"
+        for name in ("messages/frugal", "messages/places", "estimate")
+    ),
 ]
 
 

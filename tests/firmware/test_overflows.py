@@ -69,7 +69,7 @@ def test_an_answer_serves_only_the_tag_that_it_names():
     emulation.advance(0)
     node = emulation.network.boards[1].node
     member = next(other for other in node.neighbours if other.id)
-    first, second = (Inquiry(Track(tag, 0)) for tag in (101, 102))
+    first, second = (Inquiry(Track(tag, 0, node.scheme.leader.filter.guess(0, 0, 1))) for tag in (101, 102))
     assert node.scheme.leader.add(first.track) and node.scheme.leader.add(second.track)
     node.scheme.leader.asker.pending = [first, second]
     first.asked, second.asked = [member], [member]

@@ -21,8 +21,8 @@ SENSORS = {
     "rssi": {"dbm_at_1m": -40, "path_exponent": 2, "rssi_sigma_db": 4},
 }
 FRUGAL_STEP = (
-    "swarmtrack_firmware.filters.gaussian:Gaussian.predict",
-    "swarmtrack_firmware.filters.iterated_kalman:IteratedKalman.update",
+    "swarmtrack_firmware.filters.gaussian_sum:GaussianSum.predict",
+    "swarmtrack_firmware.filters.gaussian_sum:GaussianSum.update",
     "swarmtrack_protocol.estimate:EstimateCodec.put",
 )
 

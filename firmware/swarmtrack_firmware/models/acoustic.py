@@ -6,6 +6,9 @@ from ..sensor import RANGE, Sensor
 
 class Model(Sensor):
     form = RANGE
+    sigma_growth = (
+        3  # `sigma` between the distances read and predicted makes the misfit in energy nearly exact
+    )
 
     def distance(self, level: int) -> int:
         level = max(level, 1024)

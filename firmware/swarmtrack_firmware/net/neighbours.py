@@ -1,9 +1,11 @@
 """The nodes that this board has heard beacon, and its own route by way of them.
 
 The table is sorted by distance. It holds the nearest, a doubtful link counting as longer than it is, and
-always the parent. A `Neighbour` lives until it falls out of the table, or the board joins afresh.
+always the parent. A clump of nodes cannot crowd out those beyond it. A `Neighbour` lives until it falls
+out of the table, or the board joins afresh.
 """
 
+from swarmtrack_protocol.kinds import SINK
 from swarmtrack_protocol.link.beacon import MAX_CHILDREN, MAX_HOPS, NO_ROUTE
 from swarmtrack_protocol.native import const
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 DEAD_MISSES = const(8)  # after so many a neighbour counts as dead; on a lossy link fewer are common
 _MAX_NEIGHBOURS = const(20)  # more than a scheme asks or a route needs
+_TWIN_PARTS = const(12)  # of a sensor's reach, on each axis; at a third, dense fields lose useful nodes
 _HEARD_WORTH = const(2)  # misses that one packet makes up for: doubt grows where under a third arrive
 _DOUBT_SHIFT = const(2)  # every four doubles the link's cost; fewer come by chance
 _MAX_DOUBT = const(15)  # so a link that mends is trusted again within a few waves
@@ -29,6 +32,7 @@ class Neighbour:
     # Stored only where they differ, which is in battery mode.
     children = MAX_CHILDREN
     scarcity = 0
+    spare_distance = 0  # added to its own, where a nearer neighbour beside it senses much the same
 
     def __init__(self, node: int, x: int, y: int, sensor: int, distance: int, link_cost: int) -> None:
         self.id = node
@@ -98,6 +102,7 @@ class Neighbours:
             index = len(self.table)
             while index and self.table[index - 1].distance > distance:
                 index -= 1
+            self._note_twins(neighbour)
             self.table.insert(index, neighbour)
         neighbour.cost = NO_ROUTE if beacon.parent == self.settings.node else beacon.cost
         neighbour.hops = beacon.hops
@@ -106,6 +111,15 @@ class Neighbours:
         neighbour.misses >>= 1
         neighbour.note_heard()
         return neighbour
+
+    def _note_twins(self, new: Neighbour) -> None:
+        """Of two that stand together, the farther yields to any that could sense a target with this one."""
+        reach = self.settings.sensors[new.sensor]["reach"]
+        near = reach // _TWIN_PARTS
+        for old in self.table:
+            is_twin = abs(old.x - new.x) < near and abs(old.y - new.y) < near and old.sensor == new.sensor
+            if is_twin and SINK not in (old.id, new.id):
+                (new if new.distance >= old.distance else old).spare_distance = 2 * reach
 
     def expect_beacons(self) -> None:
         """A wave has begun. Each neighbour's beacon is missing until it comes, if beacons reach all alike."""
@@ -118,7 +132,9 @@ class Neighbours:
             self.table.remove(max(self.table, key=self._remoteness))
 
     def _remoteness(self, neighbour: Neighbour) -> int:
-        return -1 if neighbour is self.route.parent else neighbour.distance << neighbour.doublings()
+        if neighbour is self.route.parent:
+            return -1
+        return (neighbour.distance << neighbour.doublings()) + neighbour.spare_distance
 
     def has_lost_better(self) -> bool:
         """Whether a neighbour taken for dead had a route a third cheaper. Asked, it beacons if it lives."""

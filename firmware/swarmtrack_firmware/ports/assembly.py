@@ -5,7 +5,7 @@ import json
 from swarmtrack_protocol.native import const
 
 from ..settings import Settings, load
-from .thrift import share_names, unload_spent_modules
+from .thrift import drop_constructors, share_names, unload_spent_modules
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -36,7 +36,9 @@ def assemble(folder: str = "", version: int = 0, is_on_trial: bool = False) -> "
     if driver:
         board.driver = load(driver["module"], "Device")(bus, driver, board.node.on_reading)
         board.driver.node = board.node
-    unload_spent_modules(config["settings"]["scheme"], config["settings"]["sensors"])
+    if unload_spent_modules(config["settings"]["scheme"], config["settings"]["sensors"]):
+        drop_constructors(board.node, [])
+        drop_constructors(board.driver, [])
     return board
 
 

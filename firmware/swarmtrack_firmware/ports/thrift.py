@@ -1,4 +1,4 @@
-"""Two steps of assembly that leave a node 5 KiB more heap. Neither changes what it does."""
+"""Three steps of assembly that leave a node 7 KiB more heap. None changes what it does."""
 
 import sys
 
@@ -13,6 +13,8 @@ _LONGEST_NAME = const(64)  # longer text is data, such as the site's description
 _SPENT = (".ports.assembly", ".ports.thrift", ".drivers.buses.", ".timers", ".kinds", ".native")
 # A module needs these only while it loads. The compiler has already acted on `native`'s.
 _LOADING_NAMES = ("__file__", "TYPE_CHECKING", "const", "micropython", "ptr8", "ptr32")
+# Packages whose objects, if they exist at boot, are the only ones of their class for good.
+_MADE_ONCE = ("roles", "net", "drivers", "models", "sensor", "settings")
 
 
 def share_names(json_text: str) -> None:
@@ -22,16 +24,16 @@ def share_names(json_text: str) -> None:
             hasattr(sys, word)  # not every board has `sys.intern`, but any attribute's name is interned
 
 
-def unload_spent_modules(scheme: str, sensors: "list[dict[str, Any]]", *more: str) -> None:
+def unload_spent_modules(scheme: str, sensors: "list[dict[str, Any]]", *more: str) -> bool:
     """Let the collector have the modules that a running node does not use. A later import loads them again.
 
     `more` are parts of the names of others.
     A package that is loaded again lacks its old modules as attributes. No built-in code reaches them that
-    way, but a user's might, so a node with a scheme or a sensor model of the user's unloads nothing.
+    way, but a user's might, so with a scheme or a sensor model of the user's it unloads nothing: False.
     """
     models = [sensor["model"] for sensor in sensors]
     if not all(_is_own(name) for name in [scheme] + models):
-        return
+        return False
     modules = dict(sys.modules)
     sys.modules.clear()  # since a table never shrinks
     for name, module in modules.items():
@@ -44,6 +46,26 @@ def unload_spent_modules(scheme: str, sensors: "list[dict[str, Any]]", *more: st
             package, child = name.rsplit(".", 1)
             if hasattr(modules.get(package), child):  # an earlier call may have unloaded the package
                 delattr(modules[package], child)
+    return True
+
+
+def drop_constructors(part: object, seen: "list[object]") -> None:
+    """Those of a role or a driver, and of its parts."""
+    kind = type(part)
+    if not _is_part(kind) or part in seen:
+        return
+    seen.append(part)
+    while _is_part(kind):
+        if "__init__" in getattr(kind, "__dict__", ()):
+            del kind.__init__
+        kind = getattr(kind, "__bases__", (object,))[0]
+    for inner in getattr(part, "__dict__", {}).values():
+        drop_constructors(inner, seen)
+
+
+def _is_part(kind: type) -> bool:
+    module = getattr(kind, "__module__", "").split(".")
+    return module[0] == "swarmtrack_firmware" and module[1] in _MADE_ONCE
 
 
 def _is_own(name: str) -> bool:

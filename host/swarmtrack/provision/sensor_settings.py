@@ -12,19 +12,26 @@ from ..wire.units import TURN, Units
 
 STEPS_PER_RADIAN = 16384  # of a model's `bearing_sigma`
 CERTAIN = 256  # a model's `detection` where no target is missed
+ASSUMED_DETECTION = 0.7  # of a sensor whose site gives none, but only to doubt that a target exists
+LEAST_FALSE_ALARMS = 0.01  # for each node and period; real sites leave the key at 0
+STEPS_PER_OCTAVE = 256  # of a node's logarithms
 VIEW_MARGIN_SIGMAS = 3  # noise takes a true bearing this far outside the view
 
 
 def sensor_settings(sensor: Sensor, units: Units) -> dict[str, Any]:
     steps_per_unit, _ = sensor.level_scale(units.unit_m)
     bearing_sigma = max(1, round(STEPS_PER_RADIAN * math.radians(sensor.bearing_noise_deg)))
+    # Settings do not tell which way a neighbour faces, so its silence counts only if it sees all round.
+    certain = CERTAIN if sensor.sees_all_round else 0
+    false_alarms = min(max(sensor.false_alarms, LEAST_FALSE_ALARMS), 1)
     return {
         "model": _model_module(sensor),
         "reach": max(1, units.length(sensor.reach_m)),
         "level_sigma": max(1, round(sensor.level_sigma * steps_per_unit)),
         "bearing_sigma": bearing_sigma if sensor.has_bearing else 0,
-        # Settings do not tell which way a neighbour faces, so its silence counts only if it sees all round.
-        "detection": round(CERTAIN * (sensor.detection or 0)) if sensor.sees_all_round else 0,
+        "detection": round(certain * (sensor.detection or 0)),
+        "assumed_detection": round(certain * (sensor.detection or ASSUMED_DETECTION)),
+        "false_alarm_cost": round(-STEPS_PER_OCTAVE * math.log2(false_alarms)),
         **sensor.node_constants(units.unit_m),
     }
 

@@ -6,14 +6,17 @@ HANDOVER  a whole track, offered to its heir
 ACCEPT    the heir's reply: the low byte of the old leader's id
 """
 
-from ..bits import Reader, Writer
+from array import array
+
+from ..bits import Reader, Writer, width
 from ..estimate import EstimateCodec, steps
-from ..fixed_point import find_point, from_fixed, to_fixed
 from ..native import const
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from typing import Any
+
+    from .places import Place
 
 ASK = const(7)
 ANSWER = const(8)
@@ -22,18 +25,13 @@ ACCEPT = const(10)
 
 MAX_TAGS = const(32)  # whose readings a node keeps, and so can answer for
 MAX_QUESTIONS = const(4)  # in one ASK: it bounds the size of packets, and the time that one handler takes
+MAX_ASKED = const(8)  # nodes that one question names
 
 _BYTE_BITS = const(8)
 _BYTE_MASK = const(255)
 
 # ASK
 _REACH_BITS = const(5)
-_PLACE_SHIFT = const(5)  # a place only tells targets apart, so it goes in steps of 32 position units
-_VELOCITY_BITS = const(6)
-_VELOCITY_STEPS = const(24)  # to the top speed
-_SIGMA_BITS = const(3)
-_LEAST_SIGMA_WIDTH = const(6)  # a deviation under two steps of place would claim too much
-_MOST_SIGMA_WIDTH = const(13)
 _HANDICAP_BITS = const(2)
 _COUNT_BITS = const(3)
 
@@ -52,27 +50,16 @@ _PERIOD_MASK = const(3)
 _COASTED_BITS = const(5)
 _MAX_COASTED = const(31)
 _ACKED_BITS = const(4)
-_SCORE_BITS = const(4)
+_STATE_BITS = const(3)
 _NOISE_SHIFT = const(2)  # the learnt noise goes in a byte, in steps of four
+_ROW = const(21)  # numbers of a belief's row, which starts with the means of x, y, power, vx and vy
+_MEANS = const(5)
 _MEAN_SHIFT = const(3)  # a position goes in half units
-_SPEED_BITS = const(21)
-_MAX_SPEED = const(0xFFFFF)  # that those hold: eight times a sensor's reach a period
-_POINT_BITS = const(3)
-_DIGITS = const(7)  # of an entry of the factor, besides its sign
-_DIGITS_MASK = const(127)
-_STATE_SIZE = const(4)  # x, y, vx, vy
-
-
-class Place:
-    """Where a leader expects its target, in position units and those a period."""
-
-    def __init__(self, x: int, y: int, vx: int, vy: int, sigma_width: int) -> None:
-        self.x = x
-        self.y = y
-        self.vx = vx
-        self.vy = vy
-        # How many bits the deviation of one coordinate has.
-        self.sigma_width = max(_LEAST_SIGMA_WIDTH, min(sigma_width, _MOST_SIGMA_WIDTH))
+# Any other number goes as a bit that says it is not 0, a shift, and so many digits besides its sign.
+_SHIFT_BITS = const(4)
+_MOST_VALUE = const(2000000)  # which the greatest shift holds
+_MEAN_DIGITS = const(10)
+_FACTOR_DIGITS = const(6)
 
 
 class Question:
@@ -101,12 +88,11 @@ class Answer:
 
 
 class Handover:
-    """The fields are a `Track`'s, its `Noise`'s and its `Gaussian`'s."""
+    """The fields are a `Track`'s, and its `Noise`'s."""
 
     if TYPE_CHECKING:
-        heir = name = period = coasted = acked_periods = score = variance = autocovariance = 0
-        mean = []  # type: list[int]
-        columns = []  # type: list[list[int]]
+        heir = name = period = coasted = acked_periods = state = variance = autocovariance = 0
+        belief = array("i")
 
 
 def _get_middle(reader: Reader, bits: int, lost_bits: int) -> int:
@@ -127,6 +113,10 @@ class FrugalCodec(EstimateCodec):
         super().__init__(position_bits, max_speed, name_bits)
         self.max_speed = max_speed
         self.id_bits = id_bits
+        if name_bits:
+            from .places import get_place  # only sites whose anonymous tracks have names load it
+
+            self._get_place = get_place
 
     def put_ask(self, reach_code: int, questions: "list[Question]") -> bytes:
         writer = Writer()
@@ -134,13 +124,8 @@ class FrugalCodec(EstimateCodec):
         put(reach_code, _REACH_BITS)
         for question in questions:
             self.put_name(writer, question.name)
-            place = question.place
-            if place:
-                for position in (place.x, place.y):
-                    put(steps(position, _PLACE_SHIFT), self.position_bits - _PLACE_SHIFT)
-                for speed in (place.vx, place.vy):
-                    put(steps(2 * _VELOCITY_STEPS * speed // self.max_speed, 1), _VELOCITY_BITS)
-                put(place.sigma_width - _LEAST_SIGMA_WIDTH, _SIGMA_BITS)
+            if question.place:
+                question.place.put(writer, self.position_bits, self.max_speed)
             put(question.handicap, _HANDICAP_BITS)
             put(question.is_first, 1)
             put(len(question.asked) - 1, _COUNT_BITS)
@@ -156,13 +141,7 @@ class FrugalCodec(EstimateCodec):
         questions = []
         while reader.left_bits >= _BYTE_BITS:
             name = self.get_name(reader)
-            place = None
-            if name < 0:
-                x = get(self.position_bits - _PLACE_SHIFT) << _PLACE_SHIFT
-                y = get(self.position_bits - _PLACE_SHIFT) << _PLACE_SHIFT
-                vx = reader.get_signed(_VELOCITY_BITS) * self.max_speed // _VELOCITY_STEPS
-                vy = reader.get_signed(_VELOCITY_BITS) * self.max_speed // _VELOCITY_STEPS
-                place = Place(x, y, vx, vy, get(_SIGMA_BITS) + _LEAST_SIGMA_WIDTH)
+            place = self._get_place(reader, self.position_bits, self.max_speed) if name < 0 else None
             handicap = get(_HANDICAP_BITS)
             is_first = get(1) == 1
             asked = [get(self.id_bits) for _ in range(get(_COUNT_BITS) + 1)]
@@ -214,11 +193,7 @@ class FrugalCodec(EstimateCodec):
             answers.append((name, answer))
         return answers
 
-    def put_handover(self, handover: Handover, position_spread: int, velocity_spread: int) -> bytes:
-        """The factor's position rows share one fixed point, and its velocity rows another.
-
-        A bit before each entry says whether it is large enough to be sent.
-        """
+    def put_handover(self, handover: Handover) -> bytes:
         writer = Writer()
         put = writer.put
         put(handover.heir, self.id_bits)
@@ -226,22 +201,20 @@ class FrugalCodec(EstimateCodec):
         put(handover.period, _PERIOD_BITS)
         put(min(handover.coasted, _MAX_COASTED), _COASTED_BITS)
         put(handover.acked_periods, _ACKED_BITS)
-        put(handover.score, _SCORE_BITS)
+        put(handover.state, _STATE_BITS)
         put(min(steps(handover.variance, _NOISE_SHIFT), _BYTE_MASK), _BYTE_BITS)
         put(max(0, min(handover.autocovariance >> _NOISE_SHIFT, _BYTE_MASK)), _BYTE_BITS)
-        x, y, vx, vy = handover.mean
-        for position, speed in ((x, vx), (y, vy)):
-            put(steps(position, _MEAN_SHIFT), self.position_bits + 1)
-            put(max(-_MAX_SPEED, min(speed, _MAX_SPEED)), _SPEED_BITS)
-        for first_row, spread in ((0, position_spread), (2, velocity_spread)):
-            point = find_point(spread)
-            put(point, _POINT_BITS)
-            for row in (first_row, first_row + 1):
-                for column in handover.columns[: row + 1]:
-                    code = to_fixed(column[row], point, _DIGITS)
-                    matters = (code & _DIGITS_MASK) > 1
-                    put(matters, 1)
-                    put(code, _DIGITS + 1 if matters else 0)
+        for index, value in enumerate(handover.belief):
+            if index % _ROW < 2:
+                put(steps(max(0, value), _MEAN_SHIFT), self.position_bits + 1)
+                continue
+            put(value != 0, 1)
+            if value:
+                digits = _MEAN_DIGITS if index % _ROW < _MEANS else _FACTOR_DIGITS
+                size = min(abs(value) + (abs(value) >> digits), _MOST_VALUE)  # rounding may carry
+                shift = max(0, width(size) - digits)
+                put(shift, _SHIFT_BITS)
+                put(steps(max(-size, min(value, size)), shift), digits + 1)
         return writer.finish()
 
     def get_handover(self, payload: bytes, period: int) -> Handover:
@@ -254,18 +227,18 @@ class FrugalCodec(EstimateCodec):
         handover.period = period + 1 - ((period + 1 - get(_PERIOD_BITS)) & _PERIOD_MASK)
         handover.coasted = get(_COASTED_BITS)
         handover.acked_periods = get(_ACKED_BITS)
-        handover.score = get(_SCORE_BITS)
+        handover.state = get(_STATE_BITS)
         handover.variance = get(_BYTE_BITS) << _NOISE_SHIFT
         handover.autocovariance = get(_BYTE_BITS) << _NOISE_SHIFT
-        mean = handover.mean = [0] * _STATE_SIZE
-        for axis in range(2):
-            mean[axis] = get(self.position_bits + 1) << _MEAN_SHIFT
-            mean[axis + 2] = reader.get_signed(_SPEED_BITS)
-        handover.columns = [[0] * _STATE_SIZE for _ in mean]
-        for first_row in (0, 2):
-            point = get(_POINT_BITS)
-            for row in (first_row, first_row + 1):
-                for column in handover.columns[: row + 1]:
-                    if get(1):
-                        column[row] = from_fixed(get(_DIGITS + 1), point, _DIGITS)
+        belief = handover.belief = array("i")
+        while len(belief) % _ROW or not belief or reader.left_bits >= _BYTE_BITS:
+            column = len(belief) % _ROW
+            if column < 2:
+                belief.append(get(self.position_bits + 1) << _MEAN_SHIFT)
+            elif get(1):
+                shift = get(_SHIFT_BITS)
+                digits = _MEAN_DIGITS if column < _MEANS else _FACTOR_DIGITS
+                belief.append(reader.get_signed(digits + 1) << shift)
+            else:
+                belief.append(0)
         return handover

@@ -1,20 +1,20 @@
 """How a leader gathers a period's readings: it asks in rounds, until more would add little."""
 
-from swarmtrack_protocol.bits import width
-from swarmtrack_protocol.messages.frugal import ASK, Place, Question, is_answer_for
+from swarmtrack_protocol.messages.frugal import ASK, MAX_ASKED, Question, is_answer_for
 from swarmtrack_protocol.native import const
 
-from ...filters.gaussian import FINE_BITS
-from ...filters.iterated_kalman import Reading
+from ...filters.evidence import Reading
+from ...filters.hypothesis import FINE_BITS, X, Y
 from ...intmath import hypot
 from .choice import choose
-from .track import MATURE, TENTATIVE
+from .track import HEARING_MS, MATURE, TENTATIVE
 from .trust import FULL_TRUST
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from swarmtrack_protocol.messages.frugal import Answer
 
+    from ...filters.mixture import Mixture
     from ...net.neighbours import Neighbour
     from .leader import Leader
     from .track import Track
@@ -23,16 +23,14 @@ _MOST_ROUNDS = const(3)
 _LATE_EIGHTHS = const(5)  # of the period: after that no further round begins, to leave time for the report
 _EIGHTH_BITS = const(3)
 _ACKED_PERIODS = const(15)  # after a missing answer, since reports may then go missing too
-_AGE_BITS = const(4)  # an answer's age is in 16ths of a period
 _DOUBTED_TRUST = const(2)  # at or under it, a node's reading is probably stuck
 _UNSURE_READINGS = const(2)  # more than usual, to outvote a wrong one
+_TURN_SIGMAS = const(2)  # how far off its course an unheard target is sought
 _CROWD_READINGS = const(6)  # more for each of up to two signs of a crowd, where some are other targets'
 
 _MAX_HANDICAP = const(3)
 _YOUNG_HANDICAP = const(2)  # so that a new track yields to an old one, unless that is far from its leader
 _HANDICAP_STEPS = const(6)  # to the sensor's reach; the first two are free
-_AXIS_SIGMA = const(3)  # 64ths of a spread: about one coordinate's deviation, in whole position units
-_AXIS_SIGMA_BITS = const(6)
 
 
 class Inquiry:
@@ -43,8 +41,9 @@ class Inquiry:
     taken = 0  # answers whose reading another leader has
     has_missed = False  # an answer
     crowded = 0  # answers that tell of other targets nearby
-    # Counted by `Track.judge`: readings, those within the gate, and nodes that should have had one.
-    heard = hits = own_hits = silent = 0
+    heard_lately = 0  # nodes with no reading yet, but one of late
+    outliers = 0  # among the readings, at the last update
+    is_short = True  # of what the last round was chosen to bring
 
     def __init__(self, track: "Track") -> None:
         self.track = track
@@ -52,14 +51,8 @@ class Inquiry:
         self.answered = []  # type: list[Neighbour]
         self.readings = []  # type: list[Reading]
 
-
-def _question(track: "Track", handicap: int, is_first: bool, asked: "list[Neighbour]") -> Question:
-    place = None
-    if track.name < 0:
-        x, y, vx, vy = track.belief.mean
-        sigma = (track.belief.spread() * _AXIS_SIGMA) >> _AXIS_SIGMA_BITS
-        place = Place(x >> FINE_BITS, y >> FINE_BITS, vx >> FINE_BITS, vy >> FINE_BITS, width(sigma))
-    return Question(track.name, place, handicap, is_first, [neighbour.id for neighbour in asked])
+    def heard(self) -> "list[Neighbour]":
+        return [reading.sender for reading in self.readings if reading.distance >= 0]
 
 
 class Asker:
@@ -70,32 +63,49 @@ class Asker:
         self.pending = []  # type: list[Inquiry]  # those of the round under way
 
     def plan(self, inquiry: Inquiry) -> bool:
-        """Choose whom to ask next, and make the inquiry pending. False once there is nobody, or no time."""
+        """Choose whom to ask next. False once there is nobody, or no time."""
         node = self.node
         me = self.leader.me
         track = inquiry.track
         reputations = self.scheme.reputations
         if not inquiry.answered:  # the leader's own reading costs nothing
             inquiry.handicap = self._handicap(track)
-            question = _question(track, inquiry.handicap, True, [])
+            question = self._question(track, inquiry.handicap, True, [])
             track.sighting, answer = self.scheme.sightings.answer(question, node.id)
             self._take(inquiry, me, answer)
         for neighbour in inquiry.asked:  # in the last round, in vain
             reputation = reputations.of(neighbour)
             reputation.trust -= reputation.trust >> 2
             track.acked_periods = _ACKED_PERIODS
-            inquiry.has_missed = True
+            inquiry.has_missed = inquiry.is_short = True
             neighbour.note_missing()
-
-        age_ms = (node.clock.period - track.period) * node.settings.period_ms + node.clock.phase_ms
-        is_late = age_ms > (node.settings.period_ms * _LATE_EIGHTHS) >> _EIGHTH_BITS
-        is_duplicate = track.state == TENTATIVE and inquiry.taken > (1 if track.name < 0 else 0)
-        if inquiry.rounds == _MOST_ROUNDS or (inquiry.rounds and is_late) or is_duplicate:
-            return False
-        inquiry.asked = choose(node, me, inquiry, reputations, self._readings_wanted(inquiry))
-        if inquiry.asked:
-            self.pending.append(inquiry)
+        inquiry.asked = []
+        if inquiry.is_short and self._may_ask(inquiry):
+            wanted = self._readings_wanted(inquiry, track.is_steady())
+            inquiry.asked = choose(self.leader, inquiry, track.belief, wanted, 0)
         return len(inquiry.asked) > 0
+
+    def follow_up(self, inquiry: Inquiry, posterior: "Mixture") -> bool:
+        """Like `plan`, once the readings so far are known to leave rivals, or to be unlike the prediction."""
+        if self._may_ask(inquiry):
+            if self.leader.filter.has_mirrors and posterior.count > 1:
+                from .deciders import deciders  # only such sites load it
+
+                inquiry.asked = deciders(self.node, inquiry, posterior)
+            if inquiry.track.is_surprised and not inquiry.asked:
+                margin = 0 if inquiry.heard() else _TURN_SIGMAS * self.leader.filter.speed_sigma
+                wanted = self._readings_wanted(inquiry, False)
+                inquiry.asked = choose(self.leader, inquiry, posterior.summary, wanted, margin)
+        return len(inquiry.asked) > 0
+
+    def _may_ask(self, inquiry: Inquiry) -> bool:
+        clock = self.node.clock
+        period_ms = self.node.settings.period_ms
+        track = inquiry.track
+        age_ms = (clock.period - track.period) * period_ms + clock.phase_ms
+        is_late = age_ms > (period_ms * _LATE_EIGHTHS) >> _EIGHTH_BITS
+        is_duplicate = track.state == TENTATIVE and inquiry.taken > (1 if track.name < 0 else 0)
+        return not (inquiry.rounds == _MOST_ROUNDS or (inquiry.rounds and is_late) or is_duplicate)
 
     def _handicap(self, track: "Track") -> int:
         """How readily this leader yields a reading: when young, contested or far from its target."""
@@ -104,19 +114,16 @@ class Asker:
         if track.state != MATURE:
             return _YOUNG_HANDICAP
         me = self.leader.me
-        x, y, _, _ = track.belief.mean
-        distance = hypot((x >> FINE_BITS) - me.x, (y >> FINE_BITS) - me.y)
+        distance = hypot((track.belief[X] >> FINE_BITS) - me.x, (track.belief[Y] >> FINE_BITS) - me.y)
         return max(0, min(_HANDICAP_STEPS * distance // me.distance - 1, _MAX_HANDICAP))
 
-    def _readings_wanted(self, inquiry: Inquiry) -> int:
-        is_sure = inquiry.track.is_steady()
-        for reading in inquiry.readings:
-            trust = self.scheme.reputations.of(reading.sender).trust
-            if reading.distance >= 0 and (not reading.is_hit or trust <= _DOUBTED_TRUST):
+    def _readings_wanted(self, inquiry: Inquiry, is_sure: bool) -> int:
+        for sender in inquiry.heard():
+            if self.scheme.reputations.of(sender).trust <= _DOUBTED_TRUST:
                 is_sure = False
         crowding = 2 if self.scheme.sightings.is_crowded else min(inquiry.crowded, 2)
         usual = self.node.settings.tuning["least_heard"]
-        return usual + (0 if is_sure else _UNSURE_READINGS) + crowding * _CROWD_READINGS
+        return usual + inquiry.outliers + (0 if is_sure else _UNSURE_READINGS) + crowding * _CROWD_READINGS
 
     def ask(self) -> int:
         """Broadcast the pending questions, and return how many nodes they name."""
@@ -137,17 +144,23 @@ class Asker:
             for neighbour in inquiry.asked:
                 reach = max(reach, neighbour.distance)
                 members.add(neighbour)
-            questions.append(_question(track, inquiry.handicap, not inquiry.rounds, inquiry.asked))
+            questions.append(self._question(track, inquiry.handicap, not inquiry.rounds, inquiry.asked))
             inquiry.rounds += 1
+            inquiry.is_short = len(inquiry.asked) == MAX_ASKED
         self._send(questions, reach)
         return len(members)
 
     def announce(self, tracks: "list[Track]") -> None:
         """Ask nobody, so that those who share out their readings next period know the newest estimates."""
-        questions = [_question(track, self._handicap(track), False, [self.leader.me]) for track in tracks]
-        for question in questions:
-            self.scheme.sightings.answer(question, self.node.id)
+        questions = []
+        for track in tracks:
+            questions.append(self._question(track, self._handicap(track), False, [self.leader.me]))
+            self.scheme.sightings.answer(questions[-1], self.node.id)
         self._send(questions, self.node.settings.nearby)
+
+    def _question(self, track: "Track", handicap: int, is_first: bool, asked: "list[Neighbour]") -> Question:
+        place = self.scheme.association.place(track.belief) if track.name < 0 else None
+        return Question(track.name, place, handicap, is_first, [neighbour.id for neighbour in asked])
 
     def _send(self, questions: "list[Question]", reach: int) -> None:
         link = self.node.link
@@ -173,7 +186,7 @@ class Asker:
         return not [inquiry for inquiry in pending if inquiry.asked]
 
     def _take(self, inquiry: Inquiry, sender: "Neighbour", answer: "Answer") -> None:
-        """Count an answer, and gate its reading."""
+        """Count an answer, and keep its reading."""
         track = inquiry.track
         sensor = self.node.sensors[sender.sensor]
         is_heard = answer.distance >= 0
@@ -182,14 +195,20 @@ class Asker:
         inquiry.crowded += answer.crowded
         reputation = self.scheme.reputations.of(sender)
         reputation.trust = FULL_TRUST >> answer.doublings if is_heard else (reputation.trust + 1) >> 1
+        is_anonymous = track.name <= 0
         is_another_targets = answer.taken and track.name < 0
-        if is_another_targets or not (is_heard or sensor.detection):
-            return
-        reading = Reading(sender, sensor, answer.distance, answer.bearing)
-        reading.inflation = track.noise.inflation() << answer.doublings
-        # The target has moved on since the reading, which is as if the sensor had.
-        _, _, vx, vy = track.belief.mean
-        reading.x += (vx * answer.age) >> _AGE_BITS
-        reading.y += (vy * answer.age) >> _AGE_BITS
-        reading.is_hit = is_heard and self.leader.filter.gate(track.belief, reading)
-        inquiry.readings.append(reading)
+        if not is_heard or is_another_targets or answer.doublings or answer.crowded:
+            inquiry.is_short = True
+        hearing_periods = HEARING_MS // self.node.settings.period_ms
+        if is_heard and is_anonymous and hearing_periods > 1:
+            reputation.heard_period = track.period
+        if is_heard or sensor.detection:
+            is_evidence = not is_another_targets
+        else:
+            is_slow = 0 <= track.period - reputation.heard_period < hearing_periods
+            inquiry.heard_lately += is_slow
+            is_evidence = is_anonymous and not is_slow
+        if is_evidence:
+            inquiry.readings.append(
+                Reading(sender, answer.distance, answer.bearing, answer.age, answer.doublings)
+            )

@@ -4,17 +4,23 @@ A node remembers where each leader in earshot expects its target, and shares its
 that the summed cost is least: global nearest neighbour, worked out at each sensor.
 """
 
+from swarmtrack_protocol.bits import width
 from swarmtrack_protocol.messages.frugal import Answer
+from swarmtrack_protocol.messages.places import Place
 from swarmtrack_protocol.native import const
 
+from ...filters.hypothesis import FINE_BITS, XX, X, spread
 from ...intmath import cosine, hypot, sine
 from .sightings import Sightings
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from swarmtrack_protocol.messages.frugal import Place, Question
+    from array import array
+
+    from swarmtrack_protocol.messages.frugal import Question
 
     from ...roles.node import Node
+    from .asking import Inquiry
     from .sightings import Observation, Sighting
 
 _MAX_TRACKS = const(8)  # remembered, which bounds the work of an assignment
@@ -35,9 +41,18 @@ _TURN_COST = const(8)  # beyond the gate, of an offset across the line of sight 
 _BREADTH_COST = const(8)  # for each doubling of a track's deviation, so that a vague one does not win all
 _HANDICAP_COST = const(32)  # of two tracks of one target, the one that has begun to lose loses more
 
+_AXIS_SIGMA = const(3)  # 64ths of a spread: about one coordinate's deviation, in whole position units
+_AXIS_SIGMA_BITS = const(6)
+
+# In a crowd, a track must hit at the sensors' detection rate less this many 256ths.
+_CROWD_ALLOWANCE = const(105)
+_CERTAIN = const(256)
+_SHORTFALL_PER_POINT = const(128)  # 256ths of a hit that cost a track a step of its state
+_SHORTFALL_ROUNDING = const(100)  # mostly upwards
+
 
 class _HeardTrack:
-    def __init__(self, question: "Question", place: "Place", leader: int, period: int) -> None:
+    def __init__(self, question: "Question", place: Place, leader: int, period: int) -> None:
         self.key = (question.name, leader)  # two leaders may draw the same name
         self.name = question.name
         self.handicap = question.handicap
@@ -101,6 +116,19 @@ class Association(Sightings):
             return None, Answer()
         answer.crowded = sum([cost < _MISS_COST for cost in own_costs]) > 1
         return sighting, answer
+
+    def place(self, belief: "array[int]") -> Place:
+        """What a leader's question tells the others of its track."""
+        x, y, _, vx, vy = belief[:XX]
+        sigma = (spread(belief, X) * _AXIS_SIGMA) >> _AXIS_SIGMA_BITS
+        return Place(x >> FINE_BITS, y >> FINE_BITS, vx >> FINE_BITS, vy >> FINE_BITS, width(sigma))
+
+    def shortfall(self, inquiry: "Inquiry", hits: int) -> int:
+        """A track too many in a crowd lives on what the others leave, so many nodes have nothing for it."""
+        if not (inquiry.crowded or inquiry.taken):
+            return 0
+        expected = (len(inquiry.readings) + inquiry.taken) * (self.node.sensor.detection - _CROWD_ALLOWANCE)
+        return max(0, (expected - hits * _CERTAIN + _SHORTFALL_ROUNDING) // _SHORTFALL_PER_POINT)
 
     def _cost(self, sighting: "Sighting", track: _HeardTrack) -> int:
         """The squared Mahalanobis distance of a reading from a track's place, moved on to this period."""

@@ -5,20 +5,21 @@ about the sharpest sensor's deviation, which has information 1024 and variance 1
 """
 
 from swarmtrack_protocol.kinds import SINK
+from swarmtrack_protocol.messages.frugal import MAX_ASKED
 from swarmtrack_protocol.native import const
 
-from ...filters.gaussian import FINE_BITS
+from ...filters.hypothesis import FINE_BITS, X, Y, spread
 from ...intmath import hypot
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
+    from array import array
+
     from ...net.neighbours import Neighbour
-    from ...roles.node import Node
     from ...sensor import Sensor
     from .asking import Inquiry
-    from .trust import Reputations
+    from .leader import Leader
 
-_MOST_ASKED = const(8)  # that a question can name
 _BLIND = const(1 << 20)  # the deviation of what a sensor does not measure
 _RADIAN_BITS = const(14)
 _DIRECTION_BITS = const(7)  # of a cosine
@@ -29,6 +30,9 @@ _MAX_SIGMA = const(1024)  # 32 units, whose square fits the sums
 _VARIANCE_SCALE = const(1 << 22)  # 1024 * 1024, in quarters
 _QUARTERS = const(4)
 _SHARPEST_PARTS = const(8)  # sensors sharper than an eighth of the spread count alike, to keep sums small
+_HARMLESS_PARTS = const(16)  # of the spread: an error that does not matter
+_HALF_CHANCE = const(8)
+_LEAST_CHANCE = const(4)  # since the belief may be wrong, and a silence tells something too
 _PRIOR_SHARPNESS = const(45)  # the root of 2 * 1024, since a spread is of two axes
 _MAX_PRIOR = const(16)  # information: the prediction counts for little, so that each period has readings
 _SLACK_BITS = const(4)  # the tuning's `slack` is in 16ths
@@ -47,13 +51,16 @@ class _Candidate:
     """A node's view of a target that is (dx, dy) from it."""
 
     def __init__(
-        self, neighbour: "Neighbour", sensor: "Sensor", dx: int, dy: int, distance: int, spread: int
+        self, neighbour: "Neighbour", sensor: "Sensor", dx: int, dy: int, distance: int, size: int
     ) -> None:
         self.neighbour = neighbour
         self.distance = distance
         self.cos = (dx << _DIRECTION_BITS) // distance
         self.sin = (dy << _DIRECTION_BITS) // distance
-        typical = min(hypot(distance, spread >> 1), 2 * sensor.reach)
+        typical = min(hypot(distance, size >> 1), 2 * sensor.reach)
+        # The chance that it has the target within reach falls evenly over twice the belief's spread.
+        within = _HALF_CHANCE + _HALF_CHANCE * (sensor.reach - distance) // size
+        self.chance = max(_LEAST_CHANCE, min(within, 2 * _HALF_CHANCE))
         # Its deviations along and across the line of sight.
         self.along = sensor.sigma(typical) if sensor.form else _BLIND
         self.across = (
@@ -63,6 +70,7 @@ class _Candidate:
     def weigh(self, unit: int, trust: int) -> None:
         """Find the information to be expected of it."""
         full = 1 << _SHARPNESS_BITS
+        trust = trust * self.chance // (2 * _HALF_CHANCE)
         along = (trust * min(full, unit * full // self.along) ** 2) >> _TO_INFORMATION_BITS
         across = (trust * min(full, unit * full // self.across) ** 2) >> _TO_INFORMATION_BITS
         cos = self.cos
@@ -72,41 +80,48 @@ class _Candidate:
         self.yy = along + across - self.xx
 
 
-def _total(prior: int, candidates: "list[_Candidate]") -> "tuple[int, int, int]":
+def _total(
+    prior: int, candidates: "list[_Candidate]", left_out: "list[_Candidate]"
+) -> "tuple[int, int, int]":
     xx = yy = prior
     yx = 0
     for candidate in candidates:
-        xx += candidate.xx
-        yx += candidate.yx
-        yy += candidate.yy
+        if candidate not in left_out:
+            xx += candidate.xx
+            yx += candidate.yx
+            yy += candidate.yy
     return xx, yx, yy
 
 
 def choose(
-    node: "Node", me: "Neighbour", inquiry: "Inquiry", reputations: "Reputations", wanted: int
+    leader: "Leader", inquiry: "Inquiry", belief: "array[int]", wanted: int, margin: int
 ) -> "list[Neighbour]":
-    """Those to ask next, for at least `wanted` hits in all. The first, the deputy, is nearest the target."""
-    tuning = node.settings.tuning
-    spread = (inquiry.track.belief.spread() >> FINE_BITS) + 1
-    hit = [reading.sender for reading in inquiry.readings if reading.is_hit]
-    candidates = _candidates(node, me, inquiry, hit, spread)
+    """Those to ask next, for at least `wanted` hits in all. The first, the deputy, is nearest the target.
+
+    A node may be asked if its reach comes within the belief's spread and `margin`.
+    """
+    tuning = leader.node.settings.tuning
+    size = (spread(belief, X) >> FINE_BITS) + 1
+    hit = inquiry.heard()
+    candidates = _candidates(leader, inquiry, hit, belief, size, margin >> FINE_BITS)
 
     unit = _BLIND
     for candidate in candidates:
         unit = min(unit, candidate.along, candidate.across)
-    unit = max(unit, spread // _SHARPEST_PARTS)
+    unit = max(unit, size // _SHARPEST_PARTS)
     for candidate in candidates:
-        candidate.weigh(unit, reputations.of(candidate.neighbour).trust)
-    prior = max(1, min((_PRIOR_SHARPNESS * min(unit, spread) // spread) ** 2, _MAX_PRIOR))
+        candidate.weigh(unit, leader.scheme.reputations.of(candidate.neighbour).trust)
+    prior = max(1, min((_PRIOR_SHARPNESS * min(unit, size) // size) ** 2, _MAX_PRIOR))
 
     # The goal is a little above what asking everyone would give, plus an error that does not matter.
-    harmless = max(spread // _SHARPEST_PARTS, tuning["accuracy"])
+    harmless = max(size // _HARMLESS_PARTS, tuning["accuracy"])
     harmless = min((harmless << _UNIT_SIGMA_BITS) // unit, _MAX_SIGMA)
-    goal = ((_variance(*_total(prior, candidates)) * tuning["slack"]) >> _SLACK_BITS) + harmless * harmless
+    goal = (
+        (_variance(*_total(prior, candidates, [])) * tuning["slack"]) >> _SLACK_BITS
+    ) + harmless * harmless
 
-    known = _total(prior, [candidate for candidate in candidates if candidate.neighbour in hit])
     options = [candidate for candidate in candidates if candidate.neighbour not in hit]
-    chosen = _pick(options, known, goal, wanted - len(hit))
+    chosen = _pick(options, _total(prior, candidates, options), goal, wanted - len(hit))
     for candidate in candidates:
         if candidate in chosen and candidate.distance < chosen[0].distance:
             chosen.remove(candidate)
@@ -115,19 +130,19 @@ def choose(
 
 
 def _candidates(
-    node: "Node", me: "Neighbour", inquiry: "Inquiry", hit: "list[Neighbour]", spread: int
+    leader: "Leader", inquiry: "Inquiry", hit: "list[Neighbour]", belief: "array[int]", size: int, margin: int
 ) -> "list[_Candidate]":
     """Those that have given a hit, and those yet to answer that may have the target within reach."""
-    x, y, _, _ = inquiry.track.belief.mean
+    node = leader.node
     candidates = []
-    for neighbour in [me] + node.neighbours:
+    for neighbour in [leader.me] + node.neighbours:
         if neighbour.id != SINK and (neighbour in hit or neighbour not in inquiry.answered):
             sensor = node.sensors[neighbour.sensor]
-            dx = (x >> FINE_BITS) - neighbour.x
-            dy = (y >> FINE_BITS) - neighbour.y
+            dx = (belief[X] >> FINE_BITS) - neighbour.x
+            dy = (belief[Y] >> FINE_BITS) - neighbour.y
             distance = hypot(dx, dy) + 1
-            if distance < sensor.reach + spread or neighbour in hit:
-                candidates.append(_Candidate(neighbour, sensor, dx, dy, distance, spread))
+            if distance < sensor.reach + size + margin or neighbour in hit:
+                candidates.append(_Candidate(neighbour, sensor, dx, dy, distance, size))
     return candidates
 
 
@@ -137,7 +152,7 @@ def _pick(
     """The best value each time: `wanted` of them, and then until the goal is met or more would add little."""
     xx, yx, yy = known
     chosen = []  # type: list[_Candidate]
-    while options and len(chosen) < _MOST_ASKED:
+    while options and len(chosen) < MAX_ASKED:
         variance = _variance(xx, yx, yy)
         has_enough = len(chosen) >= wanted
         if has_enough and variance <= goal:

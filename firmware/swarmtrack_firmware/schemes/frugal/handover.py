@@ -1,20 +1,22 @@
-"""Passing a track, with its whole belief, to the node nearest to where its target is heading."""
+"""Passing a track, with its best few hypotheses, to the node nearest to where its target is heading."""
 
 from swarmtrack_protocol.kinds import SINK
 from swarmtrack_protocol.messages.frugal import ACCEPT, HANDOVER, Handover, accept
 from swarmtrack_protocol.native import const
 
-from ...filters.gaussian import FINE_BITS
+from ...filters.hypothesis import FINE_BITS, VX, VY, X, Y, spread
 from ...intmath import hypot
 from .track import TENTATIVE, Track
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ...filters.gaussian import Gaussian
+    from array import array
+
     from ...net.neighbours import Neighbour
     from .leader import Leader
 
 _LOW_BATTERY = const(6553)  # a tenth: under it a node gives its tracks away, and takes none
+_HANDED_HYPOTHESES = const(4)  # at about 30 bytes each; more gain nothing
 _MOST_OFFERS = const(3)  # to one heir in a period
 _LOOK_AHEAD_PERIODS = const(2)
 _HYSTERESIS_PARTS = const(7)  # an heir is nearer by a seventh of `nearby`, lest the track go to and fro
@@ -55,16 +57,15 @@ class Handovers:
         self._send(track, heir)
         return True
 
-    def _choose_heir(self, belief: "Gaussian") -> "Neighbour | None":
+    def _choose_heir(self, belief: "array[int]") -> "Neighbour | None":
         node = self.node
         settings = node.settings
-        spread = belief.spread()
-        if spread >= _MAX_SPREAD:
+        size = spread(belief, X)
+        if size >= _MAX_SPREAD:
             return None
-        x, y, vx, vy = belief.mean
-        x = (x + _LOOK_AHEAD_PERIODS * vx) >> FINE_BITS
-        y = (y + _LOOK_AHEAD_PERIODS * vy) >> FINE_BITS
-        margin = (spread >> FINE_BITS) + settings.nearby // _HYSTERESIS_PARTS
+        x = (belief[X] + _LOOK_AHEAD_PERIODS * belief[VX]) >> FINE_BITS
+        y = (belief[Y] + _LOOK_AHEAD_PERIODS * belief[VY]) >> FINE_BITS
+        margin = (size >> FINE_BITS) + settings.nearby // _HYSTERESIS_PARTS
         least = hypot(x - settings.x, y - settings.y) - margin
         if node.board.battery() < _LOW_BATTERY:
             least = node.sensor.reach
@@ -78,19 +79,17 @@ class Handovers:
         return heir
 
     def _send(self, track: Track, heir: "Neighbour") -> None:
-        belief = track.belief
         handover = Handover()
         handover.heir = heir.id
         handover.name = track.name
         handover.period = track.period
         handover.coasted = track.coasted
         handover.acked_periods = track.acked_periods
-        handover.score = track.score
+        handover.state = track.state
         handover.variance = track.noise.variance
         handover.autocovariance = track.noise.autocovariance
-        handover.mean = belief.mean
-        handover.columns = belief.columns
-        payload = self.scheme.codec.put_handover(handover, belief.spread(), belief.spread(2))
+        handover.belief = self.leader.filter.reduced(track.belief, _HANDED_HYPOTHESES)
+        payload = self.scheme.codec.put_handover(handover)
         # The deputy must hear that it is relieved.
         self.node.link.send(HANDOVER, payload, max(heir.distance, (track.deputy or heir).distance))
 
@@ -109,13 +108,12 @@ class Handovers:
         self.scheme.sightings.appoint(handover.name, None)
         if handover.heir != node.id or node.board.battery() < _LOW_BATTERY:
             return
-        track = Track(handover.name, handover.period)
+        track = Track(handover.name, handover.period, handover.belief)
         track.coasted = handover.coasted
         track.acked_periods = handover.acked_periods
-        track.set_score(handover.score)
+        track.state = handover.state
         track.noise.variance = handover.variance
         track.noise.autocovariance = handover.autocovariance
-        track.belief.assign(handover.mean, handover.columns)
         track.deputy = node.neighbour(sender)
         if self.leader.add(track):
             node.link.send(

@@ -7,6 +7,7 @@ slowest far from the target, where a node may merely be out of the leader's ears
 from swarmtrack_protocol.link.health import TRACKS_FULL
 from swarmtrack_protocol.native import const
 
+from ...filters.hypothesis import FINE_BITS
 from ...intmath import cosine, sine
 from ...sensor import RANGE
 from .track import Track
@@ -35,8 +36,7 @@ _STUCK_REPEATS = const(4)  # readings running that equal the one before
 _GRACE_PARTS = const(8)  # of `spread_ms`, for the last leader's question to be heard
 
 _TRIG_BITS = const(14)
-_PRIOR_SIGMAS = const(3)  # a first belief is this much wider than its one reading, which is then used again
-_NEW_MISFIT_PERIODS = const(2)  # makes the filter search for the place at once
+_PRIOR_SIGMAS = const(3)  # a first guess, by which nodes are chosen, is this much wider than its one reading
 
 
 class Initiator:
@@ -117,9 +117,8 @@ class Initiator:
             sigma = _PRIOR_SIGMAS * sigma + ((distance * sensor.bearing_sigma) >> (_TRIG_BITS - 1))
         else:
             sigma = min(sigma + distance, sensor.reach)
-        track = Track(name, node.clock.period)
-        track.belief.reset(x, y, sigma, node.settings.max_speed >> 1)
-        track.misfit_periods = _NEW_MISFIT_PERIODS
+        guess = self.scheme.leader.filter.guess(x << FINE_BITS, y << FINE_BITS, sigma << FINE_BITS)
+        track = Track(name, node.clock.period, guess)
 
         if not self.scheme.leader.start(track) and sighting.tries >= _UNLED_TRIES:
             node.turn_away(TRACKS_FULL)

@@ -7,7 +7,8 @@ the readings held and the time spent away from the radio do not grow with the ta
 from swarmtrack_protocol.messages.frugal import MAX_QUESTIONS
 from swarmtrack_protocol.native import const
 
-from ...filters.iterated_kalman import IteratedKalman
+from ...filters.evidence import OUTLIER, UNTELLING, Evidence
+from ...filters.gaussian_sum import GaussianSum
 from ...net.neighbours import Neighbour
 from .asking import Asker, Inquiry
 from .handover import Handovers
@@ -16,8 +17,6 @@ from .track import ENDED, TENTATIVE
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from typing import Any  # noqa: F401
-
     from .member import Frugal
     from .track import Track
 
@@ -26,7 +25,8 @@ _REPORT_SLOTS = const(3)  # for a report and its acknowledgement, before the nex
 _OFFER_SLOTS = const(6)  # for an offer and its reply, and as many again at random, lest two collide twice
 _MOST_PREDICTIONS = const(8)  # periods at once, which keeps the factor within its bits
 _STUCK_DOUBLINGS = const(3)  # of a reading that repeats the last: see `sightings`
-_REPEATING = const(3)  # 64ths: an autocovariance above this is worth a search for another place
+_SURPRISE_COST = const(3 * 369)  # nats, and two for each part: four times what a true prediction expects
+_PART_COST = const(2 * 369)
 
 
 class Leader:
@@ -38,10 +38,10 @@ class Leader:
         # This node as one of those that it may ask. Its `distance` is its sensor's reach.
         self.me = Neighbour(node.id, settings.x, settings.y, settings.sensor, node.sensor.reach, 0)
         self.tracks = []  # type: list[Track]
-        self.filter = None  # type: Any  # made with the first track, since most nodes never lead
+        self.filter = GaussianSum(settings, node.sensors)
         self.asker = Asker(self)
         self.handovers = Handovers(self)
-        self._gathered = []  # type: list[Inquiry]  # which need no further round
+        self._gathered = []  # type: list[Inquiry]  # whose readings are ready for an update
         self._crowded = []  # type: list[Track]  # just estimated among other targets, and to be announced
         self._reporter = Reporter(scheme)
         self._draw_turn()
@@ -51,15 +51,18 @@ class Leader:
         self._ask_ms = self.node.settings.guard_ms + 1 + self.node.random.below(self.scheme.spread_ms)
 
     def is_asking(self, name: int) -> bool:
-        return name in [inquiry.track.name for inquiry in self.asker.pending]
+        for inquiry in self.asker.pending:  # noqa: SIM110 (a generator would allocate)
+            if inquiry.track.name == name:
+                return True
+        return False
 
     def add(self, track: "Track") -> bool:
         """Take a track on if there is room. True if the node leads its target now, or did already."""
-        if track.name in [led.name for led in self.tracks]:
-            return True
+        for led in self.tracks:
+            if led.name == track.name:
+                return True
         if len(self.tracks) >= self.node.settings.tuning["tracks"]:
             return False
-        self.filter = self.filter or IteratedKalman(self.node.settings)
         self.tracks.append(track)
         return True
 
@@ -82,7 +85,6 @@ class Leader:
         # One estimate at a time, so that the node answers others in between: they wait no longer than that.
         if self._gathered:
             self._estimate(self._gathered[0])
-            self._conclude(self._gathered.pop(0))
         if self._gathered:
             node.board.set_timeout(self.timer, 0)
             return
@@ -119,53 +121,63 @@ class Leader:
         asker = self.asker
         due = self._due()
         if len(due) > MAX_QUESTIONS:  # those under way go first, then the stalest
-            under_way = [inquiry.track for inquiry in asker.pending]
-            due.sort(key=lambda track: (track not in under_way, track.period, track.name))
+            due.sort(key=lambda track: (not self.is_asking(track.name), track.period, track.name))
         asker.pending = []
         for track in due[:MAX_QUESTIONS]:
             if self._is_behind(track):
                 self._predict(track)
-            if track.inquiry and not asker.plan(track.inquiry):
-                self._gathered.append(track.inquiry)
+            if track.inquiry:
+                (asker.pending if asker.plan(track.inquiry) else self._gathered).append(track.inquiry)
 
     def _predict(self, track: "Track") -> None:
         """Move a track on to this period. A steady one is estimated only every `stride` periods."""
         settings = self.node.settings
         period = self.node.clock.period
         for _ in range(min(period - track.period, _MOST_PREDICTIONS)):
-            track.belief.predict(settings.push)
+            self.filter.predict(track.belief)
         track.period = period
         track.inquiry = None if period % settings.tuning["stride"] and track.is_steady() else Inquiry(track)
         self.handovers.reset()
         self.scheme.reputations.recover()
 
     def _estimate(self, inquiry: Inquiry) -> None:
-        """Update the belief, and learn from the residuals the sensors' noise and whom to distrust."""
+        """Update the first gathered track's belief, unless the result shows that more should be asked."""
         track = inquiry.track
         readings = inquiry.readings
-        inflation = track.noise.inflation()
         # A lone reading that repeats itself while others answer afresh is a stuck sensor's.
-        stuck = [reading for reading in readings if reading.inflation >= (inflation << _STUCK_DOUBLINGS)]
+        stuck = [reading for reading in readings if reading.doublings >= _STUCK_DOUBLINGS]
         if len(stuck) == 1 and len(inquiry.answered) > 1:
             readings.remove(stuck[0])
-        for reading in readings:
-            reading.prepare()
-        track.cusum = self.filter.update(
-            track.belief, readings, track.misfit_periods, inquiry.crowded > 1, track.cusum
-        )
-        self.filter.confine(track.belief)
-        for reading in readings:
+        evidence = Evidence(readings, self.node.sensors, track.noise.inflation())
+        self.filter.make_room(len(self.tracks))
+        cost = self.filter.update(track.belief, evidence, inquiry.crowded > 1)
+        if cost is None:
+            return
+        self._gathered.pop(0)
+        posterior = self.filter.posterior
+        residuals = evidence.review(posterior.hypotheses[0])
+        inquiry.outliers = residuals.count(OUTLIER)
+        is_expected = evidence.parts and cost < _SURPRISE_COST + _PART_COST * evidence.parts
+        track.is_surprised = inquiry.outliers > 0 or not is_expected
+        if self.asker.follow_up(inquiry, posterior):
+            self.asker.pending.append(inquiry)
+            return
+        track.belief = posterior.belief()
+        for reading in evidence.readings:
             sender = self.scheme.reputations.of(reading.sender)
-            if reading.distance >= 0 and not reading.is_hit:
+            residual = residuals.pop(0)
+            if residual == OUTLIER:
                 sender.trust >>= 2
-            if reading.sensor.is_shadowed and track.noise.autocovariance > _REPEATING:
-                track.cusum = max(track.cusum, 1)
-            track.noise.learn(reading, inflation, sender)
+            elif residual != UNTELLING:
+                track.noise.learn(residual, sender)
+        self._conclude(inquiry, evidence, cost)
 
-    def _conclude(self, inquiry: Inquiry) -> None:
+    def _conclude(self, inquiry: Inquiry, evidence: Evidence, cost: int) -> None:
         track = inquiry.track
         was_confirmed = track.state != TENTATIVE
-        track.judge(inquiry, self.me, self.node.settings)
+        gain = evidence.false_alarm_cost - cost
+        silence = evidence.silence_cost(self.filter.posterior) if track.name <= 0 else 0
+        track.judge(inquiry, gain, silence, self.scheme)
         track.inquiry = None
         self._reporter.add(track)
         if inquiry.has_missed or track.state == ENDED:  # perhaps by asking along with another leader

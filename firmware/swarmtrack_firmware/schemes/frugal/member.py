@@ -43,7 +43,8 @@ class Frugal(Scheme):
         if self.codec.name_bits:
             from .association import Association  # only sites whose anonymous tracks have names load it
 
-            self.sightings = Association(self.node)  # type: Sightings
+            self.association = Association(self.node)
+            self.sightings = self.association  # type: Sightings
         else:
             self.sightings = Sightings(self.node)
         self.leader = Leader(self, FIRST_SCHEME_TIMER + _LEAD)
@@ -80,6 +81,7 @@ class Frugal(Scheme):
         reach_code, questions = self.codec.get_ask(payload)
         slots = []  # the ids of all who answer, in order
         answers = []
+        to = EVERYONE
         for question in questions:
             asked = question.asked
             sighting, answer = self.sightings.answer(question, leader)
@@ -97,12 +99,12 @@ class Frugal(Scheme):
                     slots.append(member)
             if node.id in asked:
                 answers.append((question.name, answer))
+                if answer.taken:  # which may end a track, so no other leader may mistake it for its own
+                    to = leader
         if answers:
             self._send_waiting()
             known = node.neighbour(leader)
             reach = known.distance if known else node.link.reach(reach_code)
-            # Word that a reading is taken may end a track, so no other leader may mistake it for its own.
-            to = leader if any(answer.taken for _, answer in answers) else EVERYONE
             self._waiting = (self.codec.put_answers(leader, node.sensor, answers), reach, to)
             # Slots begin once all have noticed the question; else the first few would fall together.
             wait_ms = node.settings.notice_ms + slots.index(node.id) * node.settings.slot_ms

@@ -4,20 +4,21 @@ from swarmtrack_protocol.bits import Writer
 from swarmtrack_protocol.kinds import ESTIMATE
 from swarmtrack_protocol.native import const
 
-from ...filters.gaussian import FINE_BITS
+from ...filters.hypothesis import FINE_BITS, VX, YY, X, Y, add_covariance, spread, times
 from ...intmath import hypot
 from .track import CONFIRMED, ENDED, MATURE
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
+    from array import array
+
     from .member import Frugal
     from .track import Track
 
 _HEARTBEAT_PERIODS = const(4)  # between reports at most, so that the gateway outlasts the loss of one
 _TOLERANCE_PARTS = const(3)  # straying by a third of the spread adds only a ninth to the variance
-_INFLATION_BITS = const(4)
-_ROOT_HALF = const(181)  # 256ths: from the spread of two axes to the deviation of one
-_ROOT_HALF_BITS = const(8)
+_GUESS_PARTS = const(6)  # of the reach; the gateway drops a track whose prediction spreads twice as far
+_ROOT_HALF = const(11585)  # from the spread of two axes to the deviation of one
 
 
 class Reporter:
@@ -33,34 +34,49 @@ class Reporter:
         """Take a track that has just been judged."""
         # Where nothing is being lost, an occasional acknowledged report is enough to keep routes sound.
         track.acked_periods = max(0, track.acked_periods - 1)
-        is_after_gap = track.reported_period < track.period - 1
+        is_after_gap = track.reported[0] < track.period - 1
         is_routine = not track.period % self.node.settings.tuning["careful_periods"]
         if track.acked_periods or is_after_gap or is_routine or track.state == ENDED:
             self.is_acked = True
-        if track.state >= CONFIRMED and self.is_news(track):
-            belief = track.belief
-            track.reported = tuple(belief.mean)
-            track.reported_period = track.period
-            inflation = track.noise.report_inflation(self.node.sensor)
-            first, second, _, _ = belief.columns
-            xx = (first[0] * inflation) >> _INFLATION_BITS
-            yx = (first[1] * inflation) >> _INFLATION_BITS
-            yy = (second[1] * inflation) >> _INFLATION_BITS
-            speed_sigma = (belief.spread(2) * _ROOT_HALF) >> _ROOT_HALF_BITS
-            self.scheme.codec.put(self.writer, track.name, track.period, belief.mean, xx, yx, yy, speed_sigma)
+        if track.state < CONFIRMED or track.is_refuted():
+            return
+        estimate = self._estimate(track)
+        if self.is_news(track, estimate):
+            x, y, _, vx, vy, xx, yx, yy = estimate[: YY + 1]
+            track.reported = (track.period, x, y, vx, vy, spread(estimate, X))
+            speed_sigma = times(spread(estimate, VX), _ROOT_HALF)
+            self.scheme.codec.put(
+                self.writer, track.name, track.period, [x, y, vx, vy], xx, yx, yy, speed_sigma
+            )
 
-    def is_news(self, track: "Track") -> bool:
-        """Whether the gateway's prediction has strayed, or has gone unconfirmed for too long."""
+    def _estimate(self, track: "Track") -> "array[int]":
+        """The summary of the update just made, widened for errors that last."""
+        posterior = self.scheme.leader.filter.posterior
+        area = self.scheme.leader.filter.area
+        if area:
+            area.summarise(posterior)
+        excess = track.noise.excess()
+        if excess:
+            add_covariance(posterior.summary, posterior.hypotheses[0], excess)
+        return posterior.summary
+
+    def is_news(self, track: "Track", estimate: "array[int]") -> bool:
+        """Whether the gateway's prediction has strayed, claims too much, or has gone unconfirmed too long."""
         if track.duplication > (1 if track.state == MATURE else 0):
             return False  # another leader probably reports this target
-        tuning = self.node.settings.tuning
-        age = track.period - track.reported_period
-        if age + tuning["stride"] > _HEARTBEAT_PERIODS:
+        settings = self.node.settings
+        period, x, y, vx, vy, old_size = track.reported
+        age = track.period - period
+        if age + settings.tuning["stride"] > _HEARTBEAT_PERIODS:
             return True
-        x, y, _, _ = track.belief.mean
-        old_x, old_y, vx, vy = track.reported
-        strayed = hypot(x - old_x - vx * age, y - old_y - vy * age)
-        return strayed >= max(track.belief.spread() // _TOLERANCE_PARTS, tuning["accuracy"] << FINE_BITS)
+        if max(abs(vx), abs(vy)) > settings.max_speed << FINE_BITS:
+            return True  # the report could not hold that speed
+        size = spread(estimate, X)
+        strayed = hypot(estimate[X] - x - vx * age, estimate[Y] - y - vy * age)
+        accuracy = settings.tuning["accuracy"] << FINE_BITS
+        if age * spread(estimate, VX) > max((self.node.sensor.reach << FINE_BITS) // _GUESS_PARTS, accuracy):
+            return True
+        return max(strayed, size - old_size) >= max(size // _TOLERANCE_PARTS, accuracy)
 
     def send(self) -> bool:
         """False if there was nothing to say."""

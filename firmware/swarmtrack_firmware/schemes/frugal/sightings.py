@@ -15,10 +15,7 @@ if TYPE_CHECKING:
 
     from ...roles.node import Node
 else:
-    try:
-        from ucollections import namedtuple  # its only name on a Pycom
-    except ImportError:
-        from collections import namedtuple
+    from swarmtrack_protocol.native import namedtuple
 
 _MAX_ANONYMOUS = const(12)  # counted apart from the tags, so that clutter cannot crowd one out
 _KEPT_PERIODS = const(16)  # without a reading: a backoff outlasts a sensor's short gaps
@@ -87,10 +84,14 @@ class Sightings:
         period = node.clock.reading_period()
         age = node.clock.until(period, 0) * _AGE_STEPS // node.settings.period_ms
         distance = sensor.distance(level)
-        self.table = [sighting for sighting in self.table if period - sighting.newest.period <= _KEPT_PERIODS]
+        tags = 0
+        for kept in self.table[:]:
+            if period - kept.newest.period > _KEPT_PERIODS:
+                self.table.remove(kept)
+            else:
+                tags += kept.tag > 0
         sighting = self.find(tag, Observation(period, age, distance, bearing, 1, 0))
         if not sighting:
-            tags = self.tag_count()
             if tags == MAX_TAGS if tag else len(self.table) - tags == _MAX_ANONYMOUS:
                 node.turn_away(SIGHTINGS_FULL)
                 return period
@@ -112,9 +113,6 @@ class Sightings:
         for sighting in self.table:
             if sighting.older and sighting.older.period < period:
                 sighting.older = None
-
-    def tag_count(self) -> int:
-        return sum([sighting.tag > 0 for sighting in self.table])
 
     def find(self, tag: int, seen: "Observation | None") -> "Sighting | None":
         """The sighting of this tag, which `seen` continues."""

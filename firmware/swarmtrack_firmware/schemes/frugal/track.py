@@ -6,8 +6,7 @@
           not borne out, a duplicate of another leader's, starved, or lost
 
 Invariants:
-- The state changes only in `judge`, once for each period's inquiry, or when a handover sets the score.
-- Until a track has ENDED, which is final, its score fixes its state: see `set_score`.
+- The state changes only in `judge`, once for each period's inquiry, and a handover keeps it. ENDED is final.
 - A TENTATIVE track is never reported or handed over, and no track returns to that state.
 - `belief` is for the start of `period`. `inquiry` is None once that period's estimate has been made.
 
@@ -17,136 +16,109 @@ It is 0 where anonymous targets cannot be told apart.
 
 from swarmtrack_protocol.native import const
 
-from ...filters.gaussian import FINE_BITS, Gaussian
-from ...intmath import hypot
+from ...filters.hypothesis import FINE_BITS, X, spread
 from .noise import Noise
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from ...net.neighbours import Neighbour
-    from ...settings import Settings
+    from array import array
+
+    from ...net.neighbours import Neighbour  # noqa: F401
+    from ...roles.node import Node
     from .asking import Inquiry
+    from .member import Frugal
     from .sightings import Sighting  # noqa: F401
 
-ENDED = const(0)
-TENTATIVE = const(1)
-CONFIRMED = const(2)
-MATURE = const(3)
+ENDED = const(-1)
+TENTATIVE = const(0)
+CONFIRMED = const(1)  # and up, by one for each period with a hit
+MATURE = const(5)
 
-_CONFIRMED_SCORE = const(6)  # three witnesses
-_MATURE_SCORE = const(10)  # then a point for each period with a hit
-_WITNESS_SCORE = const(2)  # for a hit and against a silence; a period with neither loses as much
-_MAX_MISFIT_PERIODS = const(3)
-_MAX_HANDICAP = const(3)  # of a leader whose target is over two thirds of its reach away
 _THIRDS = const(3)
 _MATURE_DUPLICATION = const(3)  # that a mature anonymous track outlives, as when two targets cross
 
-# In a crowd, a track must hit at the sensors' detection rate less this many 256ths.
-_CROWD_ALLOWANCE = const(105)
-_CERTAIN = const(256)
-_SHORTFALL_PER_POINT = const(128)  # 256ths of a hit that cost a point of score
-_SHORTFALL_ROUNDING = const(100)  # mostly upwards
+# Whether an anonymous target exists is Wald's sequential test, on the log odds against false alarms.
+_CONFIRMING_ODDS = const(8 * 369)  # nats, as a cost; at 5, hours of clutter confirm a ghost or two
+_DISMISSING_ODDS = const(-3 * 369)
+_VOTE = const(3 * 369)  # what one node's word is worth, however often repeated: three silent nodes outvote it
+HEARING_MS = const(1000)  # a sensor may be slower than the period, so it is silent only after this long
 
 
 class Track:
-    def __init__(self, name: int, period: int) -> None:
+    # A leader has several, so what is seldom needed is stored only once it is.
+    odds = 0  # that its target exists; once it is confirmed, of the periods coasted
+    duplication = 0  # rises while its readings are another leader's too
+
+    def __init__(self, name: int, period: int, belief: "array[int]") -> None:
         self.name = name
         self.period = period
-        self.belief = Gaussian()
+        self.belief = belief
         self.noise = Noise()
         self.inquiry = None  # type: Inquiry | None
-        self.set_score(0)
-        self.misfit_periods = 0  # running, in which the readings disagreed with the belief
-        self.coasted = 0  # periods running without a hit
-        self.duplication = 0  # rises while its readings are another leader's too
-        self.cusum = 0  # the filter's evidence for another place; 0 while none is sought
+        self.state = TENTATIVE
+        self.is_surprised = False  # whether the last readings were unlike the prediction
+        self.coasted = 0  # periods running that did not bear it out
         self.deputy = None  # type: Neighbour | None  # takes the track up if the leader falls silent
         self.sighting = None  # type: Sighting | None  # the leader's own
         self.acked_periods = 0  # for which reports ask for acknowledgements, since answers went missing
-        self.reported = (0, 0, 0, 0)  # type: tuple[int, ...]  # the mean that the gateway has
-        self.reported_period = 0
-
-    def set_score(self, score: int) -> None:
-        self.score = min(score, _MATURE_SCORE)
-        self.state = (
-            MATURE if score >= _MATURE_SCORE else CONFIRMED if score >= _CONFIRMED_SCORE else TENTATIVE
-        )
+        self.reported = (0, 0, 0, 0, 0, 0)  # what the gateway has: the period, x, y, vx, vy and spread
 
     def is_steady(self) -> bool:
-        return self.state == MATURE and not self.misfit_periods
+        return self.state == MATURE and not self.is_surprised
 
-    def judge(self, inquiry: "Inquiry", me: "Neighbour", settings: "Settings") -> None:
-        """Move to the state that this period's evidence calls for."""
-        self._count(inquiry, me)
-        if self._is_duplicate(inquiry):
+    def is_refuted(self) -> bool:
+        """By sensors that should have sensed its target. Twice running, that ends it."""
+        return self.odds < -_CONFIRMING_ODDS
+
+    def judge(self, inquiry: "Inquiry", gain: int, silence: int, scheme: "Frugal") -> None:
+        """Move to the state that this period's evidence calls for.
+
+        `gain` is the readings' log likelihood over that of false alarms; `silence` is the silent nodes' cost.
+        """
+        node = scheme.node
+        settings = node.settings
+        heard = len(inquiry.heard())
+        hits = heard - inquiry.outliers
+        is_borne_out = hits > 0
+        if self.name <= 0 and hits:
+            if not node.sensor.detection:  # or the gain would hold it already
+                gain -= silence * min(settings.period_ms, HEARING_MS) // HEARING_MS
+            if silence > _VOTE * (hits + inquiry.heard_lately):
+                gain = min(gain, 0, -self.odds)
+            is_borne_out = gain > 0
+        self.coasted = 0 if is_borne_out else self.coasted + 1
+        if not is_borne_out or (self.state == TENTATIVE and self.name <= 0):
+            self.odds += gain
+
+        if self._is_duplicate(inquiry.taken, heard):
             self.state = ENDED
-        elif self.state == TENTATIVE:
-            self.set_score(min(_CONFIRMED_SCORE, self.score + self._confirmation(inquiry)))
-            if self.score <= 0:
+        elif self.state != TENTATIVE:
+            shortfall = scheme.association.shortfall(inquiry, hits) if self.name < 0 else 0
+            if shortfall:
+                self.state -= shortfall
+            elif hits and not self.duplication:
+                self.state = min(self.state + 1, MATURE)
+            if self.state < CONFIRMED or (self.coasted and self._is_lost(node)):
                 self.state = ENDED
-        else:
-            detection = settings.sensors[me.sensor]["detection"]
-            self.set_score(self.score + self._upkeep(inquiry, detection))
-            if self.state == TENTATIVE or self._is_lost(inquiry, detection, me, settings):
-                self.state = ENDED
+        elif is_borne_out and (self.name > 0 or self.odds >= _CONFIRMING_ODDS):
+            self.state = CONFIRMED
+        elif self.odds < _DISMISSING_ODDS or self.coasted * settings.period_ms >= HEARING_MS:
+            self.state = ENDED
+        if self.odds and is_borne_out and self.state != TENTATIVE:
+            self.odds = 0
 
-    def _count(self, inquiry: "Inquiry", me: "Neighbour") -> None:
-        x, y, _, _ = self.belief.mean
-        spread = self.belief.spread()
-        for reading in inquiry.readings:
-            inquiry.hits += reading.is_hit
-            inquiry.own_hits += reading.is_hit and reading.sender is me
-            if reading.distance >= 0:
-                inquiry.heard += 1
-            elif (hypot(reading.x - x, reading.y - y) + spread) >> FINE_BITS < reading.sensor.reach:
-                inquiry.silent += 1
-        many_outliers = _THIRDS * inquiry.hits < 2 * inquiry.heard
-        mostly_silent = inquiry.heard and inquiry.silent > inquiry.heard + 1
-        misfits = many_outliers or mostly_silent
-        self.misfit_periods = min(self.misfit_periods + 1, _MAX_MISFIT_PERIODS) if misfits else 0
-        self.coasted = 0 if inquiry.hits else self.coasted + 1
-
-    def _is_duplicate(self, inquiry: "Inquiry") -> bool:
+    def _is_duplicate(self, taken: int, heard: int) -> bool:
         """A tag's second leader stands down at once. Anonymous targets may share readings by chance."""
-        by_chance = inquiry.heard // _THIRDS if self.name < 0 else 0
-        if inquiry.taken > by_chance:
-            self.duplication += 2 if inquiry.taken > inquiry.heard else 1
+        by_chance = heard // _THIRDS if self.name < 0 else 0
+        if taken > by_chance:
+            self.duplication += 2 if taken > heard else 1
         elif self.duplication:
             self.duplication -= 1
         if self.name >= 0 or self.state == TENTATIVE:
             return self.duplication > 0
         return self.duplication > (_MATURE_DUPLICATION if self.state == MATURE else 1)
 
-    def _confirmation(self, inquiry: "Inquiry") -> int:
-        """What a tentative track's score gains."""
-        witnesses = inquiry.hits - inquiry.own_hits - inquiry.silent
-        # One sensor alone is believed only of a tag, or where no other could have seen the target.
-        if self.name > 0 or not inquiry.rounds:
-            witnesses += inquiry.hits
-        if self.misfit_periods or not witnesses:
-            return -_WITNESS_SCORE
-        # A place that leaves a reading unexplained may be the wrong one, so it takes a second period.
-        most = _CONFIRMED_SCORE - _WITNESS_SCORE if inquiry.hits < inquiry.heard else _CONFIRMED_SCORE
-        return min(_WITNESS_SCORE * witnesses, most)
-
-    def _upkeep(self, inquiry: "Inquiry", detection: int) -> int:
-        """What a confirmed or mature track's score gains."""
-        if self.name < 0 and detection and (inquiry.crowded or inquiry.taken):
-            # A track too many in a crowd lives on what the others leave, so many nodes have nothing for it.
-            chances = inquiry.heard + inquiry.silent + inquiry.taken
-            shortfall = chances * (detection - _CROWD_ALLOWANCE) - inquiry.hits * _CERTAIN
-            penalty = (shortfall + _SHORTFALL_ROUNDING) // _SHORTFALL_PER_POINT
-            if penalty > 0:
-                return -penalty
-        return 1 if inquiry.hits and not self.duplication else 0
-
-    def _is_lost(self, inquiry: "Inquiry", detection: int, me: "Neighbour", settings: "Settings") -> bool:
-        if detection:  # silence is evidence, and soon ends a track
-            unseen = self.coasted * (inquiry.silent + 1) > 2 * (inquiry.heard + 1)
-            out_of_earshot = inquiry.handicap == _MAX_HANDICAP and not inquiry.hits
-            contradicted = self.misfit_periods == _MAX_MISFIT_PERIODS and inquiry.silent > inquiry.hits
-            if unseen or out_of_earshot or contradicted:
-                return True
-        return self.coasted > 0 and (
-            self.coasted >= settings.tuning["patience"] or self.belief.spread() >= (me.distance << FINE_BITS)
-        )
+    def _is_lost(self, node: "Node") -> bool:
+        patience = 1 if self.is_refuted() else node.settings.tuning["patience"]
+        is_vague = spread(self.belief, X) >= node.sensor.reach << FINE_BITS
+        return is_vague or self.coasted > patience

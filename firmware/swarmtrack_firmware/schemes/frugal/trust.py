@@ -17,7 +17,8 @@ class Reputation:
     """
 
     trust = FULL_TRUST
-    residual = 0  # of its last reading, in 16ths of a deviation
+    residual = None  # type: int | None  # of its last reading, in 16ths of a deviation
+    heard_period = 0  # of its last anonymous reading, where a sensor may be slower than the period
 
 
 class Reputations:

@@ -1,13 +1,12 @@
 """The one-hop messages of `frugal` in words."""
 
+from swarmtrack_firmware.filters.hypothesis import FINE_BITS, ROW, X, Y
 from swarmtrack_protocol.messages.frugal import ACCEPT, ANSWER, ASK, HANDOVER, Answer, FrugalCodec, Question
 
 from ...site.model import Site
 from ...wire.format import WireFormat
 from ...wire.units import angle_deg
 from ..spec import Message
-
-FINE_STEPS = 16  # of a track's mean, to a position unit
 
 
 def track_text(name: int) -> str:
@@ -26,8 +25,12 @@ def describe(message: Message, site: Site, wire: WireFormat) -> str:
         )
     if message.kind == HANDOVER:
         handover = codec.get_handover(message.payload, 0)
-        x, y, _, _ = (value // FINE_STEPS for value in handover.mean)
-        return f"{track_text(handover.name)} at {_point(x, y, wire)} to node {handover.heir}"
+        belief = handover.belief
+        places = " or ".join(
+            _point(belief[row + X] >> FINE_BITS, belief[row + Y] >> FINE_BITS, wire)
+            for row in range(ROW, len(belief), ROW) or [0]
+        )
+        return f"{track_text(handover.name)} at {places} to node {handover.heir}"
     return "takes the track over" if message.kind == ACCEPT else ""
 
 
