@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..site import Layout, Site
+from ..site.power_columns import MAINS
 from ..site.rooms import OUTSIDE, OUTSIDE_NAME, find_room
 from ..site.survey import Survey, load_survey, write_survey
 from .draft import Difference, Draft, difference
@@ -56,6 +57,10 @@ def _node_difference(files: SiteFiles, draft: Draft) -> Difference:
             values["floor"] = None if is_implied else node.floor
             if node.key in before:
                 found.changed[node.key] = values
+    # A home's nodes are plugged in, and so is one more among those that all are.
+    if files.layout is None or np.isinf(files.layout.stated_battery_j[1:]).all():
+        for values in found.added:
+            values["power"] = MAINS
     if table is not None and draft.sinks != old.sinks:  # a list may repeat the sink's place
         for label in (label for label in table.labels("node") if not label.strip("0")):
             found.changed[label] = {"x": draft.sinks[0].x, "y": draft.sinks[0].y}

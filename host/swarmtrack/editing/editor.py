@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from ..site import Layout, Site
-from ..site.loader import built_in_scenarios, site_path
 from .beside import Beside
 from .changes import drafted_contents, new_plans
 from .draft import Draft
@@ -22,7 +21,7 @@ Json = dict[str, Any]
 class Editor:
     def __init__(self, source: str | Path) -> None:
         """A site file, or a folder for `site.toml`. Neither need exist."""
-        path = site_path(source) if source in built_in_scenarios() else Path(source)
+        path = Path(source)
         is_folder = path.is_dir() or not (path.exists() or path.suffix)
         self._named = path / "site.toml" if is_folder else path
         self.path = self._named.absolute()

@@ -88,7 +88,7 @@ def _last_body(before: _Tail, document: tomlkit.TOMLDocument) -> _Tail:
 def _append(tables: Any, values: Mapping[str, Any]) -> None:
     table = tomlkit.inline_table() if isinstance(tables, Array) else tomlkit.table()
     _update(table, values)
-    if isinstance(table, Table) and len(tables):
+    if isinstance(table, Table):
         table.trivia.indent = "\n"
     tables.append(table)
 

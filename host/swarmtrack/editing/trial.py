@@ -63,8 +63,8 @@ def try_walk(
         fitted = calibrate(site, layout, walk([stay for stay in stays if stay not in held]))
         new_site = parse_site(Path("site.toml"), dump_site(site, fitted.changes).splitlines(keepends=True))
         recorded = replace(fitted.recorded, truth=truth_of(held, tag))
-        after.append(accuracy(new_site, fitted.layout, recorded, fitted.survey or old_survey))
-    before = accuracy(site, layout, walk(stays), old_survey)
+        after.append(accuracy(new_site, fitted.layout, recorded, fitted.survey or old_survey, learnt))
+    before = accuracy(site, layout, walk(stays), old_survey, learnt)
     return Trial(calibrate(site, layout, walk(stays)), before, _pooled(after, folds))
 
 

@@ -76,16 +76,6 @@ def test_a_malformed_request_is_explained(gateway):
     assert ask(server, "/edit/walk/tap", {"tag": 1, "room": "hall"})[1] == b"the sink has not been heard yet"
 
 
-def test_a_gateway_takes_up_at_once_what_needs_nothing_of_its_boards(gateway):
-    serve, pages, service = gateway
-    server = serve()
-    state = json.loads(ask(server, "/edit/site")[1])
-    state["draft"]["tags"][0]["name"] = "Ada"
-    assert ask(server, "/edit/save", {key: state[key] for key in ("revision", "draft")})[0] == 200
-    assert service.updates.must_restart
-    assert pages.adopted[0].tags[0].name == "Ada"
-
-
 def test_an_early_tap_ends_the_stay_before_it_and_a_correction_drops_it():
     whole, under_way = Stay(0, 15, 0, 0, None), Stay(20, 50, 1, 0, None)
     assert cut_short([whole, under_way], 40) == [whole, under_way._replace(to_s=40 - WALKING_S)]

@@ -11,7 +11,7 @@ from swarmtrack.editing.editor import Editor
 from swarmtrack.editing.saving import ChangedMeanwhileError
 from swarmtrack.errors import InputError
 from swarmtrack.site import load_layout, load_site
-from swarmtrack.site.loader import built_in_scenarios
+from swarmtrack.site.loader import built_in_scenarios, site_path
 from swarmtrack.site.survey import load_survey
 
 SITE = """\
@@ -223,7 +223,12 @@ def test_the_one_plan_under_map_is_changed_where_it_is(path):
 @pytest.mark.parametrize("name", built_in_scenarios())
 def test_a_built_in_site_opens_but_is_not_saved(name):
     with pytest.raises(InputError, match="built in"):
-        saved(Editor(name), lambda draft: None)
+        saved(Editor(site_path(name)), lambda draft: None)
+
+
+def test_a_new_folder_may_have_the_name_of_a_built_in_site(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert Editor("home").state()["is_new"]
 
 
 def test_places_in_degrees_are_left_as_they_are(path):

@@ -137,6 +137,7 @@ def test_from_a_picture_of_a_floor_to_a_site_that_tracks(page, running, tmp_path
     assert (kitchen.corners_m[0], third.corners_m[0]) == (living.corners_m[1], kitchen.corners_m[3])
     assert [{*door.between} - {"living room"} for door in site.doors] == [{"kitchen"}, {NAME}, {"outside"}]
     assert (site.zones[0].name, site.tags[0].name, site.plans[0].file.read_bytes()) == ("sofa", "Ada", PLAN)
+    assert np.isinf(layout.stated_battery_j[1:]).all()
     assert layout.room.tolist() == [0, 0, 1, 2, 0]
     assert (layout.sensor[4], layout.heading_deg[4]) == (1, pytest.approx(40, abs=2))
     arguments = ["check", str(folder / "site.toml"), "--out", str(tmp_path / "check.svg")]

@@ -7,6 +7,7 @@ import { post } from "./server.js";
 import { store } from "./store.js";
 
 const PAUSE_MS = 250; // so that a run of changes is one question
+const RETRY_MS = 2000; // a gateway restarts when it takes up a saved site
 
 export class Check {
   found = null; // as editing/findings.py gives it
@@ -44,9 +45,9 @@ export class Check {
     byId("check-panel").ariaBusy = !this.isCurrent;
   }
 
-  #askSoon() {
+  #askSoon(pauseMs = PAUSE_MS) {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#isAsking || this.#ask(), PAUSE_MS);
+    this.#timer = setTimeout(() => this.#isAsking || this.#ask(), pauseMs);
   }
 
   async #ask() {
@@ -58,6 +59,7 @@ export class Check {
     );
     [this.#isAsking, this.#checked] = [false, draft];
     if (draft !== store.settled) this.#askSoon();
+    else if (this.#error && !this.#error.status) this.#askSoon(RETRY_MS);
     else if (this.#error) this.onError(this.#error);
     store.tell();
   }
