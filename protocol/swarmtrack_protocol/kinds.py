@@ -12,7 +12,7 @@ FIRST_SCHEME_KIND = const(7)  # a scheme numbers its own kinds from here to 15
 
 # How the packets of `update.packets` start. Those up to LAST_UPDATE_NEWS may be a reason to load the agent.
 FIRST_UPDATE_KIND = const(0x40)
-LAST_UPDATE_NEWS = const(0x43)
+LAST_UPDATE_NEWS = const(0x42)
 UPDATE_MARK_BYTES = const(3)
 STANDING_BYTES = const(6)  # a HEALTH message of this length is a board's standing in an update
 

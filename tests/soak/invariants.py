@@ -102,7 +102,7 @@ class Watch:
         for board in network.boards:
             board.seal = partial(self._seal, board.cipher)
 
-    def _seal(self, cipher, nonce, clear, payload, key):
+    def _seal(self, cipher, nonce, clear, payload, key=b""):
         """A beacon is sealed again as it leaves, and only that sealing is ever heard."""
         assert len(nonce) == NONCE_BYTES
         sealed = cipher.seal(nonce, clear, payload, key)

@@ -30,13 +30,14 @@ def fuzz_update(seed, copies, has_good_tag, nodes=8):
         for _ in range(copies if given < copies * MOST_DISTURBED else 0):
             board, copy = random.choice(network.boards), damaged(packet, random)
             if has_good_tag:
-                copy = copy[:-4] + courier.digest(copy[:-4])[:4]
+                copy = copy[:-8] + courier.digest(copy[:-8])[:4]
+                copy += network.cipher.seal(packets.VOUCHER_NONCE, copy, b"")
             if board.index or random.random() < 0.5:
                 board.on_packet(copy)
             else:
-                board.take_serial(rehearsal.gateway.stream.update_frame(copy))
+                board.take_serial(rehearsal.gateway.stream.update_frame(copy[:-4]))
             if rehearsal.rollout and not has_good_tag:
-                assert not rehearsal.rollout.on_packet(copy)
+                assert not rehearsal.rollout.on_packet(copy[:-4]) or copy[:-4] == packet[:-4]
             given += 1
 
     def overhear(time_s, sender, packet, *_):

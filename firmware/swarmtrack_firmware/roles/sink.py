@@ -7,6 +7,7 @@ from swarmtrack_protocol.link import header
 from swarmtrack_protocol.link.beacon import Beacon, encode_ack
 from swarmtrack_protocol.native import const
 from swarmtrack_protocol.serial import cbor, frames, framing
+from swarmtrack_protocol.update.packets import VOUCHER_NONCE
 
 from ..intmath import Random
 from ..net.beacons import Beacons
@@ -150,7 +151,7 @@ class Sink:
         if not isinstance(first, int) or isinstance(second, int) == (command == frames.UPDATE):
             raise ValueError("wrong type of field")
         if command == frames.UPDATE:
-            self.updates.on_packet(second)
+            self.updates.on_packet(second + self.board.seal(VOUCHER_NONCE, second, b""))
         elif command == frames.DESCRIBE:
             self._describe()
         if version != frames.VERSION or site != self.settings.site:

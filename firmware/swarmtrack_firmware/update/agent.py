@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from ..net.updates import Updates
 
 _MAX_SETBACKS = const(3)  # parcels that arrive damaged, or trials after the others have kept the version
+_MAX_STRANGERS_LEAD = const(64)  # phases; to check each takes a hash, and so time from tracking
 _REMINDER_CALLS = const(8)  # a board that waits for the go says so again after so many times `call_ms`
 # After the mark and a byte that has the agent loaded at boot: the size, the stage, the phase last tried, the
 # setbacks; then the link, and the start of the keys, so that flashing voids the record.
@@ -116,16 +117,15 @@ class Agent:
         """Says whether it is authentic and whole."""
         self.role.clock.update()
         try:
+            packet, voucher = packet[: -packets.VOUCHER_BYTES], packet[-packets.VOUCHER_BYTES :]
             kind, phase, sender, body = packets.unseal(self.courier, packet)
+            is_trusted = self._trusts(packet, voucher)
             if kind <= packets.LACKING:
-                self._on_advert(kind, phase, sender, body)
-            elif kind == packets.STANDING:
-                if self.updates.report and self.role.clock.known and len(body) == packets.STANDING_BYTES:
-                    self.updates.report(body)
+                (self._on_advert if is_trusted else self._on_strangers_advert)(kind, phase, sender, body)
             elif phase >> STEP_BITS == self.phase >> STEP_BITS:
                 if kind == packets.REQUEST:
                     self.spread.on_request(body)
-                else:
+                elif is_trusted:
                     self.spread.on_chunk(sender, body)
         except IndexError:
             return False
@@ -133,6 +133,26 @@ class Agent:
             self._drop_parcel()
             self._enter(packets.UNFIT)
         return True
+
+    def _trusts(self, packet: bytes, voucher: bytes) -> bool:
+        """Whether to take its news. A tag cannot tell, nor can a node that may have missed a new key."""
+        if self.is_tag or not self.has_rejoined():
+            return True
+        return self.role.board.unseal(packets.VOUCHER_NONCE, packet, voucher) is not None
+
+    def _on_strangers_advert(self, kind: int, phase: int, sender: int, body: bytes) -> None:
+        """A tag's, or one under another key. Its sender is helped if it lags, but is not followed."""
+        if phase > self.phase:
+            if phase > self.phase + _MAX_STRANGERS_LEAD or not self._is_proved(phase, body):
+                raise IndexError
+            self.stir()
+            self.herald.try_route()
+        elif phase < self.phase or kind == packets.LACKING:
+            self.stir()
+
+    def _is_proved(self, phase: int, advert: bytes) -> bool:
+        link = advert[packets.ADVERT_BYTES :]
+        return len(link) == DIGEST_BYTES and earlier_link(link, phase - self.phase) == self.link
 
     def on_other_mark(self) -> None:
         """A neighbour's beacon shows that one of the two lags."""
@@ -143,10 +163,9 @@ class Agent:
     def _on_advert(self, kind: int, phase: int, sender: int, body: bytes) -> None:
         size, pages, countdown_ms = unpack(packets.ADVERT_FIELDS, body)
         if phase > self.phase:
-            link = body[packets.ADVERT_BYTES :]
-            if len(link) != DIGEST_BYTES or earlier_link(link, phase - self.phase) != self.link:
+            if not self._is_proved(phase, body):
                 raise IndexError
-            self._advance(phase, link)
+            self._advance(phase, body[packets.ADVERT_BYTES :])
         if phase < self.phase:
             self.stir()
             return
@@ -226,8 +245,8 @@ class Agent:
         newest = max(self.settings.version, unpack(COUNT_FIELDS, self._flashed)[0] >> STEP_BITS)
         places = installer.find(self.role.id) if number > newest else None
         if places:
-            keys = port.read(KEYS, _FLASHED_BYTES, 2 * DIGEST_BYTES)
-            yield from installer.build(number, places, keys[:DIGEST_BYTES], keys[DIGEST_BYTES:])
+            own_key = port.read(KEYS, _FLASHED_BYTES + DIGEST_BYTES, DIGEST_BYTES)
+            yield from installer.build(number, places, own_key)
         self._setbacks = 0
         self._enter(READY if places else packets.CARRYING)
 
@@ -271,7 +290,8 @@ class Agent:
         if to == GATEWAY and self.updates.to_gateway:
             self.updates.to_gateway(packet)
             return
-        self.role.board.send(packet, self.settings.range)
+        board = self.role.board
+        board.send(packet + board.seal(packets.VOUCHER_NONCE, packet, b""), self.settings.range)
         if self.role.sleep:
             self.role.sleep.stay_awake(2 * self.answer_ms)
 

@@ -5,7 +5,7 @@ standing goes to the gateway twice, since the update may wait for it.
 """
 
 from swarmtrack_protocol.bits import pack
-from swarmtrack_protocol.kinds import GATEWAY
+from swarmtrack_protocol.kinds import GATEWAY, HEALTH
 from swarmtrack_protocol.native import const
 from swarmtrack_protocol.update import packets
 from swarmtrack_protocol.update.packets import CARRYING, FETCHING, ON_TRIAL, STEP_MASK
@@ -64,6 +64,13 @@ class Herald:
         elif self.agent.kind == packets.LACKING:
             self.advertise()
 
+    def try_route(self) -> None:
+        """Report anything, which fails if the network has moved to another key."""
+        if self.agent.updates.report and self._standing:
+            self.agent.updates.report(
+                pack(packets.STANDING_FIELDS, (self.agent.role.id,) + self._standing + (0,))
+            )
+
     def _plan_report(self, delay_ms: int) -> None:
         agent = self.agent
         if self.untold and not (agent.is_tag and agent.role.sleep):
@@ -81,6 +88,6 @@ class Herald:
             if agent.updates.report:
                 agent.updates.report(standing)
             else:
-                agent.send(packets.STANDING, standing)
+                agent.role.link.send(HEALTH, standing, agent.settings.range)
             self.untold = max(0, self.untold - 1)
         self._plan_report(agent.report_ms if agent.has_rejoined() else agent.advert_ms)

@@ -43,7 +43,7 @@ class Installer:
             low, high = (middle + 1, high) if places[0] < board else (low, middle)
         return None
 
-    def build(self, number: int, places: "list[int]", courier_key: bytes, own_key: bytes) -> "Iterator[None]":
+    def build(self, number: int, places: "list[int]", own_key: bytes) -> "Iterator[None]":
         """Pauses after each file, for tracking. Raises ValueError, IndexError or OSError if it cannot."""
         port, folder = self.port, self.folder
         record_at, record_bytes, plan_at, plan_bytes = places
@@ -53,9 +53,7 @@ class Installer:
 
         port.remove(folder + "kept")
         yield from port.clear(folder)
-        is_whole = self._write_settings(
-            record, split_fields(unwrap(courier_key, b"", self._field_at(plan_at)))
-        )
+        is_whole = self._write_settings(record, split_fields(unwrap(record[2], b"", self._field_at(plan_at))))
         del record
         at = plan_at + COUNT_BYTES + self._count_at(plan_at)
         while at < plan_at + plan_bytes:
@@ -86,7 +84,7 @@ class Installer:
         count, is_whole = unpack(parcel.PLAN_FIELDS, shared[0])
         old = self.running + "node.json"
         lines = (port.read(old, 0, port.size(old)).split(b"\n") + [b""] * count)[:count]
-        for line in shared[2:] + record[2:]:
+        for line in shared[2:] + record[3:]:
             lines[unpack(COUNT_FIELDS, line)[0]] = line[COUNT_BYTES:]
         port.append(folder + "node.json", [b"\n".join(lines)])
         port.append(folder + "strays.json", shared[1:2])

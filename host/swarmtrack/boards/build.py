@@ -33,7 +33,10 @@ def write_build(
     """Only the owner can enter a node's folder. Gives each node's version."""
     check_folder(out)
     update_keys = owner.key_files([*configs], last_update)
-    builds = {node: node_files(config, key, interpreter, identity_keys) for node, config in configs.items()}
+    builds = {
+        node: node_files(config, key, interpreter, identity_keys, owner.losses)
+        for node, config in configs.items()
+    }
     with _output(out).replacing() as staging:
         (staging / ".gitignore").write_bytes(_IGNORE_ALL.encode())
         for node, files in builds.items():

@@ -112,14 +112,22 @@ def config_modules(config: Config) -> list[str]:
 
 
 def node_files(
-    config: Config, key: bytes, interpreter: Interpreter, identity_keys: Mapping[int, bytes] = {}
+    config: Config,
+    key: bytes,
+    interpreter: Interpreter,
+    identity_keys: Mapping[int, bytes] = {},
+    losses: Sequence[int] = (),
 ) -> dict[str, bytes]:
-    """A board's version, by path: what an update can change."""
+    """A board's version, by path: what an update can change. `losses` are the owner's."""
+    if tag_boards := config["settings"].get("tag_boards"):
+        lost_tags = [board for board in losses if board in tag_boards]
+        config = config | {"settings": config["settings"] | {"lost_tags": lost_tags}}
     # A line for each key, since an update sends the lines that differ.
     settings = re.sub(r',(?="\w+":)', ",\n", json.dumps(config, separators=(",", ":")))
     modules = _compiled(tuple(config_modules(config)), interpreter)
     if config["role"].endswith("Tag"):
-        key = tag_key(key, config["settings"]["node"], 0)
+        tag = config["settings"]["node"]
+        key = tag_key(key, tag, losses.count(tag))
     key += b"".join(identity_keys[tag] for tag in (config["driver_settings"] or {}).get("private_tags", ()))
     return modules | {"node.json": settings.encode(), "site.key": key}
 

@@ -31,6 +31,13 @@ SinkPort = Annotated[
     str | None, typer.Option("--port", metavar="PORT", help="The sink's, where no gateway is running.")
 ]
 Whole = Annotated[bool, typer.Option("--whole", help="Send every file, whatever the boards hold.")]
+Lost = Annotated[
+    list[str] | None,
+    typer.Option(metavar="BOARD", help="Shut out this node or tag, by id or name. May be repeated."),
+]
+ChangeKey = Annotated[
+    bool, typer.Option("--change-key", help="Give the network a new key, as a lost node does by itself.")
+]
 Wait = Annotated[
     float | None,
     typer.Option(

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ._boards import ChangeKey, Lost
 from ._options import Overrides
 
 
@@ -32,6 +33,8 @@ def command(
     ] = None,
     at: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="With --update: when it begins.")] = 0,
     whole: Annotated[bool, typer.Option("--whole", help="With --update: send every file.")] = False,
+    lost: Lost = None,
+    change_key: ChangeKey = False,
 ) -> None:
     """Run a site's firmware over a virtual radio, and write its track, figures and report."""
     from ..errors import InputError
@@ -44,8 +47,8 @@ def command(
         raise InputError("--update cannot be combined with --live")
     if edit and not live:
         raise InputError("--edit needs --live")
-    if (at or whole) and not update:
-        raise InputError("--at and --whole need --update")
+    if (at or whole or lost or change_key) and not update:
+        raise InputError("--at, --whole, --lost and --change-key need --update")
     site = load_site(scenario, overrides or (), scheme)
     if mqtt and not (live and site.mqtt):
         raise InputError("--mqtt needs --live, and a broker: add [mqtt], or --set mqtt.host=NAME")
@@ -72,7 +75,9 @@ def command(
 
             new_site = load_site(update, overrides or (), scheme)
             outputs.check_folder(out, new_site, site_path(update))
-            rehearsal = Rehearsal(site, new_site, at, seed, whole=whole)
+            rehearsal = Rehearsal(
+                site, new_site, at, seed, whole=whole, lost=lost or (), change_key=change_key
+            )
             typer.echo(rehearsal.plan.describe() if rehearsal.plan else "No board differs.")
             run = terminal.with_progress(rehearsal.finish)
             keeping.enter_context(until_stopped())

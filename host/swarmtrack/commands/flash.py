@@ -67,7 +67,9 @@ def command(
         radio.check_before_flashing()
         config = node_configs(site, layout, kind, node)[node]
         files = with_lasting_files(
-            node_files(config, key, device.interpreter, identity_keys), update_key, device.interpreter
+            node_files(config, key, device.interpreter, identity_keys, owner.losses),
+            update_key,
+            device.interpreter,
         )
         library = radio.on_board(kind).library
         missing = (
@@ -87,7 +89,7 @@ def command(
             times = measure_times(device, site, kind, flash.self_test(device, typer.echo))
             if settle_times(times, site_file, site, kind, typer.echo):
                 config = node_configs(*load_for_boards(site_file), kind, node)[node]
-                files |= node_files(config, key, device.interpreter, identity_keys)
+                files |= node_files(config, key, device.interpreter, identity_keys, owner.losses)
                 flash.copy_files(device, files, typer.echo, lambda: None)
                 with Ledger.editing(site.hardware.key_file) as ledger:
                     ledger.note_flashed(node, kind, device.interpreter, files)

@@ -20,6 +20,7 @@ _chain_link = functools.lru_cache(8)(earlier_link)  # the chain is walked from i
 @dataclass(frozen=True)
 class Owner:
     secret: bytes = field(repr=False)
+    losses: tuple[int, ...] = ()  # the id of each board that has been shut out
 
     def derive(self, purpose: str) -> bytes:
         return HKDF(SHA256(), DIGEST_BYTES, b"swarmtrack", purpose.encode()).derive(self.secret)
@@ -30,7 +31,7 @@ class Owner:
         return self.derive("courier")
 
     def board_key(self, board: int) -> bytes:
-        return self.derive(f"board {board}")
+        return self.derive(f"board {board}, issue {self.losses.count(board)}")
 
     def links(self, number: int) -> list[bytes]:
         """Those that prove an update's steps, in order."""

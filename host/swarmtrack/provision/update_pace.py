@@ -8,8 +8,8 @@ from ..site.layout import Layout
 from ..site.model import Site
 from ..wire.timing import slot_ms
 
-CHUNK_PACKET_BYTES = 220
-ADVERT_PACKET_BYTES = 34
+CHUNK_PACKET_BYTES = 224
+ADVERT_PACKET_BYTES = 38
 # Of the time that a board may send for. The rest is left to tracking.
 CHUNK_SHARE = 0.5
 ADVERT_SHARE = 0.1

@@ -1,6 +1,6 @@
 """An emulation whose boards boot from their flash, as `main.py` has real ones do.
 
-A board's code is the emulator's own, whatever its flash holds; its settings and channel are those on flash.
+A board's code is the emulator's own, whatever its flash holds; its settings, key and channel are from flash.
 """
 
 import json
@@ -10,6 +10,7 @@ from typing import Any
 from swarmtrack_emulator.board import Firmware, VirtualBoard
 from swarmtrack_emulator.flash import Version
 
+from ..provision.keys import KEY_BYTES
 from ..run.emulation import Emulation, MakeNode, plain_node
 from ..site import Site
 from .ledger import Files
@@ -42,6 +43,9 @@ class FlashedEmulation(Emulation):
     def _settings_of(self, board: VirtualBoard) -> dict[str, Any]:
         version = self.versions[board.id] = board.flash.choose()
         config = json.loads(board.flash.files[version.folder + "node.json"])
+        key = board.flash.files[version.folder + "site.key"][:KEY_BYTES]
+        if key != board.cipher.key:
+            board.use_cipher(self.network.cipher.under(key))
         board.flash.visited = None
         self._channels[board.id] = channel_of(config["radio_settings"])
         if version.trial_ms:

@@ -52,6 +52,10 @@ class Ledger(BaseModel):
     number: int = 0  # of the last update
     boards: dict[int, Board] = {}
     modules: dict[str, dict[str, str]] = {}  # the digests of a set of modules, by path
+    shut_out: dict[int, bool] = {}  # lost boards that have no successor yet, and whether each is a tag
+    key_lines: dict[
+        str, int
+    ] = {}  # by a digest of the courier key: the key file's later lines, as last written
 
     @staticmethod
     def path_for(key_file: Path) -> Path:
@@ -95,11 +99,13 @@ class Ledger(BaseModel):
         return Holding(number=number, modules=name, settings=settings, key=digest(files["site.key"]))
 
     def note_flashed(self, board: int, kind: str, interpreter: Interpreter, files: Files) -> None:
+        self.shut_out.pop(board, None)
         holdings = [self.holding(files)]
         self.boards[board] = Board(kind=kind, interpreter=interpreter, is_flashed=True, holdings=holdings)
 
     def note_built(self, board: int, kind: str, interpreter: Interpreter, files: Files) -> None:
         """The files may or may not be copied to the board."""
+        self.shut_out.pop(board, None)
         known = self.boards.get(board)
         if known is None or (known.kind != kind and not known.is_flashed):
             self.boards[board] = Board(kind=kind, interpreter=interpreter, is_flashed=False, holdings=[])

@@ -62,7 +62,7 @@ def channel_of(radio_settings: dict[str, Any]) -> tuple[object, ...]:
     return tuple((radio_settings | lora).get(key) for key in _CHANNEL_KEYS)
 
 
-def find_strays(configs: Iterable[Config], own: Config) -> bytes:
+def find_strays(configs: Iterable[Config], own: Config, has_key_changed: bool) -> bytes:
     """A board's `strays.json`: where to call for boards that may stay as configured, out of its hearing.
 
     Each place is the radio's settings and the pace that goes with them, or nulls for the board's own.
@@ -74,7 +74,7 @@ def find_strays(configs: Iterable[Config], own: Config) -> bytes:
             continue
         if channel_of(radio) != channel_of(own["radio_settings"]):
             places[channel_of(radio)] = [radio, settings["update_pace"]]
-        elif settings["site"] != own["settings"]["site"]:
+        elif has_key_changed or settings["site"] != own["settings"]["site"]:
             places[()] = [None, None]
     return json.dumps([*places.values()], separators=(",", ":")).encode() if places else b""
 
@@ -100,8 +100,9 @@ def pack_parcel(changes: dict[int, Change], number: int, trial_ms: int, owner: O
         first = changes[boards[0]]
         shared = _shared_lines([changes[board] for board in boards])
         head = pack(parcel.PLAN_FIELDS, (_line_count(first), first.is_whole))
+        plan_key = owner.derive(f"plan {number} {digest(b''.join(map(owner.board_key, boards)))}")
         plan = _row(
-            wrap(owner.courier_key, b"", _row(head, first.strays, *_numbered(shared))),
+            wrap(plan_key, b"", _row(head, first.strays, *_numbered(shared))),
             *(
                 pack(parcel.ENTRY_FIELDS, place(data)) + _digest(data) + path.encode()
                 for path, data in first.modules
@@ -109,7 +110,9 @@ def pack_parcel(changes: dict[int, Change], number: int, trial_ms: int, owner: O
         )
         context = pack(parcel.COUNT_FIELDS, (number,)) + _digest(plan)
         for board in boards:
-            record = wrap(owner.board_key(board), context, _record(changes[board], shared, trial_ms))
+            record = wrap(
+                owner.board_key(board), context, _record(changes[board], shared, trial_ms, plan_key)
+            )
             index[board] = pack(parcel.INDEX_FIELDS, (board, *place(record), *place(plan)))
     start = pack(parcel.COUNT_FIELDS, (len(index),)) + b"".join(index[board] for board in sorted(index))
     body[: len(start)] = start
@@ -130,18 +133,18 @@ def wrap(key: bytes, context: bytes, plain: bytes) -> bytes:
 
 
 def _shared_lines(changes: list[Change]) -> Lines:
-    """Any board can read these, so they are only such as several boards have alike."""
+    """Such as all boards of a group have alike."""
     if len(changes) == 1:
         return frozenset()
     wanted = frozenset().union(*(change.lines for change in changes))
     return wanted.intersection(*(_lines(change.files["node.json"]) for change in changes))
 
 
-def _record(change: Change, shared: Lines, trial_ms: int) -> bytes:
+def _record(change: Change, shared: Lines, trial_ms: int, plan_key: bytes) -> bytes:
     terms = (parcel.checksum_term(path, _digest(data)) for path, data in change.files.items())
     head = pack(parcel.RECORD_FIELDS, (reduce(xor_numbers, terms), trial_ms))
     key = change.files["site.key"] if change.has_new_key else b""
-    return _row(head, key, *_numbered(change.lines - shared))
+    return _row(head, key, plan_key, *_numbered(change.lines - shared))
 
 
 def _lines(settings: bytes) -> Lines:

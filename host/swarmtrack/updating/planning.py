@@ -16,7 +16,7 @@ from ..provision.node_settings import setup_s
 from ..provision.owner import MAX_UPDATES, Owner
 from ..provision.update_pace import update_pace
 from ..site import Layout, Site
-from .ledger import Files, Ledger
+from .ledger import Files, Ledger, digest
 from .packing import Change, find_change, find_strays, pack_parcel
 
 HOP_SHARE = 0.7  # of the radio's range, that an advert advances by
@@ -124,11 +124,18 @@ def _with_strays(changes: dict[int, Change], ledger: Ledger) -> dict[int, Change
         for config in (json.loads(holding.settings) for holding in known.holdings):
             place = (json.dumps(config["radio_settings"]), config["settings"]["site"])
             held.setdefault(known.kind, {})[place] = config
+    has_key_changed = any(
+        holding.key != digest(change.files["site.key"])
+        for board, change in changes.items()
+        for holding in ledger.boards[board].holdings
+    )
     return {
         board: replace(
             change,
             strays=find_strays(
-                held.get(ledger.boards[board].kind, {}).values(), json.loads(change.files["node.json"])
+                held.get(ledger.boards[board].kind, {}).values(),
+                json.loads(change.files["node.json"]),
+                has_key_changed,
             ),
         )
         for board, change in changes.items()

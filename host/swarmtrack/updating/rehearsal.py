@@ -1,7 +1,7 @@
 """An emulated run in which the site is updated: the real parcel, rollout and agent, on emulated flash."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, repeat
 from typing import Any
@@ -22,6 +22,7 @@ from ..provision.driver_settings import tag_settings
 from ..provision.identity_keys import private_tags
 from ..provision.node_settings import node_settings
 from ..provision.owner import Owner
+from ..provision.site_keys import SiteKeys
 from ..run.emulation import MakeNode, plain_node
 from ..run.result import Run
 from ..run.rows import as_readings
@@ -30,9 +31,11 @@ from ..site import Layout, Site, load_layout
 from ..wire.format import WireFormat
 from .flashed import FlashedEmulation
 from .ledger import Files, Ledger
+from .lost_boards import check_sink, find_lost, without_boards
 from .planning import BOOT_S, plan_update
 
 OWNER = Owner(b"for a rehearsal")  # a site's own secret never enters the emulator
+CHANGED_KEY = b"after a change.."
 LINE_BYTES_S = 11_520
 PATIENT_ESTIMATES = 3  # the run goes on past its end for up to so many times the estimate, and two trials
 
@@ -46,16 +49,24 @@ class Rehearsal(FlashedEmulation):
         seed: int | None = None,
         *,
         whole: bool = False,
+        lost: Sequence[str] = (),
+        change_key: bool = False,
         make_node: MakeNode = plain_node,
     ) -> None:
+        """Boards that are `lost` stay on the air, and hear what they can."""
         super().__init__(site, seed, make_node=make_node)
         self.at_s = at_s
         self.new_site, self.new_layout = new_site, load_layout(new_site, self.seed)
         _check_same_boards(site, self.layout, new_site, self.new_layout)
         self.ledger = Ledger()
+        self.keys = SiteKeys(self.network.cipher.key, OWNER)
         self._flash_boards()
+        self.keys = without_boards(self.keys, self.ledger, find_lost(site, self.layout, self.ledger, lost))
+        check_sink(self.ledger)
+        if change_key or self.keys.is_exposed:
+            self.keys = self.keys.with_key(CHANGED_KEY)
         self.wanted = self._files(new_site, self.new_layout)
-        self.plan = plan_update(new_site, self.new_layout, self.wanted, self.ledger, OWNER, whole)
+        self.plan = plan_update(new_site, self.new_layout, self.wanted, self.ledger, self.keys.owner, whole)
         self.rollout: Rollout | None = None
         self.done_s: float | None = None  # when the gateway knew that every board had it
         self._sites = {self.units.fingerprint: (site, self.layout)}
@@ -100,12 +111,13 @@ class Rehearsal(FlashedEmulation):
         return {
             values["node"]: node_files(
                 configs[values["node"]] | {"settings": values},
-                self.network.cipher.key,
+                self.keys.key,
                 INTERPRETERS[kind],
                 stand_ins,
+                self.keys.owner.losses,
             )
             for values in node_settings(site, layout) + tag_settings(site, layout)
-            if values["node"] in self.boards
+            if values["node"] in self.boards and values["node"] not in self.ledger.shut_out
         }
 
     def _flash_boards(self) -> None:

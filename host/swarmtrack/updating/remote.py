@@ -31,10 +31,12 @@ from ..gateway.storage.store import FolderInUseError
 from ..gateway.updates import ORDER_FILE, Order, stored_progress
 from ..planning.links import check_hops
 from ..provision.identity_keys import read_identity_keys
-from ..provision.keys import read_key, read_owner
+from ..provision.keys import read_owner
+from ..provision.site_keys import SiteKeys
 from ..radios.profile import radio_profile
 from ..site import Layout, Site, load_layout, load_site
 from .ledger import Board, Files, Ledger, digest
+from .lost_boards import keys_to_send, shut_out
 from .planning import board_names, duration_text, plan_update
 
 SINK_ANSWERS_WITHIN_S = 15
@@ -48,23 +50,27 @@ class Ordered(NamedTuple):
     remarks: list[str]  # for the user
 
 
-def order_update(site: Site, folder: Path, overrides: Sequence[str] = (), whole: bool = False) -> Ordered:
+def order_update(
+    site: Site, folder: Path, overrides: Sequence[str] = (), whole: bool = False, change_key: bool = False
+) -> Ordered:
     """Leave an update for the gateway on this folder, which does the rest. It returns at once.
 
     `overrides` are those of `set` that the site includes. An update to the same that is under way goes on.
     """
     layout, key_file = load_layout(site), site.hardware.key_file
     check_hops(site, layout)
-    key, owner = read_key(key_file), read_owner(key_file)
+    read_owner(key_file)  # before the ledger is touched
     if sink_format(folder) not in (None, frames.VERSION):
         raise InputError("the sink was flashed by an earlier release: flash every board once more by cable")
     with Ledger.editing(key_file) as ledger:
+        keys, remarks = keys_to_send(site, ledger, change_key)
         earlier, progress = read_update(folder)
-        if earlier and earlier.delivery.courier_key != owner.courier_key:
+        if earlier and earlier.delivery.courier_key != keys.owner.courier_key:
             earlier = progress = None
         if progress:
             _settle(ledger, progress)
-        wanted, remarks = _wanted_files(site, layout, key, ledger, whole)
+        wanted, left_out = _wanted_files(site, layout, keys, ledger, whole)
+        remarks += left_out
         target = digest(repr([(board, ledger.holding(files)) for board, files in wanted.items()]).encode())
         if earlier and progress and earlier.target == target and _is_under_way(earlier, progress, whole):
             return Ordered(earlier, [*remarks, f"Update {progress.number} is under way."])
@@ -72,7 +78,7 @@ def order_update(site: Site, folder: Path, overrides: Sequence[str] = (), whole:
             (folder / ORDER_FILE).unlink(missing_ok=True)
             ledger.note_untried(progress.number)
         first = ledger.boards[min(wanted)]
-        plan = plan_update(on_real_radio(site, first.kind), layout, wanted, ledger, owner, whole)
+        plan = plan_update(on_real_radio(site, first.kind), layout, wanted, ledger, keys.owner, whole)
     if plan is None:
         return Ordered(None, [*remarks, "Every board is up to date."])
     order = Order(
@@ -128,9 +134,12 @@ def _is_under_way(order: Order, progress: Progress, whole: bool) -> bool:
 
 
 def _wanted_files(
-    site: Site, layout: Layout, key: bytes, ledger: Ledger, whole: bool
+    site: Site, layout: Layout, keys: SiteKeys, ledger: Ledger, whole: bool
 ) -> tuple[dict[int, Files], list[str]]:
     names, remarks = board_names(site, layout), []
+    if lost := names.keys() & ledger.shut_out.keys():
+        remarks.append(f"Shut out, until another board is flashed in its place: {name_some(names, lost)}.")
+        names = {board: name for board, name in names.items() if board not in lost}
     unknown = names.keys() - ledger.boards.keys()
     if whole or unknown == names.keys():
         kind = site.hardware.board
@@ -150,25 +159,46 @@ def _wanted_files(
         radio_profile(on_real_radio(site, kind)).check_before_flashing()
         configs[kind] = node_configs(site, layout, kind, {each for each in known if known[each].kind == kind})
     wanted = {
-        number: node_files(configs[board.kind][number], key, board.interpreter, identity_keys)
+        number: node_files(
+            configs[board.kind][number], keys.key, board.interpreter, identity_keys, keys.owner.losses
+        )
         for number, board in known.items()
     }
     return wanted, remarks
 
 
-def update_site(site_file: str, folder: Path, port: str | None, whole: bool, wait_s: float | None) -> bool:
+def update_site(
+    site_file: str,
+    folder: Path,
+    port: str | None,
+    whole: bool,
+    wait_s: float | None,
+    lost: Sequence[str] = (),
+    change_key: bool = False,
+) -> bool:
     """Whether every board runs the site now."""
     site = load_site(site_file)
     read_owner(site.hardware.key_file)  # before the port is touched
+    if lost:
+        shut_out(site, load_layout(site), lost)
+        print(f"The loss is noted in {site.hardware.key_file}. Renew your copy of it.", flush=True)
     with gateway_running(site_file, folder, port):
         await_sink(folder)
-        return deliver(site, folder, [], whole, wait_s)
+        return deliver(site, folder, [], whole, wait_s, change_key)
 
 
-def deliver(site: Site, folder: Path, overrides: Sequence[str], whole: bool, wait_s: float | None) -> bool:
+def deliver(
+    site: Site,
+    folder: Path,
+    overrides: Sequence[str],
+    whole: bool,
+    wait_s: float | None,
+    change_key: bool = False,
+) -> bool:
     """Through a gateway that runs. A refusal that the next order puts right is met with one."""
     for _ in (State.OUTNUMBERED, State.REFUSED, "the last try"):
-        order, remarks = order_update(site, folder, overrides, whole)
+        order, remarks = order_update(site, folder, overrides, whole, change_key)
+        change_key = False
         print("\n".join(remarks), flush=True)
         if order is None:
             return True

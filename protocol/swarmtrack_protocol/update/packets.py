@@ -2,6 +2,8 @@
 
 They depend on no network time, wire format or network key. Each is a kind, a phase, its sender, a body, and
 four bytes of HMAC under the courier key, which every board of a site has. A replay tells nothing new.
+On air a voucher follows: four bytes of CCM under the sender's link key. It shows a node that the packet is
+from a node of its own network, not from a tag or from a board that has been shut out.
 
 A phase is an update's number and one of eight steps: OFFER, a go for each of up to five trials, KEEP and
 DONE. An advert proves its phase by that link of the owner's hash chain.
@@ -15,8 +17,7 @@ from .digests import Hmac
 SETTLED = const(0x40)  # an advert of a board that lacks nothing in its phase
 LACKING = const(0x41)  # an advert of any other
 REQUEST = const(0x42)
-STANDING = const(0x43)  # a tag's, for the nodes around to report
-CHUNK = const(0x44)
+CHUNK = const(0x43)
 
 STEP_BITS = const(3)
 OFFER = const(0)
@@ -52,7 +53,9 @@ CHUNK_HEAD_BYTES = const(3)
 # Board, phase, stage; and the percent fetched, or a count that keeps a repeat from being dropped as one.
 # It reaches the gateway as a HEALTH report, known by its length.
 STANDING_FIELDS = (16, 16, 8, 8)
-STANDING_BYTES = const(6)
+
+VOUCHER_NONCE = b"update news.\1"  # it hides nothing, so one serves; the link's end in a zero
+VOUCHER_BYTES = const(4)
 
 _HEAD_FIELDS = (8, 16, 16)
 _HEAD_BYTES = const(5)

@@ -8,8 +8,8 @@
 
 Modules, plans and records lie in any order. The last two are rows of fields, each after two bytes of length.
 
-    record          its head; the board's `site.key`, or nothing if that stays; the board's own lines
-    plan            a row that is wrapped under the courier key; then an entry for each module that changes
+    record          its head; the board's `site.key`, or nothing if that stays; the plan's key; its own lines
+    plan            a row that is wrapped under the plan's key; then an entry for each module that changes
     that row        its head; the board's `strays.json`; the group's lines
 
 A line is a line of `node.json`, after two bytes of its index. An entry is a place among the files, the digest

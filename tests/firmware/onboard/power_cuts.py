@@ -21,6 +21,7 @@ from swarmtrack_firmware.ports.ccm import Ccm  # noqa: E402
 from swarmtrack_firmware.roles.sink import Sink  # noqa: E402
 from swarmtrack_firmware.settings import Settings  # noqa: E402
 from swarmtrack_protocol.bits import pack, unpack  # noqa: E402
+from swarmtrack_protocol.kinds import STANDING_BYTES  # noqa: E402
 from swarmtrack_protocol.update import packets  # noqa: E402
 from swarmtrack_protocol.update.digests import Hmac  # noqa: E402
 
@@ -133,19 +134,21 @@ class Network:
         self.step, self.advert_us, self.step_us = step, 0, world.now_us
 
     def on_report(self, payload):
-        if len(payload) == packets.STANDING_BYTES:
+        if len(payload) == STANDING_BYTES:
             _, phase, stage, _ = unpack(packets.STANDING_FIELDS, payload)
             if phase == self.number * 8 + self.step and self.step < packets.KEEP:
                 self.take_step({packets.READY: 1, packets.ON_TRIAL: packets.KEEP}.get(stage, self.step))
 
     def send(self, kind, body):
-        transmit(packets.seal(self.courier, kind, self.number * 8 + self.step, 2, body))
+        packet = packets.seal(self.courier, kind, self.number * 8 + self.step, 2, body)
+        transmit(packet + self.sinks[0].seal(packets.VOUCHER_NONCE, packet, b""))
 
     def hear(self, packet):
         for board in self.sinks:
             board.sink.on_packet(packet)
         if packet[0] == packets.REQUEST:
-            _, page, wanted, _ = unpack(packets.REQUEST_FIELDS, packets.unseal(self.courier, packet)[3])
+            body = packets.unseal(self.courier, packet[: -packets.VOUCHER_BYTES])[3]
+            _, page, wanted, _ = unpack(packets.REQUEST_FIELDS, body)
             for place in [place for place in range(8) if wanted >> place & 1][:4]:
                 start = page * packets.PAGE_BYTES + place * packets.CHUNK_BYTES
                 chunk = self.parcel[start : start + packets.CHUNK_BYTES]

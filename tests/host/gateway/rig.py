@@ -138,7 +138,7 @@ class Bench(VirtualFiles):
     def entropy(self):
         return self.random.getrandbits(30)
 
-    def seal(self, nonce, header, payload, key):
+    def seal(self, nonce, header, payload, key=b""):
         return payload + bytes(4)
 
     def send(self, packet, reach, restamp):

@@ -98,7 +98,7 @@ def test_every_byte_value_reaches_the_sink_through_a_console(recorded, cook):
         command = link.gateway.stream.update_frame(bytes([value] * 3))
         assert not set(command) & {3, 6}
         link.bench.sink.on_serial(cook(command))
-    assert arrived == [bytes([value] * 3) for value in range(256)]
+    assert [packet[:3] for packet in arrived] == [bytes([value] * 3) for value in range(256)]
 
 
 @pytest.mark.parametrize("seed", range(4))

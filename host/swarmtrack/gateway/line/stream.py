@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 
 import cbor2
 
-from swarmtrack_protocol.kinds import HEALTH
+from swarmtrack_protocol.kinds import HEALTH, STANDING_BYTES
 from swarmtrack_protocol.serial import frames, framing
 from swarmtrack_protocol.serial.frames import MAX_COUNT, REPORT, TICK, VERSION
-from swarmtrack_protocol.update.packets import STANDING_BYTES
 
 from .boots import Boots
 from .formats import FIRST_VERSION, Formats, WrongSinkError
