@@ -26,7 +26,7 @@ WALKING_S = 7.0  # how long a walk lasts, on average
 LEAST_SITTING_S, SITTING_PER_RESTED, MOST_SITTING_S = 12.0, 2.0, 400.0
 LOST_S = 10_000.0  # how often a tag turns up where no walk leads, as through a door that the plan lacks
 # A lasting error has two parts: the fading that passers-by and fidgeting cause, and the shadow of a place.
-SHARES = np.array([0.38, 0.62])  # of its variance
+SHARES = np.array([0.45, 0.55])  # of its variance
 CHANGE_S = np.array([12.0, 3000.0])  # over which each changes
 CHANGE_M = np.array([30.0, 1.2])  # and over what walk
 PARTS = len(SHARES)

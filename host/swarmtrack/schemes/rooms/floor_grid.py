@@ -33,7 +33,7 @@ PASSAGE_DOORS, PASSAGE_M2_PER_DOOR = (
     4,
     5.0,
 )  # a room with so many doors and less floor is a hall or a landing,
-PASSAGE_SEATS = 0.3  # where people stop so much less readily, and for so much less time
+PASSAGE_SEATS = 0.6  # where people stop so much less readily, and for so much less time
 BALANCING_ROUNDS = 30
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 # Of the deviation that the site states for a level.
 FRESH_SHARE = 0.65  # what is new in each reading, until that is learnt
-LASTING_SHARE = 0.72  # what lasts
+LASTING_SHARE = 0.78  # what lasts
 LASTING_DB = (3.0, 5.0)  # whatever the site states: bodies and furniture shade about so much in any home
 FRESH_OF_CHANGE = 0.8  # of the variance between successive levels; the rest is motion and fading
 LEAST_FRESH_DB = 2.0  # a steadier level has been smoothed on its way

@@ -25,7 +25,7 @@ class RoomGraph(Space):
     cell_m = BESIDE_M
     # A cell is a whole room, so levels change little at its door, and a walk hardly shows.
     carried = 0.7
-    doubt = 0.8
+    doubt = 0.75
     reluctant_s = 60.0
     certainty = 0.6
 

@@ -26,7 +26,8 @@ WALKING_M_S = 1.5  # the top speed, where the site gives none
 STRIDE_M = 1.0  # the deviation of a second's walk along one axis, at that speed
 MOST_STRIDE_M = 5.0  # a longer one crosses a house
 USUAL_SIGMA_DB = 6.0  # of a level that is worked out from another kind of reading
-SURVEYED_DOUBT = 0.85  # of the lasting errors, what a survey of every room leaves
+SURVEYED_DOUBT = 0.76  # of the lasting errors, what a survey of every room leaves
+SURVEYED_STRIDE = 0.75  # long strides also let the filter out of places to which a wrong law has led it
 FORGET_S = 900.0  # a tag that is quiet for longer starts afresh
 
 
@@ -46,13 +47,14 @@ class Signals:
         self.tags: dict[int, Tag] = {}
         self._site, self._overflows = site, overflows
         self._space = space_of(site, layout, survey)
-        is_surveyed = np.isin(self._space.cells.room, [*survey.room, OUTSIDE]).all()
-        self._doubt = SURVEYED_DOUBT if is_surveyed and site.has_positions else self._space.doubt
+        is_surveyed = site.has_positions and np.isin(self._space.cells.room, [*survey.room, OUTSIDE]).all()
+        self._doubt = SURVEYED_DOUBT if is_surveyed else self._space.doubt
         self._surveyed = Heard.of_survey(site, layout, survey)
         self._pace = Pace(site.period_s, site.period_s * math.ceil(LEAST_STEP_S / site.period_s))
         is_stated = "max_speed_m_s" in site.motion.model_fields_set
         pace = site.motion.max_speed_m_s / WALKING_M_S if is_stated else 1
         stride_m = min(STRIDE_M * math.sqrt(pace * self._pace.step_s), MOST_STRIDE_M)
+        stride_m *= SURVEYED_STRIDE if is_surveyed else 1
         self._atlas = Atlas(self._space, listeners, RadioMap(site, self._space, self._surveyed), stride_m)
 
     def learn(self, links: Links) -> None:
