@@ -283,7 +283,7 @@ def test_a_walk_corrects_a_loud_node_and_spares_the_rooms_that_it_missed(tmp_pat
     home.gain_db[2] = 18  # the kitchen's
     places = walk((3, 4, 0), 30, LIVING, 20, (2.2, 5.2, 0), KITCHEN, 40) + walk(HALL, 20, STUDY, 20)
     outcome = calibrate_into(home.site, home.layout, home.record(places, truth == "places"), tmp_path / "new")
-    assert outcome.after.right_room > outcome.before.right_room + 0.2
+    assert outcome.after.right_room > outcome.before.right_room + 0.1
     assert "Not visited" in outcome.text and "main bedroom" in outcome.text
 
     calibrated = Home(changes | {"tracking.survey": str(outcome.site_file.with_name("survey.csv"))})

@@ -25,7 +25,7 @@ OUTSIDE_ODDS = 0.2  # before the evidence, against a place indoors: "away" sets 
 QUIET_INTERVALS = 3  # of its usual ones, after which a tag is quiet
 QUIET_OUTSIDE_ODDS = 200.0  # how much likelier a tag is to fall quiet outside than indoors
 VELOCITY_S = 3.0  # over which the velocity is smoothed
-WIDENING = 1.3  # of the variance; from real recordings, whose law is never quite the site's
+WIDENING = 1.2  # of the variance; from real recordings, whose law is never quite the site's
 BLUR_M = 0.7  # allowed between a tag's place and that of its bearer, beyond the filter's own doubt
 THROUGH_WALL = 0.1  # of that allowance, for a cell of another room
 
