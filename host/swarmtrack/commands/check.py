@@ -1,5 +1,6 @@
 """`swarmtrack check`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -16,12 +17,16 @@ def command(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")] = Path(
         "check.png"
     ),
+    days: Annotated[
+        float | None, typer.Option(metavar="N", help="Say at which period the batteries would last so long.")
+    ] = None,
     overrides: Overrides = None,
 ) -> None:
-    """Draw a site's coverage, expected error and radio links, and name what is wrong with it.
+    """Draw a site's coverage, expected error, radio links and battery lives, and name what is wrong with it.
 
     Exits with 1 if a node is unreachable, the period is too short, or no place can be fixed.
     """
+    from ..planning.batteries import NEEDS_A_RADIO, plan_batteries
     from ..planning.picture import draw_survey
     from ..planning.room_picture import draw_rooms
     from ..planning.room_survey import RoomsAlone
@@ -31,18 +36,22 @@ def command(
 
     if out.suffix.lower() not in PICTURE_SUFFIXES:
         raise InputError(f"--out {out}: name a picture that ends in {', '.join(PICTURE_SUFFIXES)}")
+    if days is not None and not 0 < days < math.inf:
+        raise InputError(f"--days {days:g}: give a number of days above 0")
     site = load_site(source, overrides or ())
     output = Output.file("check", out, unlisted.is_survey_picture, inputs=site_inputs(site, source))
     output.check()
     layout = load_layout(site)
     survey = Survey.of(site, layout) if site.has_positions else RoomsAlone.of(site, layout)
+    batteries = plan_batteries(site, layout, survey.pace, days)
     with output.replacing_file() as staged:
         if isinstance(survey, Survey):
-            draw_survey(survey, source, staged)
+            draw_survey(survey, source, staged, batteries)
         else:
-            draw_rooms(survey, source, staged)
+            draw_rooms(survey, source, staged, batteries)
     faults = survey.faults()
-    for label, fact in survey.facts().items():
+    lives = batteries.facts() if batteries else {"Batteries": NEEDS_A_RADIO}
+    for label, fact in (survey.facts() | lives).items():
         typer.echo(f"{label:<10}{fact}")
     typer.echo(f"{'Picture':<10}{out}")
     for warning in survey.warnings():

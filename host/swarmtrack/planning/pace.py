@@ -60,12 +60,12 @@ def find_pace(site: Site, layout: Layout, in_view: int, hops: int) -> Pace:
         timed = site.model_copy(update={"period_s": period_s})
         needed_s = heaviest(timed).needed_s
         if needed_s <= period_s:
-            return Pace(heaviest(site), period_s if _fits_the_nodes(timed, layout) else None)
+            return Pace(heaviest(site), period_s if fits_the_nodes(timed, layout) else None)
         period_s = (math.floor(STEPS_PER_S * needed_s + 1e-6) + 1) / STEPS_PER_S
     return Pace(heaviest(site), None)
 
 
-def _fits_the_nodes(site: Site, layout: Layout) -> bool:
+def fits_the_nodes(site: Site, layout: Layout) -> bool:
     """Over a long period a fast target moves further than their integers hold."""
     try:
         node_settings(site, layout)

@@ -1,4 +1,4 @@
-"""The picture of a survey: coverage, expected error and radio links, side by side."""
+"""The picture of a survey: coverage, expected error and radio links, side by side; below, batteries."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -17,10 +17,12 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
 from ..run.style import BLIND, FAINT, INK, MUTED, STYLE, TRACKS
-from .coverage import Coverage, Flags
+from . import battery_picture
+from .batteries import Batteries
+from .coverage import Coverage, Flags, Floats
 from .survey import Survey
 
-WEAK, ROUTE = "#ffc078", TRACKS[0]
+WEAK, ROUTE, MAINS = "#ffc078", TRACKS[0], TRACKS[2]
 MIRROR, MIRROR_HATCH = "#d6336c", "\\\\"
 FIGURE_WIDTH_IN = 15.6
 MAX_FLOORS = 9
@@ -28,7 +30,7 @@ MAX_LINKS = 4000
 MAX_LABELLED_NODES = 30
 
 
-def draw_survey(survey: Survey, title: str, path: Path) -> None:
+def draw_survey(survey: Survey, title: str, path: Path, batteries: Batteries | None = None) -> None:
     x0, y0, x1, y1 = survey.coverage.field_m
     places_m = np.vstack([survey.layout.xy_m, (x0, y0), (x1, y1), *(survey.coverage.mirror_pair() or ())])
     margin_m = np.ptp(places_m, axis=0).max() / 16
@@ -40,7 +42,9 @@ def draw_survey(survey: Survey, title: str, path: Path) -> None:
     panel_height = float(np.clip(panel_width * height_m / width_m, 1, 7))
     row_height, floors = panel_height + 1.9, survey.floors[-MAX_FLOORS:]
     with mpl.rc_context(STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(FIGURE_WIDTH_IN, 0.5 + row_height * 3 * len(floors) / columns), dpi=100)
+        lives_height = battery_picture.HEIGHT_IN if batteries and batteries.groups else 0
+        height = 0.5 + row_height * 3 * len(floors) / columns + lives_height
+        figure = Figure(figsize=(FIGURE_WIDTH_IN, height), dpi=100)
         size = np.tile(figure.get_size_inches(), 2)
         figure.text(0.6 / size[0], 1 - 0.4 / size[1], title, size=15, weight="bold")
         panels = [
@@ -67,6 +71,11 @@ def draw_survey(survey: Survey, title: str, path: Path) -> None:
             axes.set_xlabel(survey.facts([coverage])[label], color=INK, size=9)
             axes.xaxis.set_major_formatter("{x:g} m")
             axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+            if batteries and draw is _draw_links:
+                _mark_power(axes, survey, coverage.floor, batteries.lives.nodes)
+        if batteries and lives_height:
+            box = (0.8, 1, FIGURE_WIDTH_IN - 1, lives_height - 1.3)
+            battery_picture.draw_lives(figure.add_axes(tuple(box / size)), batteries)
         figure.savefig(path)
 
 
@@ -132,6 +141,24 @@ def _draw_links(axes: Axes, survey: Survey, coverage: Coverage) -> None:
     if len(lost := routes.unreachable[is_shown[routes.unreachable]]):
         handles += axes.plot(*xy_m[lost].T, "X", color=BLIND, ms=5.5 * width, zorder=5, label="unreachable")
     _legend(axes, handles)
+
+
+def _mark_power(axes: Axes, survey: Survey, floor: int, days: Floats) -> None:
+    is_node = _is_on(survey, floor) & (survey.layout.ids > 0)
+    is_first = np.isfinite(days) & (np.arange(len(days)) == days.argmin())
+    handles = []
+    for chosen, colour, label in ((np.isinf(days), MAINS, "on mains"), (is_first, BLIND, "runs out first")):
+        if len(xy_m := survey.layout.xy_m[chosen & is_node]):
+            handles += axes.plot(*xy_m.T, "o", color=colour, mfc="none", mew=1.8, ms=12, label=label)
+    if handles:
+        axes.figure.legend(
+            handles=handles,
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=axes.transAxes,
+            ncols=2,
+            borderaxespad=5,
+        )
 
 
 def _is_on(survey: Survey, floor: int) -> Flags:

@@ -8,11 +8,13 @@ from matplotlib.figure import Figure
 
 from ..run.style import BLIND, INK, MUTED, STYLE
 from ..site.rooms import OUTSIDE, OUTSIDE_NAME
+from . import battery_picture
+from .batteries import Batteries
 from .room_survey import RoomsAlone
 from .wording import listed
 
 
-def draw_rooms(survey: RoomsAlone, title: str, path: Path) -> None:
+def draw_rooms(survey: RoomsAlone, title: str, path: Path, batteries: Batteries | None = None) -> None:
     layout, building = survey.layout, survey.layout.building
     assert building is not None
     doors = building.ways[: building.door_count]
@@ -20,9 +22,12 @@ def draw_rooms(survey: RoomsAlone, title: str, path: Path) -> None:
     turns = np.linspace(0, 2 * np.pi, len(rooms), endpoint=False)
     places = np.column_stack([np.sin(turns), np.cos(turns)])
     with mpl.rc_context(STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(9, 7), dpi=100, layout="constrained")
+        heights = [7.0] + [battery_picture.HEIGHT_IN] * bool(batteries and batteries.groups)
+        figure = Figure(figsize=(9, sum(heights)), dpi=100, layout="constrained")
         figure.suptitle(title, x=0.02, ha="left", size=15, weight="bold")
-        axes = figure.subplots()
+        axes, *below = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+        if batteries and below:
+            battery_picture.draw_lives(below[0], batteries)
         for door in doors:
             axes.plot(*places[list(door.rooms)].T, color=MUTED, linestyle="--" if door.is_stair else "-")
         for room, (x, y) in zip(rooms, places, strict=True):

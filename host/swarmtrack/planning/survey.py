@@ -17,7 +17,7 @@ from .credit import anonymous_beside_tags
 from .links import MAX_HOPS, Routes, find_routes
 from .pace import Pace, find_pace
 from .room_survey import room_fact, room_warnings
-from .wording import MAX_NAMED, counted, listed
+from .wording import MAX_NAMED, about, board_name, counted, listed
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,9 @@ class Survey:
         error = "no place can be fixed"
         if len(error_m):
             median_m, high_m = np.percentile(error_m, [50, 95])
-            error = f"at best {median_m:.2g} m at the median place, under {high_m:.2g} m at 95% of places"
+            error = (
+                f"at best {about(median_m)} m at the median place, under {about(high_m)} m at 95% of places"
+            )
         typical = counted(int(np.median(in_view[in_view > 0])) if in_view.any() else 0, "node")
         deepest = counted(hops.max(initial=0), "hop")
         return ({"Rooms": room_fact(self.site, self.layout)} if self.site.rooms else {}) | {
@@ -70,11 +72,11 @@ class Survey:
                 cause = f"it is more than {MAX_HOPS} hops from the sink"
             else:
                 cause = (
-                    f"the nearest board with a route is {self._name(routes.parent[node])}, "
+                    f"the nearest board with a route is {board_name(self.layout, routes.parent[node])}, "
                     f"{routes.link_m[node]:.4g} m away{' once walls are allowed for' * bool(site.rooms)}, "
                     f"and radio.range_m is {site.radio.range_m:g}"
                 )
-            found.append(f"{self._name(node)} is unreachable: {cause}")
+            found.append(f"{board_name(self.layout, node)} is unreachable: {cause}")
         if len(lost) > MAX_NAMED:
             found.append(f"{counted(len(lost) - MAX_NAMED, 'more node')} cannot reach the sink")
         found += self.pace.faults(site.period_s)
@@ -92,7 +94,7 @@ class Survey:
         for key in anonymous_beside_tags(self.site, self.layout):
             found.append(f"[{key}] is not counted: its readings name no tag, so they help to place none")
         if len(idle := reduce(np.intersect1d, (floor.idle_nodes for floor in self.floors))):
-            names = listed([self._name(node) for node in idle])
+            names = listed([board_name(self.layout, node) for node in idle])
             found.append(f"no part of the field is seen by {names}; check heading_deg and z")
         tags, tracks = len(self.site.named_tags), tracks_per_node(self.site, self.layout)
         if self.site.scheme == "frugal" and tags > (limit := tracks * (len(self.layout.ids) - 1)):
@@ -129,10 +131,6 @@ class Survey:
         if len(patches) > MAX_NAMED:
             found.append(counted(len(patches) - MAX_NAMED, f"smaller {title}"))
         return found
-
-    def _name(self, index: int) -> str:
-        node, name = self.layout.ids[index], self.layout.names[index]
-        return "the sink" if index == 0 else f"node {node}" + ("" if name == str(node) else f" ({name})")
 
 
 def _share(cells: Flags) -> str:

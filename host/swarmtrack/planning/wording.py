@@ -1,5 +1,7 @@
 """Counts and lists in the sentences of `check`."""
 
+from ..site import Layout
+
 MAX_NAMED = 8
 
 
@@ -10,3 +12,13 @@ def counted(number: int, noun: str) -> str:
 def listed(names: list[str]) -> str:
     more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
     return ", ".join(names[:MAX_NAMED]) + more
+
+
+def about(value: float) -> str:
+    """To two digits, or three from 100 on, without an exponent."""
+    return f"{float(f'{value:.{2 if value < 100 else 3}g}'):,.12g}"
+
+
+def board_name(layout: Layout, index: int) -> str:
+    node, name = layout.ids[index], layout.names[index]
+    return "the sink" if index == 0 else f"node {node}" + ("" if name == str(node) else f" ({name})")
