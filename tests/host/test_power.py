@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from swarmtrack.boards.node_files import node_configs
 from swarmtrack.errors import InputError
+from swarmtrack.planning.starter import create_site
 from swarmtrack.run import Emulation, emulate, terminal
 from swarmtrack.site import load_layout, load_site, write_nodes
 from swarmtrack.site.layout import batteries_j
@@ -86,3 +88,16 @@ def test_a_sleeping_node_reports_through_the_neighbour_with_most_charge(listed, 
     emulation = Emulation(listed("node,x,y,battery_j", *rows, radio=radio, nodes__sink_m=[0, 0]))
     emulation.advance(0)
     assert emulation.network.nodes[2].node.routes.route.parent.id == relay
+
+
+def test_a_node_on_mains_measures_no_battery(tmp_path):
+    create_site(tmp_path, "tag")
+    (tmp_path / "nodes.csv").write_text("node,x,y,power\n1,0,0,mains\n2,6,0,\n")
+    site = load_site(tmp_path / "site.toml", {"hardware.battery_pin": 35})
+    configs = node_configs(site, load_layout(site), "esp32")
+    assert [bool(config["board_settings"]["battery"]) for config in configs.values()] == [
+        False,
+        False,
+        True,
+        True,
+    ]

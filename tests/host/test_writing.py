@@ -82,7 +82,7 @@ def inputs(input_folder, small_site, monkeypatch):
     shutil.copytree(input_folder, ".", dirs_exist_ok=True)
     monkeypatch.setattr("swarmtrack.run.report.draw_report", lambda run, path: path.write_text("a report"))
     monkeypatch.setattr(
-        "swarmtrack.planning.picture.draw_survey", lambda *given: given[-1].write_text("a plan")
+        "swarmtrack.planning.picture.draw_survey", lambda *given: given[2].write_text("a plan")
     )
     trial = tune.Trial(0, 0, api.mean_interval([1, 2]), api.mean_interval([1, 2]), 1.0)
     monkeypatch.setattr(tune, "tune", lambda *_, **__: tune.Tuning([trial], trial, trial))

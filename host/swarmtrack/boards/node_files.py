@@ -16,7 +16,7 @@ from ..provision.node_settings import node_settings
 from ..provision.roles import role_name
 from ..radios.processors import PROCESSORS
 from ..radios.profile import radio_name_on, radio_profile
-from ..site.layout import Layout
+from ..site.layout import Layout, batteries_j
 from ..site.model import Site
 from ..wire.schedule import reading_ms
 from .bundle import FIRMWARE, bundle, source_of
@@ -59,9 +59,11 @@ def node_configs(
     chosen = {only} if isinstance(only, int) else only
     site = on_real_radio(site, board)
     configs = {}
+    full_j = batteries_j(site, layout)
     for index, settings in enumerate(node_settings(site, layout) + tag_settings(site, layout)):
         if chosen is not None and settings["node"] not in chosen:
             continue
+        on_mains = index < len(layout.ids) and bool(full_j[index] == math.inf)
         is_sensing = 0 < index < len(layout.ids)
         has_driver = is_sensing and (needs_drivers or site.sensor_table[layout.sensor[index]].driver)
         driver = driver_settings(site, layout, index, board) if has_driver else None
@@ -77,7 +79,7 @@ def node_configs(
             "role": role_name(site, "Node" if is_sensing else "Tag" if index else "Sink"),
             "settings": settings,
             "board": f"{PORTS}.{port}_board:Board",
-            "board_settings": _board_settings(site, settings, is_sensing, driver) | sleep_settings,
+            "board_settings": _board_settings(site, settings, is_sensing, on_mains, driver) | sleep_settings,
             "radio": f"{PORTS}.{radio.module}:Radio",
             "radio_settings": radio.settings,
             "console": None if index else console,
@@ -154,10 +156,12 @@ def _sleeps_on(site: Site, board: str) -> bool:
     return radio_profile(site).sleeps and PROCESSORS[board].light_sleep_a is not None
 
 
-def _board_settings(site: Site, settings: dict[str, Any], is_sensing: bool, driver: object) -> dict[str, Any]:
+def _board_settings(
+    site: Site, settings: dict[str, Any], is_sensing: bool, on_mains: bool, driver: object
+) -> dict[str, Any]:
     hardware = site.hardware
     battery = None
-    if hardware.battery_pin is not None and settings["node"]:
+    if hardware.battery_pin is not None and not on_mains:
         battery = [
             hardware.battery_pin,
             *(round(1000 * v / hardware.battery_divider) for v in hardware.battery_v),

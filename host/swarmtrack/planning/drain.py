@@ -2,7 +2,7 @@
 
 Each method of `Drain` enters one part of a period, as the firmware's `roles.sleeping` spends it. Outside
 battery mode the work is the same, and the radio is on throughout. tests/benchmarks/bench_days.py sets this
-against emulation.
+against emulation. The firmware's constants are private only to spare a node's heap.
 """
 
 import math
@@ -11,6 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from swarmtrack_emulator.oscillator import DEEP_SLEEP_FACTOR, WANDER, WANDER_S
+from swarmtrack_firmware.net.relay import _BUSY_PERIODS
+from swarmtrack_firmware.roles.sleeping.tag import _BOOT_MS
 from swarmtrack_protocol.messages.frugal import MAX_QUESTIONS
 from swarmtrack_protocol.messages.readings import MAX_READINGS
 
@@ -29,11 +31,9 @@ from .traffic import MOST_ASKED, PLANNING_SHARE
 
 MS_PER_S = 1000
 DOUBT_DEVIATIONS = 4  # that a sleeping clock's margins come to, once it has learnt its rate
-BUSY_PERIODS = 5  # after a report, in which a relay listens for its whole step
 BEACONS_HEARD = 6  # in a meeting
 LEAF_BEACONS = 0.4  # that a node without children sends in a meeting
 SENSING_PERIODS = 2  # in which one false alarm keeps a node listening
-BOOT_MS = 4000
 
 
 class Ledger:
@@ -153,7 +153,7 @@ class Drain(Ledger):
         health = self.site.period_s / self.site.health_s
         relayed = reports @ tree.carries
         taken = mean(relayed) + health * tree.descendants
-        busy = 1 - (1 - share(relayed)) * np.exp(-BUSY_PERIODS * health * tree.descendants)
+        busy = 1 - (1 - share(relayed)) * np.exp(-_BUSY_PERIODS * health * tree.descendants)
         step_ms = busy * plan.step_ms + (1 - busy) * (plan.step_spread_ms + self.slot_ms)
         self.listen(
             self.is_relay.astype(float), step_ms + self._margins_ms(plan.meeting_ms + plan.last_step_ms)
@@ -177,7 +177,7 @@ def tag_power_w(site: Site) -> float:
     tag.hear(often * BEACONS_HEARD)
     power_w = float(tag.power_w()[0])
     if is_deep:
-        awake_s = (BOOT_MS + margin_ms + plan.meeting_ms + plan.linger_ms) / MS_PER_S
+        awake_s = (_BOOT_MS + margin_ms + plan.meeting_ms + plan.linger_ms) / MS_PER_S
         saved_j = (site.period_s - awake_s + BOOT_S) * (radio.sleep_w - SUPPLY_V * DEEP_SLEEP_A)
         power_w += (SUPPLY_V * BOOT_C - saved_j) / site.period_s
     return power_w

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from swarmtrack_firmware.net.scarcity import remoteness
+from swarmtrack_firmware.schemes.frugal.handover import _HYSTERESIS_PARTS
 
 from ..provision.node_settings import nearby_m
 from ..run.sensor_models import site_sensors
@@ -23,7 +24,6 @@ Indices = NDArray[np.int64]
 LEAST_MOMENTS, MOST_MOMENTS = 20, 300  # at which the targets are looked at
 MOST_PAIRS = 2_000_000  # of a target's place and a node
 MOST_PERIODS = 2000  # of a long run: its targets have been everywhere by then
-HYSTERESIS_SHARE = 1 / 7  # of `nearby`, by which a leader's heir is nearer
 MM_PER_M = 1000
 
 
@@ -111,7 +111,7 @@ def _leaders(
     """Of each place; 0 where no node senses it. A track stays until another node is clearly less remote."""
     nearby_mm = round(MM_PER_M * nearby_m(site, layout))
     reach_mm = round(MM_PER_M * min(sensor.reach_m for sensor in site.sensor_table))
-    margin_mm, steps = round(HYSTERESIS_SHARE * nearby_mm), scarcities.tolist()
+    margin_mm, steps = nearby_mm // _HYSTERESIS_PARTS, scarcities.tolist()
     nodes, distances_mm = node.tolist(), (MM_PER_M * distance_m).astype(np.int64).tolist()
     starts = point.searchsorted(np.arange(len(target) + 1)).tolist()
     leaders, last = np.zeros(len(target), np.int64), dict[int, int]()
