@@ -1,6 +1,6 @@
 """How often a track is confidently wrong: on odd sites, and on real recordings where there are any.
 
-python -m tests.benchmarks.bench_odd_sites [--tuning] [--count N] [--site SEED [--dump FOLDER]] [--only PART]
+python -m tests.benchmarks.bench_odd_sites [--tuning] [--first N] [--count N] [--site SEED] [--only PART]
 
 A row is confidently wrong if the truth is over 1 m and over five of its own deviations away. Coverage is
 the share of periods with a row; "sensed" counts only periods in which some node had a reading.
@@ -129,9 +129,11 @@ def show_sites(sites, figures, central):
     for key in ("layout", "kind"):
         for name in sorted({getattr(site, key) for site in sites}):
             groups[name] = [index for index, site in enumerate(sites) if getattr(site, key) == name]
+    groups["real errors"] = [index for index, site in enumerate(sites) if "faults" in site.keys]
     print(HEADING)
     for label, members in groups.items():
-        show(label, [figures[index] for index in members], [central[index] for index in members])
+        if members:
+            show(label, [figures[index] for index in members], [central[index] for index in members])
     ranked = sorted(zip(sites, figures, central, strict=True), key=lambda row: -row[1].wrong_share)
     for site, own, reference in ranked[:WORST_SITES]:
         print(
@@ -145,7 +147,7 @@ def _run(paths, scheme, seeds):
 
 def sites(options):
     """Odd sites"""
-    seeds = options.site or (TUNING if options.tuning else REPORT)[options.skip :][: options.count]
+    seeds = options.site or (TUNING if options.tuning else REPORT)[options.first :][: options.count]
     drawn = [odd_site(seed) for seed in seeds]
     with tempfile.TemporaryDirectory() as scratch:
         paths = [site.write((options.dump or Path(scratch)) / str(site.seed)) for site in drawn]
@@ -182,7 +184,7 @@ def main():
     parser.add_argument("--scheme", default="frugal")
     parser.add_argument("--tuning", action="store_true", help="the sites on which constants may be chosen")
     parser.add_argument("--count", type=int, default=360)
-    parser.add_argument("--skip", type=int, default=0, help="so many sites at the start of the range")
+    parser.add_argument("--first", type=int, default=0, help="skip so many sites at the start of the range")
     parser.add_argument("--site", type=int, action="append", metavar="SEED", help="only this one; repeatable")
     parser.add_argument("--dump", type=Path, metavar="FOLDER", help="keep each site's files in FOLDER/SEED")
     parser.add_argument("--recordings", type=Path, default=RECORDINGS, metavar="FOLDER")

@@ -16,6 +16,12 @@ TUNING = range(100_000, 200_000)
 REPORT = range(100_000)
 PERIODS = 60  # a path ends at the first waypoint after so many
 TAG = 101
+# On some sites part of the stated noise lasts, in time and in place, and tags differ in power.
+REAL_SHARE = 1 / 3
+REAL_ERRORS = {
+    "noise": {"white_sigmas": 0.7, "bias_sigmas": 0.4, "slow_sigmas": 0.4, "local_sigmas": 0.4},
+    "tag_power_sigma_db": 6,
+}
 
 Table = dict[str, Any]
 
@@ -145,7 +151,7 @@ class OddSite:
         return (
             f"{self.seed}: {self.layout} of {len(self.nodes)}, {kinds}, reach {sensor['reach_m']} m, "
             f"detection {sensor.get('detection', 'unset')}, {self.keys['period_s']} s, "
-            f"{self.keys['target']['speed_m_s']} m/s"
+            f"{self.keys['target']['speed_m_s']} m/s{', real errors' * ('faults' in self.keys)}"
         )
 
     def write(self, folder: Path) -> Path:
@@ -193,5 +199,7 @@ def odd_site(seed: int) -> OddSite:
         keys["sensors"] = {"other": _sensor(draw, kinds[1], reach_m, detection)}
     if "rssi" in kinds or (kinds == ("range",) and draw.random() < 0.5):
         keys["target"]["tag"] = TAG
+    if draw.random() < REAL_SHARE:
+        keys["faults"] = REAL_ERRORS
     nodes = [(place, "other" if index % len(kinds) else "") for index, place in enumerate(places)]
     return OddSite(seed, layout, kind, nodes, keys)

@@ -26,7 +26,8 @@ def test_every_packet_is_listed_and_the_shared_kinds_are_decoded(run, tmp_path):
     assert len(re.findall(r" B +[\d.]+ m ", text)) == len(run.air.time_s)
     for phrase in "asks for the time", "hop 1 by node 0", "battery 100%", "-> leader", "loses power", "reads":
         assert phrase in text
-    time_s, x_m, y_m = map(float, re.findall(r"([\d.]+) +\d+  estimate.* at \((.*?), (.*?)\)", text)[-1])
+    estimates = re.findall(r"([\d.]+) +\d+  estimate.* at \((.*?), (.*?)\)", text)
+    time_s, x_m, y_m = map(float, [each for each in estimates if float(each[0]) < len(run.truth.xy_m)][-1])
     assert math.dist((x_m, y_m), run.truth.xy_m[int(time_s)]) < 1.5
 
 
