@@ -4,7 +4,7 @@ from swarmtrack_protocol.messages.frugal import ASK, MAX_ASKED, Question, is_ans
 from swarmtrack_protocol.native import const
 
 from ...filters.evidence import Reading
-from ...filters.hypothesis import FINE_BITS, X, Y
+from ...filters.hypothesis import FINE_BITS, X, Y, spread
 from ...intmath import hypot
 from .choice import choose
 from .track import HEARING_MS, MATURE, TENTATIVE
@@ -25,6 +25,7 @@ _EIGHTH_BITS = const(3)
 _ACKED_PERIODS = const(15)  # after a missing answer, since reports may then go missing too
 _DOUBTED_TRUST = const(2)  # at or under it, a node's reading is probably stuck
 _UNSURE_READINGS = const(2)  # more than usual, to outvote a wrong one
+_VAGUE_PARTS = const(5)  # of the reach
 _TURN_SIGMAS = const(2)  # how far off its course an unheard target is sought
 _CROWD_READINGS = const(6)  # more for each of up to two signs of a crowd, where some are other targets'
 
@@ -80,7 +81,7 @@ class Asker:
             inquiry.has_missed = inquiry.is_short = True
             neighbour.note_missing()
         inquiry.asked = []
-        if inquiry.is_short and self._may_ask(inquiry):
+        if inquiry.is_short and self._may_ask(inquiry) and not (inquiry.rounds and self._is_vague(track)):
             wanted = self._readings_wanted(inquiry, track.is_steady())
             inquiry.asked = choose(self.leader, inquiry, track.belief, wanted, 0)
         return len(inquiry.asked) > 0
@@ -92,11 +93,15 @@ class Asker:
                 from .deciders import deciders  # only such sites load it
 
                 inquiry.asked = deciders(self.node, inquiry, posterior)
-            if inquiry.track.is_surprised and not inquiry.asked:
+            if not inquiry.asked and (inquiry.track.is_surprised or self._is_vague(inquiry.track)):
                 margin = 0 if inquiry.heard() else _TURN_SIGMAS * self.leader.filter.speed_sigma
                 wanted = self._readings_wanted(inquiry, False)
                 inquiry.asked = choose(self.leader, inquiry, posterior.summary, wanted, margin)
         return len(inquiry.asked) > 0
+
+    def _is_vague(self, track: "Track") -> bool:
+        """Whether the prediction is a worse guide to whom to ask than the first round's readings."""
+        return _VAGUE_PARTS * spread(track.belief, X) > self.node.sensor.reach << FINE_BITS
 
     def _may_ask(self, inquiry: Inquiry) -> bool:
         clock = self.node.clock

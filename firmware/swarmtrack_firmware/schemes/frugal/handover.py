@@ -21,9 +21,7 @@ _MOST_OFFERS = const(3)  # to one heir in a period
 _LOOK_AHEAD_PERIODS = const(2)
 _HYSTERESIS_PARTS = const(7)  # an heir is nearer by a seventh of `nearby`, lest the track go to and fro
 _HEIR_TRUST = const(8)  # half of full trust
-_MAX_SPREAD = const(
-    32768
-)  # 16ths of a unit, about a quarter of the reach: vaguer, no node is clearly nearest
+_MAX_AHEAD = const(24576)  # 16ths of a unit, about a quarter of the reach: no course holds for longer
 
 
 class Handovers:
@@ -61,10 +59,8 @@ class Handovers:
         node = self.node
         settings = node.settings
         size = spread(belief, X)
-        if size >= _MAX_SPREAD:
-            return None
-        x = (belief[X] + _LOOK_AHEAD_PERIODS * belief[VX]) >> FINE_BITS
-        y = (belief[Y] + _LOOK_AHEAD_PERIODS * belief[VY]) >> FINE_BITS
+        x = (belief[X] + max(-_MAX_AHEAD, min(_LOOK_AHEAD_PERIODS * belief[VX], _MAX_AHEAD))) >> FINE_BITS
+        y = (belief[Y] + max(-_MAX_AHEAD, min(_LOOK_AHEAD_PERIODS * belief[VY], _MAX_AHEAD))) >> FINE_BITS
         margin = (size >> FINE_BITS) + settings.nearby // _HYSTERESIS_PARTS
         least = hypot(x - settings.x, y - settings.y) - margin
         if node.board.battery() < _LOW_BATTERY:
