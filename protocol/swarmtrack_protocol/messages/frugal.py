@@ -52,7 +52,7 @@ _MAX_COASTED = const(31)
 _ACKED_BITS = const(4)
 _STATE_BITS = const(3)
 _NOISE_SHIFT = const(2)  # the learnt noise goes in a byte, in steps of four
-_ROW = const(21)  # numbers of a belief's row, which starts with the means of x, y, power, vx and vy
+BELIEF_ROW = const(21)  # numbers, which start with the means of x, y, power, vx and vy
 _MEANS = const(5)
 _MEAN_SHIFT = const(3)  # a position goes in half units
 # Any other number goes as a bit that says it is not 0, a shift, and so many digits besides its sign.
@@ -205,12 +205,12 @@ class FrugalCodec(EstimateCodec):
         put(min(steps(handover.variance, _NOISE_SHIFT), _BYTE_MASK), _BYTE_BITS)
         put(max(0, min(handover.autocovariance >> _NOISE_SHIFT, _BYTE_MASK)), _BYTE_BITS)
         for index, value in enumerate(handover.belief):
-            if index % _ROW < 2:
+            if index % BELIEF_ROW < 2:
                 put(steps(max(0, value), _MEAN_SHIFT), self.position_bits + 1)
                 continue
             put(value != 0, 1)
             if value:
-                digits = _MEAN_DIGITS if index % _ROW < _MEANS else _FACTOR_DIGITS
+                digits = _MEAN_DIGITS if index % BELIEF_ROW < _MEANS else _FACTOR_DIGITS
                 size = min(abs(value) + (abs(value) >> digits), _MOST_VALUE)  # rounding may carry
                 shift = max(0, width(size) - digits)
                 put(shift, _SHIFT_BITS)
@@ -231,8 +231,8 @@ class FrugalCodec(EstimateCodec):
         handover.variance = get(_BYTE_BITS) << _NOISE_SHIFT
         handover.autocovariance = get(_BYTE_BITS) << _NOISE_SHIFT
         belief = handover.belief = array("i")
-        while len(belief) % _ROW or not belief or reader.left_bits >= _BYTE_BITS:
-            column = len(belief) % _ROW
+        while len(belief) % BELIEF_ROW or not belief or reader.left_bits >= _BYTE_BITS:
+            column = len(belief) % BELIEF_ROW
             if column < 2:
                 belief.append(get(self.position_bits + 1) << _MEAN_SHIFT)
             elif get(1):

@@ -1,12 +1,22 @@
 """The one-hop messages of `frugal` in words."""
 
-from swarmtrack_firmware.filters.hypothesis import FINE_BITS, ROW, X, Y
-from swarmtrack_protocol.messages.frugal import ACCEPT, ANSWER, ASK, HANDOVER, Answer, FrugalCodec, Question
+from swarmtrack_protocol.messages.frugal import (
+    ACCEPT,
+    ANSWER,
+    ASK,
+    BELIEF_ROW,
+    HANDOVER,
+    Answer,
+    FrugalCodec,
+    Question,
+)
 
 from ...site.model import Site
 from ...wire.format import WireFormat
 from ...wire.units import angle_deg
 from ..spec import Message
+
+FINE_STEPS = 16  # of a track's mean, to a position unit
 
 
 def track_text(name: int) -> str:
@@ -27,8 +37,8 @@ def describe(message: Message, site: Site, wire: WireFormat) -> str:
         handover = codec.get_handover(message.payload, 0)
         belief = handover.belief
         places = " or ".join(
-            _point(belief[row + X] >> FINE_BITS, belief[row + Y] >> FINE_BITS, wire)
-            for row in range(ROW, len(belief), ROW) or [0]
+            _point(belief[row] // FINE_STEPS, belief[row + 1] // FINE_STEPS, wire)
+            for row in range(BELIEF_ROW, len(belief), BELIEF_ROW) or [0]  # the summary, unless it has rivals
         )
         return f"{track_text(handover.name)} at {places} to node {handover.heir}"
     return "takes the track over" if message.kind == ACCEPT else ""
