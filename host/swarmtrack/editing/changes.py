@@ -21,16 +21,22 @@ SAME_PLACE_M = 0.5  # a node that is moved further hears otherwise than it did i
 
 def drafted_contents(files: SiteFiles, draft: Draft) -> Contents:
     """Of those files that change, but for new plans."""
-    if files.site.has_positions and not draft.sinks:
-        raise InputError("the site needs a sink")
-    if not draft.nodes:
-        raise InputError("the site needs a node")
+    if lacking := what_is_lacking(files, draft):
+        raise InputError(f"the site needs {lacking}")
     if draft.sinks != files.draft.sinks and files.why_nodes_are_fixed and files.node_table is not None:
         raise InputError(files.why_nodes_are_fixed)
+    changed = drafted_site_file(files, draft) | files.with_nodes(_node_difference(files, draft))
+    return changed | _carried_survey(files, draft, changed)
+
+
+def what_is_lacking(files: SiteFiles, draft: Draft) -> str:
+    return "a sink" if files.site.has_positions and not draft.sinks else "" if draft.nodes else "a node"
+
+
+def drafted_site_file(files: SiteFiles, draft: Draft) -> Contents:
     text = files.toml()
     apply_draft(text, files.site, files.draft, draft)
-    changed = files.with_toml(text) | files.with_nodes(_node_difference(files, draft))
-    return changed | _carried_survey(files, draft, changed)
+    return files.with_toml(text)
 
 
 def new_plans(files: SiteFiles, draft: Draft, pictures: Pictures) -> Contents:

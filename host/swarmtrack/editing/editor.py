@@ -6,10 +6,10 @@ from typing import Any
 
 from ..site import Layout, Site
 from .beside import Beside
-from .changes import drafted_contents, new_plans
+from .changes import drafted_contents, drafted_site_file, new_plans, what_is_lacking
 from .draft import Draft
 from .files import Contents, SiteFiles
-from .findings import findings
+from .findings import NO_FINDINGS, findings
 from .pictures import Pictures
 from .saving import ChangedMeanwhileError, save
 from .site_text import tag_key
@@ -58,6 +58,9 @@ class Editor:
 
     def check(self, revision: str, draft: Draft) -> Json:
         files = self._read(revision)
+        if what_is_lacking(files, draft):
+            files.parsed(drafted_site_file(files, draft))  # rooms that overlap are refused at once
+            return NO_FINDINGS
         with files.tried(drafted_contents(files, draft)) as (site, layout):
             return findings(site, layout)
 

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import os
+import re
 import stat
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -111,6 +112,16 @@ class SiteFiles:
             raise InputError(self.why_nodes_are_fixed)
         return self._encoded(table.path, edited_node_list(self._text(table.path), table, difference))
 
+    def parsed(self, changed: Mapping[Path, bytes]) -> Site:
+        """The site file alone, with these changes. A mistake's line would be one that nobody can see."""
+        text = changed.get(self.path, self.contents[self.path]).decode("utf-8-sig")
+        try:
+            return parse_site(self.path, text.splitlines(keepends=True))
+        except InputError as error:
+            raise InputError(
+                re.sub(rf"^{re.escape(str(self.path))}(, line \d+)?: ", "", str(error))
+            ) from None
+
     @contextmanager
     def tried(self, changed: Mapping[Path, bytes]) -> Iterator[tuple[Site, Layout]]:
         """The site that the files would give with these changes. Nothing in its folder is touched."""
@@ -122,7 +133,7 @@ class SiteFiles:
                 copies[path].write_bytes(data)
             try:
                 lines = list(read_lines(copies[self.path], MAX_SITE_FILE_BYTES, MAX_SITE_FILE_LINES))
-                site = parse_site(self.path, lines)
+                site = self.parsed(changed)
                 named = {"nodes.file": site.nodes.file, "tracking.survey": site.tracking.survey}
                 site = parse_site(
                     self.path, lines, {key: copies[path] for key, path in named.items() if path}

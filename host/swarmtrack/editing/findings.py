@@ -12,11 +12,21 @@ from ..site import Layout, Site
 ERROR_STEPS_M = (0.5, 1, 1.5, 2, 3)
 # A cell's grade is one of these, or else a digit that counts the steps below its error.
 _NOT_COUNTED, _BLIND, _UNFIXED = " ", "b", "u"
+# Of a site that has no sink or node yet.
+NO_FINDINGS = {
+    "is_complete": False,
+    "facts": {},
+    "warnings": [],
+    "faults": [],
+    "error_steps_m": [],
+    "coverage": [],
+}
 
 
 def findings(site: Site, layout: Layout) -> dict[str, Any]:
     survey = Survey.of(site, layout) if site.has_positions else RoomsAlone.of(site, layout)
     return {
+        "is_complete": True,
         "facts": survey.facts(),
         "warnings": survey.warnings(),
         "faults": survey.faults(),

@@ -231,6 +231,15 @@ def test_a_new_folder_may_have_the_name_of_a_built_in_site(tmp_path, monkeypatch
     assert Editor("home").state()["is_new"]
 
 
+def test_rooms_are_checked_before_there_is_any_node(tmp_path):
+    rooms = [{"key": name, "name": name, "corners_m": [(0, 0), (4, 0), (4, 4)]} for name in "ab"]
+    editor = Editor(tmp_path)
+    tags = editor.state()["draft"]["tags"]
+    assert not editor.check("new", Draft(rooms=rooms[:1], tags=tags))["is_complete"]
+    with pytest.raises(InputError, match="^rooms: 'a' and 'b' overlap"):
+        editor.check("new", Draft(rooms=rooms, tags=tags))
+
+
 def test_places_in_degrees_are_left_as_they_are(path):
     path.write_text(SITE[: SITE.index("# Downstairs")].replace("sink_m = [1, 1]", "sink_deg = [52, 13]"))
     path.with_name("nodes.csv").write_text("node,lat,lon\n1,52.0001,13\n")

@@ -92,17 +92,23 @@ export function moveNode(draft, node, [x, y]) {
 // Corners of neighbouring rooms that lie on this one go with it, so that their walls stay shared.
 export function moveCorner(draft, kind, item, index, point) {
   const from = item.corners_m[index];
-  for (const each of kind === "rooms" ? drawnRooms(draft, item.floor) : [item]) {
+  const hasCorner = (each) => each.corners_m.some((corner) => apart(corner, from) === 0);
+  const reshaped = kind === "rooms" ? drawnRooms(draft, item.floor).filter(hasCorner) : [item];
+  for (const each of reshaped) {
     each.corners_m = each.corners_m.map((corner) => (apart(corner, from) === 0 ? point : corner));
   }
   dropRepeatedCorners(item);
-  followRooms(draft);
+  followRooms(draft, reshaped);
 }
 
 export function shift(draft, kind, item, by_m) {
   if (kind === "nodes" || kind === "sinks") return moveNode(draft, item, plus([item.x, item.y], by_m));
   item.corners_m &&= item.corners_m.map((corner) => plus(corner, by_m));
   for (const key of ["centre_m", "at_m"]) if (item[key]) item[key] = plus(item[key], by_m);
+  for (const door of kind === "rooms" ? draft.doors : []) {
+    if (door.at_m && door.between.includes(item.name) && door.between.includes(OUTSIDE))
+      door.at_m = plus(door.at_m, by_m);
+  }
   if (kind === "plans") item.box_m = [...plus(item.box_m.slice(0, 2), by_m), ...plus(item.box_m.slice(2), by_m)];
   followRooms(draft);
 }
@@ -129,12 +135,13 @@ function dropRepeatedCorners(item) {
   if (distinct.length >= 3) item.corners_m = distinct;
 }
 
-function followRooms(draft) {
+// Doors of `reshaped` rooms go onto their walls, and others only if they are too far off.
+function followRooms(draft, reshaped = []) {
   for (const node of draft.nodes) if (node.room && node.x !== null) findRoom(draft, node, ON_THE_WALL_M);
   for (const door of draft.doors) {
     const room = doorRooms(draft, door).find((each) => each.corners_m);
     const wall = room && door.at_m && !isStair(draft, door) && wallOf(room, door.at_m);
-    if (wall?.apart_m > ON_THE_WALL_M) door.at_m = rounded(wall.at);
+    if (wall?.apart_m > (reshaped.includes(room) ? 0 : ON_THE_WALL_M)) door.at_m = rounded(wall.at);
   }
 }
 

@@ -48,7 +48,7 @@ export class Plans {
     store.change((draft) => {
       const old = planOn(draft, store.floor);
       const [left, bottom, right] = (old ?? draft.plans[0])?.box_m ?? UNSCALED_BOX_M;
-      const box_m = rounded([left, bottom, right, bottom + ((right - left) * image.height) / image.width]);
+      const box_m = rounded([left, bottom, right, bottom + (right - left) * (image.height / image.width || 1)]);
       if (old) Object.assign(old, { file, box_m });
       else add(draft, "plans", { file, floor: store.floor, box_m });
     });
