@@ -214,3 +214,29 @@ def test_a_parcel_shows_no_settings_and_no_key(rehearse):
     assert rehearsal.wanted[1]["site.key"] not in parcel and str(fingerprint).encode() not in parcel
     module = rehearsal.wanted[1]["swarmtrack_firmware/net/link.mpy"]
     assert parcel.count(module) == 1
+
+
+def test_a_board_that_has_given_up_asking_and_then_overhears_a_chunk_asks_again(rehearse):
+    rehearsal = rehearse(SLOWER)
+    rehearsal.network.medium.observers.append(
+        lambda _, sender, packet, *__: overheard.append(packet) if packet[0] == packets.CHUNK else None
+    )
+    overheard, board = [], rehearsal.boards[2]
+    rehearsal.advance(4)
+    hear = board.on_packet
+    board.on_packet = lambda packet: packet[0] == packets.CHUNK or hear(packet)
+    rehearsal.advance(8)
+    board.on_packet = len
+    rehearsal.advance(12)
+    board.on_packet = hear
+    hear(overheard[0])
+    rehearsal.advance(30)
+    assert board.flash.files.get(PARCEL) == rehearsal.plan.delivery.parcel
+
+
+def test_an_update_reaches_sleeping_nodes_and_a_tag_in_deep_sleep(rehearse):
+    sleeping = {"period_s": 300, "radio.battery_mode": True, "motion.noise_m2_s3": 0.0005}
+    rehearsal = rehearse({"period_s": 400}, sleeping | {"target.duration_s": 300})
+    rehearsal.advance(4)
+    assert rehearsal.boards[101].boots > 1
+    assert rehearsal.finish().summary["update"]["done"] == 7

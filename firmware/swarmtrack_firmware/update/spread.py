@@ -33,7 +33,7 @@ class Spread:
         return self.agent.stage == packets.FETCHING and self.pages < page_count(self.agent.size)
 
     def on_offer(self, sender: int, pages: int) -> None:
-        is_served = self._source_pages > self.pages and not self._requests
+        is_served = REQUEST in self.schedule.waits and self._source_pages > self.pages and not self._requests
         if pages > self.pages and self.is_wanting() and not is_served:
             self._source = sender
             self._source_pages = pages

@@ -30,6 +30,8 @@ CHUNK_ON_LINE_S = 0.05
 BUILD_S = 8
 BOOT_S = 3
 REJOIN_PERIODS = 8
+LONGEST_BEAT_S = 60  # by which boards count in place of a longer period
+REJOIN_MEETINGS = 3
 CONTENDERS = 3  # hops, of which only one can send at a time
 
 
@@ -83,8 +85,8 @@ def plan_update(
     old = type(pace)(*held[0]["update_pace"]) if held else pace
     period_s = max([site.period_s, *(settings["period_ms"] / 1000 for settings in held)])
     hops = 1 + math.ceil(np.hypot(*(layout.xy_m - layout.xy_m[0]).T).max() / (HOP_SHARE * site.radio.range_m))
-    # A sleeping neighbour learns of a step from a beacon, which may have to wait for its time.
-    waking_s = old.quiet_ms / 2000 if site.radio.battery_mode else 0
+    # A sleeping neighbour learns of a step from a beacon, which waits for a meeting.
+    waking_s = max((each.get("meeting_periods", 0) * each["period_ms"] / 1000 for each in held), default=0)
     hop_s = COUNTDOWN_ADVERTS_A_HOP * old.advert_ms / 1000 + waking_s
     countdown_s = min(MAX_WAIT_S, LEAST_COUNTDOWN_S + hops * hop_s)
     trial_s = min(MAX_WAIT_S, setup_s(site, layout) + TRIAL_REPORTS * pace.report_ms / 1000 + countdown_s)
@@ -97,7 +99,7 @@ def plan_update(
         max(chunks * CHUNK_ON_LINE_S, page_s * (min(hops, CONTENDERS) * pages + hops)) + hops * waking_s
     )
     reports_s = (old.report_ms + 1.5 * pace.report_ms) / 1000
-    rejoining_s = BOOT_S + REJOIN_PERIODS * period_s
+    rejoining_s = BOOT_S + max(REJOIN_PERIODS * min(period_s, LONGEST_BEAT_S), REJOIN_MEETINGS * waking_s)
     names = board_names(site, layout)
     delivery = Delivery(
         number=number,
