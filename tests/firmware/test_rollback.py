@@ -19,7 +19,7 @@ class Health:
         self.board, self.settings, self.turn_away = board, settings, None
         if not settings.is_on_trial:
             raise ValueError
-    def greet(self):
+    def greet(self, *_):
         self.board.set_timer(3, 30000)
     def on_timer(self):
         raise ValueError
