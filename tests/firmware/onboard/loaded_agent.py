@@ -23,4 +23,4 @@ def load_agent(board, is_heap_short):
     agent = Agent(node.updates, Anything())
     agent.stir()
     port.unload()
-    return agent, port, Installer(port, "", "v-a/").build(1, [], bytes(512), b"")
+    return agent, port, Installer(port, "", "v-a/").build(1, [], b"")
