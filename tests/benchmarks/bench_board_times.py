@@ -103,26 +103,47 @@ def events_of(trace, path, scheme, kinds):
             yield Event(scheme, is_sink, heard, sent, counts + units[event]) if event in EVENTS else None
 
 
+class Replays:
+    """The traces of each run's sink and of a few of its nodes, in a folder, and the events in them."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir(exist_ok=True)
+        self._paths, self._lines = [], []  # a line that is no event is None
+        self._modules = {
+            f"swarmtrack_firmware.{name}" for name in ("settings", "ports.ccm", "ports.stopwatch")
+        }
+
+    def add(self, site, seed=0):
+        sink, *others = record(site, seed)
+        nodes = [trace for trace in others if trace.role.endswith("Node")]
+        for trace in (sink, *sorted(nodes, key=variety)[-NODES:]):
+            path = self.folder / f"{len(self._paths)}.jsonl"
+            with path.open("w") as file:
+                trace.write(file)
+            self._paths.append(path)
+            self._modules.update(role_modules(trace.role, trace.settings))
+            self._lines += events_of(trace, path, site.scheme, kind_names(find_scheme(site)))
+
+    @property
+    def events(self):
+        return [event for event in self._lines if event]
+
+    def time(self, form):
+        """Of each event: the pystones that it takes, and the bytes that it allocates with 64-bit words."""
+        write_sources(self._modules, FORMS[form], self.folder / form)
+        printed = run_micropython(
+            "micropython", TIME_EVENTS, *self._paths, path=[self.folder / form, ONBOARD]
+        )
+        return np.array(printed.split(), float).reshape(-1, 2)[[bool(line) for line in self._lines]].T
+
+
 def measure(folder):
     """The events of all the runs, and for each form what each took in pystones."""
-    paths, events = [], []
-    modules = {"swarmtrack_firmware.settings", "swarmtrack_firmware.ports.ccm"}
+    replays = Replays(folder)
     for scenario, scheme, settings in RUNS:
-        site = load_site(scenario, SMALL | settings, scheme)
-        sink, *nodes = record(site)
-        for trace in (sink, *sorted(nodes, key=variety)[-NODES:]):
-            paths.append(folder / f"{len(paths)}.jsonl")
-            with paths[-1].open("w") as file:
-                trace.write(file)
-            modules.update(role_modules(trace.role, trace.settings))
-            events += events_of(trace, paths[-1], scheme, kind_names(find_scheme(site)))
-    is_event = np.array([event is not None for event in events])
-    pystones = {}
-    for name, form in FORMS.items():
-        write_sources([*modules, "swarmtrack_firmware.ports.stopwatch"], form, folder / name)
-        printed = run_micropython("micropython", TIME_EVENTS, *paths, path=[folder / name, ONBOARD])
-        pystones[name] = np.array(printed.split(), float)[is_event]
-    return [event for event in events if event], pystones
+        replays.add(load_site(scenario, SMALL | settings, scheme))
+    return replays.events, {form: replays.time(form)[0] for form in FORMS}
 
 
 def fit(counts, pystones):

@@ -1,4 +1,4 @@
-"""Replays each node's trace several times, and prints what each event takes at best, in pystones."""
+"""Replays each node's trace several times, and prints each event's pystones at best, and its bytes."""
 
 import gc
 import json
@@ -47,7 +47,15 @@ def elapsed_us(work, arguments=()):
     return (time.time_ns() - start) / 1000
 
 
-def replay_us(lines, yardsticks_us):
+def allocated_bytes(work, arguments):
+    gc.disable()
+    before = gc.mem_alloc()
+    work(*arguments)
+    gc.enable()
+    return gc.mem_alloc() - before
+
+
+def replay(lines, yardsticks_us, measure):
     role, settings, key = json.loads(lines[0])
     board = Board(read(key))
     for number, line in enumerate(lines[1:]):
@@ -65,18 +73,18 @@ def replay_us(lines, yardsticks_us):
         elif method == "restamp":  # the port's work, in no handler
             yield 0
         else:
-            yield elapsed_us(getattr(node, method), [read(argument) for argument in arguments])
+            yield measure(getattr(node, method), [read(argument) for argument in arguments])
 
 
 def main(path):
     with open(path) as trace:  # noqa: PTH123
         lines = trace.read().splitlines()  # by the line, MicroPython would read single bytes
     yardsticks_us = []
-    rounds_us = [array("f", replay_us(lines, yardsticks_us)) for _ in range(ROUNDS)]
+    rounds_us = [array("f", replay(lines, yardsticks_us, elapsed_us)) for _ in range(ROUNDS)]
     # The best of so many rounds lies about at this rank among single tries.
     pystone_us = sorted(yardsticks_us)[len(yardsticks_us) // (ROUNDS + 1)] / YARDSTICK_PYSTONES
-    for times_us in zip(*rounds_us):  # noqa: B905
-        print(min(times_us) / pystone_us)
+    for size, *times_us in zip(replay(lines, [], allocated_bytes), *rounds_us):  # noqa: B905
+        print(min(times_us) / pystone_us, size)
 
 
 if __name__ == "__main__":
