@@ -19,7 +19,8 @@ EVERYWHERE = array("i", (0, 0, 1 << 24, 1 << 24))
 
 
 def new_filter(count):
-    sensor = Model({"reach": 7680, "level_sigma": 400, "bearing_sigma": 1000, "detection": 0})
+    unused = {"detection": 0, "assumed_detection": 0, "false_alarm_cost": 0}
+    sensor = Model({"reach": 7680, "level_sigma": 400, "bearing_sigma": 1000} | unused)
     return Sir(count, sensor, Random(5))
 
 

@@ -49,8 +49,8 @@ def test_eight_sensor_tables_are_allowed():
     ("line", "message"),
     [
         ("KINDS = list('abcdefghij')", "10 KINDS, and the limit is 9"),
-        ("TUNING = {'gain': 1 << 30}", "gain comes to 1073741824"),
-        ("TUNING = {'gain': -1}", "gain comes to -1"),
+        ("TUNING = {'gain': 1 << 30}", "gain'] is 1073741824"),
+        ("TUNING = {'gain': -1}", "gain'] is -1"),
         ("TUNING = {'gain': 0.5}", "whole number"),
         ("TUNING = {'name_bits': 3}", "cannot have the key 'name_bits'"),
         ("TUNING = {str(n): 0 for n in range(63)}", "65 settings .* limit is 64"),

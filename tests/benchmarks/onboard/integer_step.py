@@ -20,7 +20,8 @@ BOUND = 205
 
 class IntegerStep:
     def __init__(self):
-        values = {"reach": 7680, "level_sigma": RANGE_SIGMA, "bearing_sigma": BEARING_SIGMA, "detection": 0}
+        values = {"reach": 7680, "level_sigma": RANGE_SIGMA, "bearing_sigma": BEARING_SIGMA}
+        values.update(detection=0, assumed_detection=0, false_alarm_cost=0)
         self.filter = Sir(SAMPLES, Model(values), Random(1))
         self.area = array("i", AREA)
         self.buffer = cloud_encoder.new_buffer(2 * SAMPLES)

@@ -19,7 +19,8 @@ SAMPLES = 20
 
 def main(reach, range_sigma, position_bits):
     random = Random(7)
-    values = {"reach": reach, "level_sigma": range_sigma, "bearing_sigma": 572, "detection": 0}
+    values = {"reach": reach, "level_sigma": range_sigma, "bearing_sigma": 572}
+    values.update(detection=0, assumed_detection=0, false_alarm_cost=0)
     sir = Sir(SAMPLES, (ranging if range_sigma else bearing).Model(values), random)
     far = (1 << position_bits) - 2 * reach
     area = array("i", (0, 0, far, far))

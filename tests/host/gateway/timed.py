@@ -5,6 +5,8 @@ import threading
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
+
 from swarmtrack.gateway.line.items import Frame
 from swarmtrack.gateway.service import Service
 from swarmtrack.gateway.sources.capture import Capture
@@ -17,6 +19,7 @@ from tests.host.gateway.rig import Bench, Recorded, stored
 START_UTC_S = 1.8e9
 PORT_BYTES = 4096  # that a port holds while nobody reads it
 STEP_MS = 250
+SAME_DATE_S = 0.05
 
 
 class Timed(ExitStack):
@@ -74,10 +77,9 @@ class Timed(ExitStack):
             if began_s := self.began_s.get((frame.boot, frame.period)):
                 errors_s.append(abs(utc_s - began_s))
         assert errors_s
-        frame_dates = {round(utc_s, 1) for utc_s in dates(self.folder, "frames")}
-        row_dates = {round(utc_s, 1) for utc_s in dates(self.folder, "track")}
-        coasting = {round(utc_s + 1, 1) for utc_s in row_dates}
-        assert row_dates <= frame_dates | coasting
+        row_dates = np.array(dates(self.folder, "track"))
+        explained = np.append(dates(self.folder, "frames"), row_dates + 1)  # a coasting row follows another
+        assert all(abs(explained - utc_s).min() < SAME_DATE_S for utc_s in row_dates)
         assert_in_order(self.folder)
         return max(errors_s)
 
