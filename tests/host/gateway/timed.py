@@ -79,7 +79,8 @@ class Timed(ExitStack):
         assert errors_s
         row_dates = np.array(dates(self.folder, "track"))
         explained = np.append(dates(self.folder, "frames"), row_dates + 1)  # a coasting row follows another
-        assert all(abs(explained - utc_s).min() < SAME_DATE_S for utc_s in row_dates)
+        # A row is dated after its frames, when the clock may have been put right.
+        assert all(abs(explained - utc_s).min() < SAME_DATE_S + max(errors_s) for utc_s in row_dates)
         assert_in_order(self.folder)
         return max(errors_s)
 
