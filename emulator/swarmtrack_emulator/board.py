@@ -214,9 +214,6 @@ class VirtualBoard(VirtualFiles):
     def note_heard(self) -> None:
         """Its radio never needs restarting."""
 
-    def take_saved(self) -> bytes | None:
-        return None
-
     def extra_j(self, until_s: float) -> float:
         """What it has drawn beyond the profile's figures."""
         return 0.0

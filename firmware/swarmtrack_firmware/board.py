@@ -83,7 +83,10 @@ class Board(Protocol):
         """Bring every timer so much forward. From now on count `trim` parts in 2**20 more of each sleep."""
 
     def sleep_deeply(self, delay_ms: int, saved: bytes) -> None:
-        """Once this call has ended, switch all off. After the delay start afresh, with `now_ms` from 0."""
+        """Once this call has ended, switch all off. After the delay start afresh, with `now_ms` from 0.
+
+        Only a tag whose settings call for it has this, and `take_saved`.
+        """
 
     def take_saved(self) -> "bytes | None":
         """What was saved for the deep sleep that this start ends; and that only once."""

@@ -59,6 +59,7 @@ class Settings:
         notice_ms = 0  # the most that an idle board takes to notice a question and have its answer ready
         reply_ms = 0  # allowed beside the slots for any reply, since the other board may be busy
         spread_ms = 0  # beacons that one event sets off are spread over this long
+        talk_ms = 0  # over which a scheme lays out its talk: the period or, in battery mode, perhaps less
         stream_ms = 0  # streamed readings leave within this long of the guard
         call_ms = call_spread_ms = 0  # a tag calls so long before a period starts, and up to so much earlier
         packet_us = 0  # airtime is packet_us + byte_us * size
@@ -76,9 +77,9 @@ class Settings:
         wake_ms = least_margin_ms = drift = deep_sleep_ms = 0
         meeting_periods = meeting_ms = repeat_ms = linger_ms = settle_ms = first_scan_ms = most_rests = 0
         calls_ms = watch_periods = 0
-        turns = first_turn_ms = turn_ms = prepare_ms = opening_ms = newcomers_ms = packet_ms = 0
-        closing_periods = late_ms = work_ms = 0
-        steps = last_step_ms = step_ms = step_spread_ms = relay_toll = 0
+        turns = first_turn_ms = turn_ms = prepare_ms = opening_ms = jitter_ms = newcomers_ms = packet_ms = 0
+        closing_ms = late_ms = work_ms = 0
+        steps = last_step_ms = step_ms = step_spread_ms = busy_ms = relay_toll = 0
         capacity = 0  # of its battery, in 1024ths of the most on the site: see `net.scarcity`
 
     def __init__(self, values: "dict[str, Any]") -> None:

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from swarmtrack.schemes import built_in_schemes
+from swarmtrack.site import load_site
 from tests.firmware.heap import (
     DENSE_SITE,
     FOUR_TARGETS,
@@ -52,6 +53,9 @@ def report_loads():
         for label, role in (("frugal, 32 tag boards", ":Node"), ("their sink", ":Sink"), ("a tag", ":Tag")):
             of_role = [trace for trace in traces if trace.role.endswith(role)]
             report(label, site, max(of_role, key=lambda trace: trace.sent))
+    site = load_site("herd", {"target.duration_s": 3000})
+    nodes = [trace for trace in record(site) if trace.role.endswith("Node")]
+    report("herd, on batteries", site, max(nodes, key=lambda trace: trace.sent))
 
 
 def main():

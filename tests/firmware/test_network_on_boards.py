@@ -24,15 +24,16 @@ from swarmtrack.planning.starter import create_site
 from swarmtrack.provision.keys import read_key, read_owner
 from swarmtrack.radios.profile import radio_profile
 from swarmtrack.site import dump_site, load_layout, load_site
+from swarmtrack.wire import schedule
 from tests.firmware.air import ESP32, PYCOM, Air
 
 TAG = 101
 LORA = {"period_s": 2, "radio.profile": "lora", "radio.duty_cycle": 0.1, "hardware.region": "EU868"}
 
 
-def tag_m(time_s):
-    """A lap of the room every two minutes."""
-    angle = 2 * np.pi * np.asarray(time_s) / 120
+def tag_m(time_s, period_s):
+    """A lap of the room every two minutes, or more slowly where the period is long."""
+    angle = 2 * np.pi * np.asarray(time_s) / max(120, 30 * period_s)
     return np.stack([3 + 2 * np.cos(angle), 2.5 + 1.7 * np.sin(angle)], axis=-1)
 
 
@@ -56,25 +57,24 @@ class Bench:
         age_s = track["time"][-1] - track["time"] + 1.5 * self.period_s
         recent = age_s < last_s + self.period_s
         estimates_m = np.column_stack([track["x"], track["y"]])[recent]
-        return np.hypot(*(estimates_m - tag_m(self.air.now_us / 1e6 - age_s[recent])).T)
+        return np.hypot(*(estimates_m - tag_m(self.air.now_us / 1e6 - age_s[recent], self.period_s)).T)
 
 
 @contextlib.contextmanager
-def bench(folder, machine, changes, tag_settings=()):
+def bench(folder, machine, changes):
     create_site(folder, "tag")
     site_file = folder / "site.toml"
     site_file.write_text(dump_site(load_site(site_file, changes | {"sensor.rssi_sigma_db": 2})))
     site = load_site(site_file)
     layout = load_layout(site)
     configs = node_configs(site, layout, machine.board)
-    configs[TAG]["settings"].update(tag_settings)
     key_file = site.hardware.key_file
     write_build(configs, read_key(key_file), machine.interpreter, folder / "build", read_owner(key_file))
     places = dict(zip(layout.ids.tolist(), layout.xy_m, strict=True))
     noise = np.random.default_rng(0)
 
     def signal_dbm(sender, receiver, time_s):
-        ends = [tag_m(time_s) if node == TAG else places[node] for node in (sender, receiver)]
+        ends = [tag_m(time_s, site.period_s) if node == TAG else places[node] for node in (sender, receiver)]
         return round(-40 - 22 * math.log10(max(0.1, math.dist(*ends))) + noise.normal(0, 2))
 
     master, slave = pty.openpty()
@@ -133,15 +133,18 @@ def test_boards_track_a_tag(tmp_path, machine, changes, before_tag_s, joining_s)
 
 
 @pytest.mark.parametrize(
-    ("changes", "tag_settings", "deep_sleeps"),
+    ("changes", "deep_sleeps"),
     [
-        pytest.param({}, {}, 0, id="espnow"),
-        # The host would let a tag sleep deeply only at periods of minutes, which take too long here.
-        pytest.param(LORA | {"period_s": 15}, {"deep_sleep_ms": 6000}, 15, id="lora"),
+        pytest.param({}, 0, id="espnow"),
+        pytest.param(
+            LORA | {"period_s": 15, "motion": {"noise_m2_s3": 2e-5, "max_speed_m_s": 0.1}}, 15, id="lora"
+        ),
     ],
 )
-def test_sleeping_boards_with_drifting_clocks_track_a_tag(tmp_path, changes, tag_settings, deep_sleeps):
-    with bench(tmp_path, ESP32, changes | {"radio.battery_mode": True}, tag_settings) as boards:
+def test_sleeping_boards_with_drifting_clocks_track_a_tag(tmp_path, monkeypatch, changes, deep_sleeps):
+    # A real boot pays only at periods of minutes, which would take too long here.
+    monkeypatch.setattr(schedule, "BOOT_C", 0.004)
+    with bench(tmp_path, ESP32, changes | {"radio.battery_mode": True}) as boards:
         for node, drift_ppm in zip([*range(6), TAG], (0, 3000, -3000, 1500, -1500, 500, 2500), strict=True):
             boards.power_on(node, sleep_drift_ppm=drift_ppm)
         last_s = max(60, 8 * boards.period_s)

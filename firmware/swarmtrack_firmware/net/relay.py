@@ -57,9 +57,12 @@ class Relay:
             if not self._leases[child]:
                 self.drop_child(child)
 
+    def expect_reports(self) -> None:
+        self._busy_period = self.sleep.clock.period + _BUSY_PERIODS
+
     def on_report(self, child: int) -> None:
         self.keep_child(child)
-        self._busy_period = self.sleep.clock.period + _BUSY_PERIODS
+        self.expect_reports()
         self.sleep.expect(_TAKING, 0, self.settings.step_ms - self.settings.step_spread_ms)
 
     def on_answer(self) -> None:
@@ -70,7 +73,7 @@ class Relay:
         spans = [] if self.beacons.link.awaited is None else [(0, settings.period_ms)]
         if self._leases:
             is_busy = self.sleep.clock.period <= self._busy_period
-            for_ms = settings.step_ms if is_busy else settings.step_spread_ms + settings.slot_ms
+            for_ms = settings.busy_ms if is_busy else settings.step_spread_ms + settings.slot_ms
             spans.append(self.sleep.next_span(1, self._step_ms(settings.node, self.hops), for_ms))
         return spans
 
@@ -84,8 +87,9 @@ class Relay:
         else:
             since_ms = self._since_ms(hop.id, hop.hops)
             # It listens on after each report that it takes.
-            is_lingering = (self.board.now_ms() - self._answered_ms) & _TICKS_MASK <= settings.slot_ms
-            if hop.children and (since_ms < settings.step_ms - settings.slot_ms or is_lingering):
+            answered_ms = (self.board.now_ms() - self._answered_ms) & _TICKS_MASK
+            is_lingering = answered_ms < settings.step_ms - settings.step_spread_ms - settings.notice_ms
+            if hop.children and (since_ms < settings.busy_ms - settings.slot_ms or is_lingering):
                 return False
             wait_ms = settings.period_ms - since_ms
         wait_ms += 1 + self.random.below(settings.step_spread_ms)

@@ -1,7 +1,8 @@
 """Battery mode's time for a scheme's talk. A node's turn is its id's remainder, and comes in every period.
 
-A node that senses a target listens at the *opening* of its neighbours' turns. Whoever opens may go on, and
-those who must hear more *follow* it. At a turn's *closing* there is time for one more packet and its reply.
+A node that senses a target listens at the *opening* of its neighbours' turns. Whoever opens may send a
+*sequel* after a pause that its packet implies, for which those who must hear more wake again. In every other
+period a turn has a *closing*, with time for one long packet and its reply.
 Where turns are few, *newcomers* who would all open at once draw later moments, and only nodes that expect one
 listen for those. A scheme that knows nothing of this gets one turn, whose opening lasts as long as it talks.
 """
@@ -19,7 +20,8 @@ _OWN = const(2)
 _REPLY = const(3)
 _FIRST_FOLLOWED = const(4)
 
-_REPLY_SLOTS = const(2)  # for a packet and its reply
+_CLOSING_PERIODS = const(2)  # what is sent then can wait, and listening for it is dear
+_NEWCOMER_PERIODS = const(8)  # a target unled for longer probably has a leader out of earshot
 
 
 class Turns:
@@ -28,7 +30,8 @@ class Turns:
         self.sleep = sleep
         self.clock = sleep.clock
         self.last_period = 0  # in which openings concern this node
-        self.newcomers_period = 0  # until which it expects newcomers
+        self._unled_from = self._unled_period = 0  # the latest run of periods in which a target had no leader
+        self._sequel = (0, 0)  # the period and phase at which its next packet is awaited
         self._is_near = bytearray(settings.turns)  # whether a node in earshot has the turn
         self.add_neighbour(settings.node)
         self.ready_ms = self._opening_ms(settings.node) - settings.prepare_ms  # when to prepare an opening
@@ -47,38 +50,56 @@ class Turns:
                 break
             if self._is_near[turn]:
                 for_ms = settings.opening_ms
-                if settings.newcomers_ms and clock.period + periods <= self.newcomers_period:
+                if self._expects_newcomers(clock.period + periods):
                     for_ms += settings.notice_ms + settings.newcomers_ms + settings.prepare_ms
                 span = self.sleep.span(clock.period + periods, self._opening_ms(turn), for_ms)
                 if span[1] > 0:
                     return [span]
         return []
 
-    def newcomer_ms(self, random: "Random") -> int:
+    def note_unled(self) -> None:
+        """This node senses a target that nobody has asked about."""
+        if self.clock.period > self._unled_period + 1:
+            self._unled_from = self.clock.period
+        self._unled_period = self.clock.period
+
+    def newcomer_ms(self, period: int, random: "Random") -> int:
         """When a newcomer is to prepare its first packet."""
         settings = self.settings
-        if not settings.newcomers_ms:
+        if not self._expects_newcomers(period):
             return self.ready_ms
         after_ms = settings.opening_ms + settings.notice_ms + random.below(settings.newcomers_ms)
         return self._opening_ms(settings.node) + after_ms
 
-    def await_opening(self, timer: int, random: "Random") -> bool:
-        """True if it is too early, and the timer has been set. Else the node listens until `rest`."""
+    def await_moment(self, timer: int, random: "Random") -> None:
+        """Set the timer for the next moment at which others listen for this node."""
         settings = self.settings
-        self.last_period = self.clock.period + 1
-        phase_ms = self._opening_ms(settings.node)
-        jitter_ms = random.below(settings.opening_ms - settings.packet_ms)
-        return self._await(timer, phase_ms, jitter_ms, settings.period_ms)
+        clock = self.clock
+        self.last_period = clock.period + 1
+        wait_ms = clock.until(clock.period, self._opening_ms(settings.node))
+        if wait_ms:
+            wait_ms += random.below(settings.jitter_ms)
+        elif self._sequel[0] == clock.period:
+            wait_ms = clock.until(*self._sequel)
+        self.sleep.board.set_timer(timer, wait_ms)
+        self.sleep.expect(_OWN, wait_ms, settings.period_ms)
+
+    def promise_sequel(self, replies: int, estimates: int) -> None:
+        """Of a packet that is being sent, whose hearers may `follow` it. The node listens until `rest`."""
+        delay_ms = self.settings.packet_ms + self._pause_ms(replies, estimates)
+        self._sequel = (self.clock.period, self.clock.phase_ms + delay_ms)
 
     def has_closings(self) -> bool:
-        """Where waking is dear, not every period has."""
-        return not self.clock.period % self.settings.closing_periods
+        return not self.clock.period % _CLOSING_PERIODS
 
     def await_closing(self, timer: int) -> bool:
-        """Likewise, but the node listens only for a reply."""
+        """True if it is too early, and the timer has been set. Then the node listens for one reply."""
         settings = self.settings
-        for_ms = _REPLY_SLOTS * settings.slot_ms + settings.reply_ms
-        return self._await(timer, self._closing_ms(settings.node), 0, for_ms)
+        wait_ms = self.clock.until(self.clock.period, self._closing_ms(settings.node))
+        if wait_ms > 1:  # a timer may be a millisecond out
+            self.sleep.board.set_timer(timer, wait_ms)
+        self.sleep.expect(_OWN, wait_ms, settings.closing_ms + settings.packet_ms + settings.late_ms)
+        return wait_ms > 1
 
     def rest(self) -> None:
         self.sleep.expect(_OWN, 0, 0)
@@ -88,34 +109,25 @@ class Turns:
         self.sleep.expect(_REPLY, delay_ms, 1)
 
     def follow(self, opener: int, replies: int, estimates: int) -> None:
-        """Listen for the opener's next packet, due after so many replies and at most so many estimates.
-
-        With no estimates, stop following it.
-        """
-        settings = self.settings
-        slot_ms = settings.slot_ms
-        # The last of them may be only the choice of what to send, which takes half as long.
-        for_ms = estimates * settings.work_ms - (settings.work_ms >> 1) + slot_ms + settings.packet_ms
-        for_ms += settings.late_ms - settings.notice_ms - (slot_ms >> 1)
-        after_ms = settings.notice_ms + replies * slot_ms - (slot_ms >> 1)
-        self.sleep.expect(
-            _FIRST_FOLLOWED + 2 * opener, after_ms if estimates else 0, for_ms if estimates else 0
-        )
+        """Listen for the sequel of its packet, after so many of each. With no estimates, do not."""
+        for_ms = 2 * self.settings.packet_ms if estimates else 0
+        self.sleep.expect(_FIRST_FOLLOWED + 2 * opener, for_ms and self._pause_ms(replies, estimates), for_ms)
 
     def follow_to_closing(self, opener: int) -> None:
         if not self.has_closings():
             return
         start_ms, end_ms = self.sleep.span(
-            self.clock.period, self._closing_ms(opener), self.settings.packet_ms
+            self.clock.period, self._closing_ms(opener), self.settings.closing_ms
         )
         self.sleep.expect(_FIRST_FOLLOWED + 2 * opener + 1, start_ms, end_ms - start_ms)
 
-    def _await(self, timer: int, phase_ms: int, jitter_ms: int, for_ms: int) -> bool:
-        wait_ms = self.clock.until(self.clock.period, phase_ms)
-        if wait_ms > 1:  # a timer may be a millisecond out
-            self.sleep.board.set_timer(timer, wait_ms + jitter_ms)
-        self.sleep.expect(_OWN, wait_ms, for_ms)
-        return wait_ms > 1
+    def _expects_newcomers(self, period: int) -> bool:
+        last_period = min(self._unled_period + 1, self._unled_from + _NEWCOMER_PERIODS)
+        return self.settings.newcomers_ms > 0 and period <= last_period
+
+    def _pause_ms(self, replies: int, estimates: int) -> int:
+        settings = self.settings
+        return replies * settings.slot_ms + settings.late_ms + estimates * settings.work_ms
 
     def _opening_ms(self, node: int) -> int:
         settings = self.settings
@@ -123,4 +135,4 @@ class Turns:
 
     def _closing_ms(self, node: int) -> int:
         settings = self.settings
-        return self._opening_ms(node) + settings.turn_ms - settings.packet_ms - settings.slot_ms
+        return self._opening_ms(node) + settings.turn_ms - settings.closing_ms - settings.late_ms

@@ -51,9 +51,6 @@ class Radio:
     def busy(self) -> bool:
         return False
 
-    def credit_silence(self, silent_ms: int) -> None:
-        """It keeps no duty cycle."""
-
     def receive(self, delay_ms: int) -> "bytes | None":
         sender, packet = self.espnow.irecv(max(0, delay_ms - _TICK_MS))
         if sender:

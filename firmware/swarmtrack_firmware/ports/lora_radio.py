@@ -44,10 +44,6 @@ class LoRaRadio:
             return self.config["backoff_ms"]  # type: ignore[no-any-return]
         return max(1, ticks_diff(self._turn_ms, ticks_ms()))
 
-    def credit_silence(self, silent_ms: int) -> None:
-        """The board has sent nothing for so long before it started."""
-        self.limiter = DutyLimiter(self.config, ticks_ms() - silent_ms)  # type: ignore[operator]
-
     def receive(self, delay_ms: int) -> "bytes | None":
         start = ticks_ms()
         packet = self.poll()

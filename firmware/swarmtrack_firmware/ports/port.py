@@ -114,9 +114,6 @@ class Port:
         for timer, due in self._timers.items():
             self._timers[timer] = ticks_add(due, -early_ms)
 
-    def take_saved(self) -> "bytes | None":
-        return None
-
     def longest_wait_ms(self, is_sending: bool) -> int:
         return _SENDING_WAIT_MS if is_sending else _LONGEST_WAIT_MS
 

@@ -1,10 +1,8 @@
 """An ESP32 in battery mode. Its processor sleeps whenever it waits, unless a sensor is being read.
 
-With the radio on it sleeps only if the modem has a pin to wake it by. Deep sleep keeps nothing but the memory
-of the real-time clock, which a power cut clears.
+With the radio on it sleeps only if the modem has a pin to wake it by.
 """
 
-import struct
 from time import ticks_add, ticks_diff, ticks_ms
 
 import esp32
@@ -23,7 +21,6 @@ _TRIM_BITS = const(20)
 _LONGEST_SLEEP_MS = const(8000)  # under the watchdog's time; and times the largest trim, within 31 bits
 _LEAST_SLEEP_MS = const(4)
 _RESUME_MS = const(1)
-_DELAY_BYTES = const(4)
 
 
 class Board(esp32_board.Board):
@@ -32,7 +29,6 @@ class Board(esp32_board.Board):
         self._trim = self._gained_parts = 0
         self._slept_ms = self._gained_ms = 0  # type: Any  # the latter by trimming, of which the ticks know nothing
         self._is_reading = False
-        self._last_words = None  # type: tuple[int, bytes] | None  # arguments of `sleep_deeply`
         self._can_modem_wake = config["waking_pin"] is not None
         if self._can_modem_wake:
             esp32.wake_on_ext0(machine.Pin(config["waking_pin"]), esp32.WAKEUP_ANY_HIGH)
@@ -46,28 +42,6 @@ class Board(esp32_board.Board):
     def steer_clock(self, early_ms: int, trim: int) -> None:
         super().steer_clock(early_ms, trim)
         self._trim = trim
-
-    def sleep_deeply(self, delay_ms: int, saved: bytes) -> None:
-        self._last_words = (delay_ms, saved)
-
-    def take_saved(self) -> "bytes | None":
-        clock = machine.RTC()
-        memory = bytes(clock.memory())
-        clock.memory(b"")
-        if not memory or machine.reset_cause() != machine.DEEPSLEEP_RESET:
-            return None
-        self.radio.credit_silence(struct.unpack_from(">I", memory)[0])
-        return memory[_DELAY_BYTES:]
-
-    def step(self) -> None:
-        super().step()
-        if self._last_words:
-            delay_ms, saved = self._last_words
-            self._use_radio(self._switch, False)
-            if self._can_modem_wake:
-                esp32.wake_on_ext0(None, esp32.WAKEUP_ANY_HIGH)
-            machine.RTC().memory(struct.pack(">I", delay_ms) + saved)
-            machine.deepsleep(delay_ms)
 
     def on_timer(self, timer: int) -> None:
         super().on_timer(timer)

@@ -81,6 +81,7 @@ class Tag:
         self.board.note_heard()
         self.neighbours.hear(beacon)
         self.neighbours.trim()
+        self.search.wait(_MAX_TRIES_WITH_TIME)  # the beacons that one tag draws serve all
         self.updates.on_mark(beacon.mark)
         if news == ANSWER:
             self.on_joined()

@@ -73,6 +73,9 @@ def node_configs(
         sleeps = index > 0 and _sleeps_on(site, board) and reading < site.period_ms
         port = "sleeping" if sleeps else "pycom" if board == "pycom" else "esp32"
         sleep_settings = {"reading_ms": reading, "waking_pin": radio.waking_pin} if sleeps else {}
+        if sleeps and settings["deep_sleep_ms"]:
+            port = "deep_sleeping"
+            sleep_settings["has_duty_cycle"] = radio_profile(site).duty_prices() is not None
         console = f"{PORTS}.console:{'on_pycom_uart' if board == 'pycom' else 'on_stdio'}"
         config = {
             "format": FORMAT,

@@ -12,16 +12,18 @@ from scipy.sparse import csr_array
 
 from swarmtrack_emulator.oscillator import DEEP_SLEEP_FACTOR, WANDER, WANDER_S
 from swarmtrack_firmware.net.relay import _BUSY_PERIODS
+from swarmtrack_firmware.net.turns import _CLOSING_PERIODS
 from swarmtrack_firmware.roles.sleeping.tag import _BOOT_MS
 from swarmtrack_protocol.messages.frugal import MAX_QUESTIONS
 from swarmtrack_protocol.messages.readings import MAX_READINGS
 
 from ..provision.node_settings import site_schedule
 from ..radios.base import SUPPLY_V
-from ..radios.processors import BOOT_C, BOOT_S, DEEP_SLEEP_A, IDLE_A
+from ..radios.processors import BOOT_C, BOOT_S, DEEP_SLEEP_A, IDLE_A, RESUME_S
 from ..radios.profile import radio_profile
 from ..schemes import find_scheme
 from ..site import Layout, Site
+from ..wire.costs import Costs
 from ..wire.schedule import BEACON_BYTES, SYNC_MS, reading_ms, tag_schedule
 from ..wire.tag_calls import CALL_BYTES
 from ..wire.timing import SHORT_PACKET_BYTES, board_times, notice_ms, slot_ms
@@ -33,6 +35,7 @@ MS_PER_S = 1000
 DOUBT_DEVIATIONS = 4  # that a sleeping clock's margins come to, once it has learnt its rate
 BEACONS_HEARD = 6  # in a meeting
 LEAF_BEACONS = 0.4  # that a node without children sends in a meeting
+TIMERS_PER_SPAN = 2
 SENSING_PERIODS = 2  # in which one false alarm keeps a node listening
 
 
@@ -42,11 +45,16 @@ class Ledger:
     def __init__(self, site: Site, boards: int) -> None:
         self.site = site
         self.radio, self.times, self.plan = radio_profile(site), board_times(site), site_schedule(site)
-        self.listening_ms, self.computing_ms, self.sending_j = np.zeros((3, boards))
+        self.listening_ms, self.sending_j = np.zeros((2, boards))
+        self.computing_ms, self.estimating_ms = np.zeros(
+            (2, boards)
+        )  # with the radio on, and off if it may be
+        self._timer_ms = MS_PER_S * (Costs(site).prices_s()["timer"] + RESUME_S)
 
     def listen(self, times: Floats | float, for_ms: Floats | float, after_ms: float = math.inf) -> None:
         """A radio that would be off for less than it takes to start stays on."""
-        self.listening_ms += times * (min(after_ms, self.plan.wake_ms) + for_ms)
+        self.listening_ms += times * (np.clip(after_ms, 0, self.plan.wake_ms) + for_ms)
+        self.computing_ms += times * TIMERS_PER_SPAN * self._timer_ms * self.site.radio.battery_mode
 
     def send(self, times: Floats | float, size_bytes: int = SHORT_PACKET_BYTES) -> None:
         self.sending_j += times * self.radio.send_j(size_bytes, self.site.radio.range_m)
@@ -67,6 +75,9 @@ class Ledger:
         radio, period_ms = self.radio, self.site.period_ms
         on = np.minimum(self.listening_ms / period_ms, 1) if self.site.radio.battery_mode else 1
         computing_w = np.minimum(self.computing_ms / period_ms, 1) * radio.computing_w(is_listening=True)
+        computing_w += np.minimum(self.estimating_ms / period_ms, 1) * radio.computing_w(
+            not self.site.radio.battery_mode
+        )
         return (
             on * radio.listen_w + (1 - on) * radio.sleep_w + computing_w + self.sending_j / self.site.period_s
         )
@@ -130,21 +141,21 @@ class Drain(Ledger):
         )
         self.listen(self.sensing * near, plan.opening_ms + margins_ms)
 
-        rounds = max(1, duties.asked / MOST_ASKED)
+        rounds = math.ceil(duties.asked / MOST_ASKED) or 1
         answers_ms = self.notice_ms + duties.asked * slot
-        led, leading = mean(duties.led), share(duties.led)
-        questions = np.maximum(leading, led / MAX_QUESTIONS)
+        led = mean(duties.led)
+        questions = mean((duties.led / MAX_QUESTIONS).ceil())
         in_opening_ms = min((plan.opening_ms + plan.packet_ms + margins_ms) / 2, answers_ms)
-        self.listen(questions, rounds * slot + answers_ms - in_opening_ms, 0)
-        self.listen(led, times.estimate_ms, 0)
-        self.computing_ms += led * times.estimate_ms * (1 + PLANNING_SHARE)
+        self.listen(questions, slot + answers_ms - in_opening_ms, 0)
+        self.listen(questions * (rounds - 1), slot + self.notice_ms)
+        self.estimating_ms += led * times.estimate_ms * (1 + PLANNING_SHARE)
         self.computing_ms += rounds * duties.leaders * times.answer_ms
         self.send(rounds * questions + duties.answered)
         self.hear((questions + duties.leaders / 2) * duties.asked)
 
-        self.listen(duties.answered, slot, answers_ms / 2)
-        self.listen(duties.unasked, plan.work_ms / 2 + plan.packet_ms + 3 * slot / 2, answers_ms)
-        self.listen(duties.leaders / plan.closing_periods, plan.packet_ms + margins_ms)
+        self.listen(duties.answered, slot, answers_ms / 2 - plan.opening_ms / 2)
+        self.listen(duties.unasked, 2 * plan.packet_ms)
+        self.listen(duties.leaders / _CLOSING_PERIODS, plan.closing_ms + margins_ms)
 
     def _stairs(self, targets: csr_array, most_in_a_report: int) -> None:
         """Each node reports of so many targets at each moment."""
@@ -153,13 +164,16 @@ class Drain(Ledger):
         health = self.site.period_s / self.site.health_s
         relayed = reports @ tree.carries
         taken = mean(relayed) + health * tree.descendants
-        busy = 1 - (1 - share(relayed)) * np.exp(-_BUSY_PERIODS * health * tree.descendants)
-        step_ms = busy * plan.step_ms + (1 - busy) * (plan.step_spread_ms + self.slot_ms)
+        busy = 1 - (1 - np.maximum(share(relayed), self.sensing)) * np.exp(
+            -_BUSY_PERIODS * health * tree.descendants
+        )
+        step_ms = busy * plan.busy_ms + (1 - busy) * (plan.step_spread_ms + self.slot_ms)
         self.listen(
             self.is_relay.astype(float), step_ms + self._margins_ms(plan.meeting_ms + plan.last_step_ms)
         )
         given = taken + mean(reports) + health
-        self.listen(np.where(tree.hops > 1, np.minimum(given, 1), 0), 0)
+        # A relay by the sink passes reports on while its radio runs.
+        self.listen(np.minimum(np.where(tree.hops > 1, given, given - taken), 1), 0)
         self.listen(given, self.slot_ms + self.notice_ms + self.slot_ms / 2, 0)
         self.send(given + taken)
         self.hear(given + taken)

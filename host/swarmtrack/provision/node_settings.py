@@ -10,7 +10,7 @@ from ..schemes import find_scheme
 from ..site.layout import Layout
 from ..site.model import Site
 from ..wire.format import WireFormat
-from ..wire.schedule import Schedule, schedule
+from ..wire.schedule import Schedule, schedule, stream_ms, talk_ms
 from ..wire.timing import board_times, guard_ms, notice_ms, pace_ms, reply_ms, slot_ms, spread_ms
 from ..wire.units import angle
 from .capacities import capacities
@@ -38,6 +38,7 @@ SLOW_ROLL_CALL_NODES = 200  # so many or more. Five take seconds, and fifty a mi
 # Nodes take airtime as the line through these sizes. The first is a beacon's, whose error adds up by hops.
 AIRTIME_FIT_BYTES = (32, 120)
 
+PACE_SLOTS = 32  # on a slow radio, clusters form at this pace instead
 SETTLE_SPREADS = 6  # for the next hop's nodes to join, and for routes to settle
 
 # The set-up of an emulated run.
@@ -128,32 +129,36 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
         "greeting_ms": _greeting_ms(site, layout),
         "roll_call_ms": _roll_call_ms(site, layout),
         "update_pace": list(update_pace(site, layout)),
-        "stream_ms": site.period_ms // 2 - guard_ms(site),
+        "talk_ms": talk_ms(site),
+        "stream_ms": stream_ms(site),
         "repeat_ms": 0,
     } | _battery_settings(site, layout)
 
 
 def site_schedule(site: Site) -> Schedule:
     scheme = find_scheme(site)
-    talk_ms = None if scheme.takes_turns or scheme.streams else scheme.talk_ms(site)
-    return schedule(site, scheme.streams or site.tracking.stream, talk_ms)
+    streams = scheme.streams or site.tracking.stream
+    if streams:
+        return schedule(site, streams, stream_ms(site))
+    if scheme.takes_turns:
+        return schedule(site, streams, None)
+    if scheme.talk_share is None:
+        return schedule(site, streams, site.period_ms)
+    return schedule(
+        site, streams, math.ceil(scheme.talk_share * talk_ms(site) + board_times(site).estimate_ms)
+    )
 
 
 def _battery_settings(site: Site, layout: Layout) -> dict[str, int]:
     if not site.radio.battery_mode:
         return {}
-    plan = site_schedule(site)
-    talk_end_ms = max(plan.first_turn_ms + plan.turns * plan.turn_ms, plan.last_step_ms // 2)
-    return plan._asdict() | {
-        "settle_ms": _settle_ms(site, layout),
-        "stream_ms": max(1, min(talk_end_ms, site.period_ms // 2) - guard_ms(site)),
-    }
+    return site_schedule(site)._asdict() | {"settle_ms": _settle_ms(site, layout)}
 
 
 def _settle_ms(site: Site, layout: Layout) -> int:
     """A node in battery mode stays awake so long after joining."""
     boards = len(layout.ids)
-    forming_ms = find_scheme(site).forming_paces * pace_ms(site, boards)
+    forming_ms = find_scheme(site).forming_paces * max(pace_ms(site, boards), PACE_SLOTS * slot_ms(site))
     return max(SETTLE_SPREADS * spread_ms(site, boards), forming_ms)
 
 

@@ -43,9 +43,10 @@ class SchemeSpec:
     most_readings: Callable[[Site], int] | None = None  # in one estimate; unset, all that there are
     uses_bearings: bool = True
     # In battery mode. Unless it keeps to the firmware's `net.turns`, a node that senses a target listens for
-    # `talk_ms` from the guard on. Every node listens for `forming_paces` after joining.
+    # this share of `Settings.talk_ms`; unset, for the whole period. After joining, all listen for
+    # `forming_paces`.
     takes_turns: bool = False
-    talk_ms: Callable[[Site], int] = lambda site: site.period_ms
+    talk_share: float | None = None
     forming_paces: int = 0
     fuses_anonymous: bool = False  # whether anonymous readings help to place a tag
 

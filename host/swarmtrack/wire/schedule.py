@@ -61,17 +61,23 @@ WATCH_S = 5  # a node that hears no tag listens for calls so often
 # Turns.
 TURNS_PER_TAG = 1.6  # so that few leaders share one
 TALK_SHARE = 0.5  # of the period, by which all turns are over
+TALK_SLOTS = 128  # an eighth of them holds a packet from each node that senses a target,
+TALK_ESTIMATES = 8  # after an estimate
+STREAM_SLOTS = 32  # for the reports of the sink's neighbours,
+STREAM_SHARE = 0.125  # or this share of the period, if that is more
 ROUND_SLOTS = 11  # a question and its answers
 TURN_ROUNDS = 2
-TURN_ESTIMATES = 3
+TURN_ESTIMATES = 6
 MOST_TURN_STRETCH = 2  # where there is time, for leaders of several tracks
-PREPARE_ESTIMATES = 2  # times an estimate's time, to choose whom to ask of several targets
+PREPARE_ESTIMATES = 4  # times an estimate's time, to choose whom to ask of several targets
+ESTIMATE_ROOM = 3  # times the median handler, since an estimate may take several
+CROWD_TAGS = 4  # with more in few turns, leaders talk without a pause that is worth sleeping in
 JITTER_SLOTS = 2  # parts two leaders who share a turn by chance
 CROWD_SLOTS = 8  # for each further one that is likely to
 MANY_TURNS = 7  # from so many on, the turns themselves part nodes that start a track
 NEWCOMER_SLOTS = 100  # so that of several who would, the first is heard before the second speaks
-DEAR_CLOSING_PERIODS = 2  # where starting the radio takes longer than a packet; a handover can wait so long
-LONG_PACKET_BYTES = 44  # four questions, or a track that is handed over
+LONG_PACKET_BYTES = 44  # four questions
+CLOSING_BYTES = 200  # a track that is handed over
 
 # Stairs.
 STAIRS = 8  # that fit in a period, if they can be long enough
@@ -79,8 +85,9 @@ LAST_STAIR_SHARE = 0.95  # of the period, by which reports are at the sink
 REPORT_SLOTS = 3  # for a report and its acknowledgement, with room to spare
 REPORTS_PER_TAG = 0.1  # that a relay takes in a period
 STREAMING_CHILDREN = 4
+STREAMED_REPORTS = 12
 TRY_SLOTS = 5  # from one try of a report to the next
-MOST_RETRIES = 3  # in one step
+MOST_RETRIES = 2  # in one step
 DEAR_STEP_SHARE = 0.01  # of the period: where a step takes more, few nodes should be relays
 RELAY_TOLL = 16  # two short hops; at three, a node might choose its own grandchild
 
@@ -110,16 +117,18 @@ class Schedule(NamedTuple):
     turn_ms: int
     prepare_ms: int  # before an opening
     opening_ms: int  # a turn's first packet comes within so long
+    jitter_ms: int  # and is sent at random within so long
     newcomers_ms: int  # those who start a track draw their moments within so long after that; 0: no need
     packet_ms: int  # for a scheme's long packet to be made and heard
-    closing_periods: int  # turns have a closing in every so many
+    closing_ms: int  # likewise for the longest
     late_ms: int  # after the slots of a question's answers, until the asker goes on without them
-    work_ms: int  # an estimate
+    work_ms: int  # allowed for an estimate before a sequel; 0 where nodes listen throughout
 
     steps: int  # in a stair
     last_step_ms: int  # in the stair of the sink's neighbours
     step_ms: int
     step_spread_ms: int  # first tries are spread over so long
+    busy_ms: int  # a relay that has lately had reports listens so long; another, only for first tries
     relay_toll: int  # see the firmware's `net.routes`
 
     def meeting_s(self, site: Site) -> float:
@@ -127,8 +136,8 @@ class Schedule(NamedTuple):
         return self.meeting_periods * site.period_s
 
 
-def schedule(site: Site, streams: bool, talk_ms: int | None) -> Schedule:
-    """`talk_ms` is how long a scheme that does not take turns talks, from the guard on."""
+def schedule(site: Site, streams: bool, listens_ms: int | None) -> Schedule:
+    """`listens_ms` is how long a scheme that does not take turns listens, from the guard on."""
     radio, times, slot, notice = radio_profile(site), board_times(site), slot_ms(site), notice_ms(site)
     wake_ms = math.ceil(times.wake_ms)
     repeat_ms = REPEAT_SLOTS * slot
@@ -140,17 +149,23 @@ def schedule(site: Site, streams: bool, talk_ms: int | None) -> Schedule:
 
     prepare_ms = math.ceil(PREPARE_ESTIMATES * times.estimate_ms)
     first_turn_ms = guard_ms(site) + 1 + min(prepare_ms, site.period_ms // 8)
-    if talk_ms is None:
-        turns, turn_ms, opening_ms = _turns(site, first_turn_ms)
+    if listens_ms is None:
+        turns, turn_ms, jitter_ms = _turns(site, first_turn_ms)
+        is_crowded = turns < MANY_TURNS and len(site.named_tags) > CROWD_TAGS
+        opening_ms = site.period_ms if is_crowded else jitter_ms + _packet_ms(site)
     else:
-        first_turn_ms, turns, turn_ms, opening_ms = guard_ms(site), 1, talk_ms, talk_ms
+        first_turn_ms, turns, turn_ms, opening_ms = guard_ms(site), 1, listens_ms, listens_ms
+        jitter_ms, is_crowded = 0, False
     talk_end_ms = first_turn_ms + turns * turn_ms
     newcomers_ms = 0
-    if talk_ms is None and turns < MANY_TURNS:
+    if listens_ms is None and turns < MANY_TURNS:
         spare_ms = (int(TALK_SHARE * site.period_ms) - talk_end_ms) // turns
         newcomers_ms = min(turn_ms // 2 + spare_ms, NEWCOMER_SLOTS * slot)
 
     end_ms = min(int(LAST_STAIR_SHARE * site.period_ms), site.period_ms - calls_ms)
+    # A relay may have the streamed reports of all who sense a target, and falls behind.
+    backlog_ms = min(STREAMED_REPORTS * (slot + notice), (end_ms - talk_end_ms) // 3) if streams else 0
+    end_ms -= backlog_ms
     steps, step_ms, step_spread_ms = _steps(site, streams, (end_ms - talk_end_ms) // STAIRS)
     is_dear = wake_ms + step_spread_ms + slot > DEAR_STEP_SHARE * site.period_ms
     return Schedule(
@@ -171,15 +186,17 @@ def schedule(site: Site, streams: bool, talk_ms: int | None) -> Schedule:
         turn_ms=turn_ms,
         prepare_ms=max(0, first_turn_ms - guard_ms(site) - 1),
         opening_ms=opening_ms,
+        jitter_ms=jitter_ms,
         newcomers_ms=newcomers_ms,
         packet_ms=_packet_ms(site),
-        closing_periods=DEAR_CLOSING_PERIODS if wake_ms > _packet_ms(site) else 1,
+        closing_ms=_packet_ms(site, CLOSING_BYTES),
         late_ms=slot + notice,
-        work_ms=math.ceil(times.estimate_ms),
+        work_ms=0 if is_crowded else math.ceil(ESTIMATE_ROOM * times.estimate_ms),
         steps=steps,
         last_step_ms=min(end_ms - step_ms - step_spread_ms - slot, talk_end_ms + STAIRS * steps * step_ms),
         step_ms=step_ms,
         step_spread_ms=step_spread_ms,
+        busy_ms=step_ms + backlog_ms,
         relay_toll=RELAY_TOLL if is_dear else 0,
     )
 
@@ -187,11 +204,31 @@ def schedule(site: Site, streams: bool, talk_ms: int | None) -> Schedule:
 def tag_schedule(site: Site, nodes: Schedule, tag: int) -> dict[str, int]:
     """The settings in which a tag differs from a node."""
     tags = [each.id for each in site.tag_boards]
-    slots_ms = nodes.calls_ms - _after_calls_ms(site)
-    own = {"call_ms": nodes.calls_ms - tags.index(tag) * slots_ms // len(tags), "call_spread_ms": 0}
+    before_ms, slots_ms = _call_slots_ms(site)
+    own = {
+        "call_ms": nodes.calls_ms - before_ms - tags.index(tag) * slots_ms // len(tags),
+        "call_spread_ms": 0,
+    }
     if deep_sleep_ms := _deep_sleep_ms(site):
         own |= {"deep_sleep_ms": deep_sleep_ms, "drift": DEEP_DRIFT_ROOM * nodes.drift}
     return own
+
+
+def talk_ms(site: Site) -> int:
+    """The span over which a scheme that does not take turns lays out its talk."""
+    if not site.radio.battery_mode:
+        return site.period_ms
+    return min(
+        site.period_ms, math.ceil(TALK_SLOTS * slot_ms(site) + TALK_ESTIMATES * board_times(site).estimate_ms)
+    )
+
+
+def stream_ms(site: Site) -> int:
+    """Streamed readings leave within so long of the guard."""
+    half_ms = site.period_ms // 2 - guard_ms(site)
+    if not site.radio.battery_mode:
+        return half_ms
+    return min(half_ms, max(STREAM_SLOTS * slot_ms(site), int(STREAM_SHARE * site.period_ms)))
 
 
 def reading_ms(site: Site, sensor: Sensor) -> int:
@@ -215,15 +252,17 @@ def _after_calls_ms(site: Site) -> int:
     return min(slot_ms(site), site.period_ms // 8)
 
 
-def _calls_ms(site: Site) -> int:
-    """A slot has room for the drift of a clock since the meeting, if the period has."""
+def _call_slots_ms(site: Site) -> tuple[int, int]:
+    """The time before the first slot, and that of all slots. Each has room for a clock's drift, if it can."""
     tags = len(site.tag_boards)
-    if not tags:
-        return 0
-    busy_ms = tags * call_ms(site)
-    since_ms = busy_ms + WAVE_HOPS * REPEAT_SLOTS * slot_ms(site)
-    spare_ms = tags * (SYNC_MS + since_ms * board_times(site).sleep_drift_ppm * 1e-6)
-    return math.ceil(min(busy_ms + spare_ms, MAX_SPREAD_SHARE * site.period_ms)) + _after_calls_ms(site)
+    since_ms = tags * call_ms(site) + WAVE_HOPS * REPEAT_SLOTS * slot_ms(site)  # the meeting
+    spare_ms = SYNC_MS + since_ms * board_times(site).sleep_drift_ppm * 1e-6
+    slots_ms = min(tags * (call_ms(site) + spare_ms), MAX_SPREAD_SHARE * site.period_ms)
+    return math.ceil(2 * spare_ms), math.ceil(slots_ms)
+
+
+def _calls_ms(site: Site) -> int:
+    return sum(_call_slots_ms(site)) + _after_calls_ms(site) if site.tag_boards else 0
 
 
 def _meeting_periods(site: Site, listening_ms: int) -> int:
@@ -233,15 +272,13 @@ def _meeting_periods(site: Site, listening_ms: int) -> int:
     return max(1, round(wanted_s / site.period_s), math.ceil(duty_s / site.period_s))
 
 
-def _packet_ms(site: Site) -> int:
+def _packet_ms(site: Site, size_bytes: int = LONG_PACKET_BYTES) -> int:
     radio = radio_profile(site)
-    return math.ceil(
-        1000 * (radio.backoff_s + radio.airtime_s(LONG_PACKET_BYTES)) + board_times(site).answer_ms
-    )
+    return math.ceil(1000 * (radio.backoff_s + radio.airtime_s(size_bytes)) + board_times(site).answer_ms)
 
 
 def _turns(site: Site, first_ms: int) -> tuple[int, int, int]:
-    """Their number, their length, and that of an opening."""
+    """Their number, their length, and the jitter of an opening."""
     slot, tags = slot_ms(site), max(1, len(site.named_tags))
     room_ms = max(int(TALK_SHARE * site.period_ms) - first_ms, 1)
     rounds_ms = TURN_ROUNDS * (ROUND_SLOTS * slot + notice_ms(site))
@@ -249,16 +286,16 @@ def _turns(site: Site, first_ms: int) -> tuple[int, int, int]:
     turns = _prime_up_to(min(TURNS_PER_TAG * tags, room_ms // least_ms))
     turn_ms = min(room_ms // turns, least_ms * (MOST_TURN_STRETCH if tags > 1 else 1))
     if turns == PRIMES[-1]:  # nodes in earshot hardly ever share one
-        return turns, turn_ms, _packet_ms(site)
+        return turns, turn_ms, 0
     jitter_slots = JITTER_SLOTS + CROWD_SLOTS * max(0, tags / turns - 1)
-    return turns, turn_ms, _packet_ms(site) + min(math.ceil(jitter_slots * slot), turn_ms // 2)
+    return turns, turn_ms, min(math.ceil(jitter_slots * slot), turn_ms // 2)
 
 
 def _steps(site: Site, streams: bool, stair_ms: int) -> tuple[int, int, int]:
     """Their number in a stair of about that length, their own length, and the spread of first tries."""
     slot = slot_ms(site)
     reports = STREAMING_CHILDREN if streams else REPORTS_PER_TAG * len(site.named_tags)
-    spread_ms = max(slot, min(math.ceil(REPORT_SLOTS * reports * slot), stair_ms // 2))
+    spread_ms = max(2 * slot, min(math.ceil(REPORT_SLOTS * reports * slot), stair_ms // 2))
     try_ms = TRY_SLOTS * slot + notice_ms(site)
     step_ms = min(max(spread_ms + try_ms + slot, stair_ms), spread_ms + MOST_RETRIES * try_ms + slot)
     return _prime_up_to(stair_ms // step_ms), step_ms, spread_ms

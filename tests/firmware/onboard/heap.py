@@ -31,8 +31,9 @@ def make_node(role, settings, board):
     from swarmtrack_firmware.ports.assembly import assemble
 
     buffers[:0] = board, role
-    buffers.append(bytearray(1470))  # `irecv` keeps one of these
     port = assemble()
+    if "espnow" in port.radio.__module__:
+        buffers.append(bytearray(1470))  # `irecv` keeps one of these
     buffers.append(port)
     return port.node
 
@@ -70,7 +71,7 @@ def run():
 
 
 buffers = []
-for name in ("machine", "network", "espnow", "esp32", "cryptolib", "bluetooth", "os", "select"):
+for name in ("machine", "network", "espnow", "esp32", "cryptolib", "bluetooth", "os", "select", "lora"):
     sys.modules[name] = Hardware()
 os.chdir(sys.argv[1])
 sys.path.insert(0, "")

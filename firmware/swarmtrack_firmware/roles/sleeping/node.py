@@ -4,7 +4,7 @@ Beacons and challenges wait for a meeting. There a node repeats the wave if it h
 route, or has heard it too seldom for all around to have it, as in Trickle (RFC 6206).
 """
 
-from swarmtrack_protocol.kinds import ACK, BEACON, CHALLENGE, EVERYONE
+from swarmtrack_protocol.kinds import ACK, BEACON, CHALLENGE, EVERYONE, SINK
 from swarmtrack_protocol.link import header
 from swarmtrack_protocol.link.beacon import MAX_HOPS
 from swarmtrack_protocol.native import const
@@ -80,6 +80,7 @@ class SleepingNode(Node):
         period = self.clock.reading_period()
         if self.clock.known and period != self._sensed_period:
             self._sensed_period = period
+            self.relay.expect_reports()
             self.turns.last_period = period + 1  # to tell that the target has gone
             self.sleep.plan()
 
@@ -95,6 +96,9 @@ class SleepingNode(Node):
         self.sleep.plan()
 
     def on_message(self, kind: int, to: int, packet: bytes, payload: bytes) -> None:
+        is_adrift = self.sleep.misses >= _ADRIFT_MEETINGS
+        if kind == CHALLENGE and is_adrift and header.sender(packet) != SINK:
+            return  # else nodes without a sink would hand each other the time for ever
         if kind == ACK or to not in (self.id, EVERYONE):
             self.relay.on_answer()
         super().on_message(kind, to, packet, payload)

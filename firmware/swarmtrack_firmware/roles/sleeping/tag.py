@@ -48,7 +48,7 @@ class SleepingTag(Tag):
         self.link.on_send = self._on_send
 
     def start(self) -> None:
-        saved = self.board.take_saved()
+        saved = self.board.take_saved() if self.settings.deep_sleep_ms else None
         if saved:
             self._resume(saved)
             self.updates.start()

@@ -53,6 +53,8 @@ class Initiator:
         self.period = period
         phase_ms = node.settings.guard_ms + spread_ms + spread_ms // _GRACE_PARTS + node.settings.notice_ms
         phase_ms += node.random.below(spread_ms >> 1)
+        if node.turns:  # it can ask only in its own turn
+            phase_ms = node.turns.newcomer_ms(period, node.random)
         node.board.set_timer(self.timer, node.clock.until(period, phase_ms))
 
     def step(self) -> None:
@@ -61,12 +63,15 @@ class Initiator:
         stride = self.node.settings.tuning["stride"]
         self.period = 0
         unled = []
+        led_period = period - 1 if self.node.turns else period  # a leader's turn may be yet to come
         for sighting in self.scheme.sightings.table:
             if sighting.newest.period > period:
                 self.schedule(period + 1)
             seen = sighting.of(period)
-            if not seen or sighting.asked_period == period:
+            if not seen or sighting.asked_period >= led_period:
                 continue
+            if self.node.turns:
+                self.node.turns.note_unled()
             if sighting.newest.repeats >= _STUCK_REPEATS:
                 sighting.backoff -= _SLOWEST_RATE
             elif sighting.deputy is not None:

@@ -44,11 +44,16 @@ class Leader:
         self._gathered = []  # type: list[Inquiry]  # whose readings are ready for an update
         self._crowded = []  # type: list[Track]  # just estimated among other targets, and to be announced
         self._reporter = Reporter(scheme)
+        self._is_waiting = False  # in battery mode: a round is planned, and others do not listen yet
         self._draw_turn()
 
     def _draw_turn(self) -> None:
         """Choose when in each period to ask. It is kept for as long as nothing hints at a clash."""
-        self._ask_ms = self.node.settings.guard_ms + 1 + self.node.random.below(self.scheme.spread_ms)
+        node = self.node
+        if node.turns:
+            self._ask_ms = node.turns.ready_ms
+        else:
+            self._ask_ms = node.settings.guard_ms + 1 + node.random.below(self.scheme.spread_ms)
 
     def is_asking(self, name: int) -> bool:
         for inquiry in self.asker.pending:  # noqa: SIM110 (a generator would allocate)
@@ -71,7 +76,7 @@ class Leader:
         track.inquiry = Inquiry(track)
         has_room = self.add(track)
         if track in self.tracks and not self.asker.pending:
-            self.step()
+            self.node.board.set_timer(self.timer, 0)  # so tracks that start together share a question
         return has_room
 
     def step(self) -> None:
@@ -80,8 +85,13 @@ class Leader:
         clock = node.clock
         settings = node.settings
         self.scheme.sightings.forget_before(clock.period)  # makes room for the answers
-        if not self._gathered:
+        turns = node.turns
+        if not (self._gathered or self._is_waiting):
             self._plan_round()
+            if turns and self._gathered:  # the radio stops before the long work
+                turns.rest()
+                node.board.set_timeout(self.timer, 0)
+                return
         # One estimate at a time, so that the node answers others in between: they wait no longer than that.
         if self._gathered:
             self._estimate(self._gathered[0])
@@ -93,14 +103,28 @@ class Leader:
             self._crowded = []
         has_reported = self._reporter.send()
 
-        if self.asker.pending:
+        if turns and self.asker.pending:
+            self._is_waiting = not self._is_waiting
+            if self._is_waiting:
+                turns.await_moment(self.timer, node.random)
+                return
+            replies = self.asker.ask()
+            turns.promise_sequel(replies, len(self.asker.pending))
+            wait_ms = replies * settings.slot_ms + settings.late_ms
+        elif self.asker.pending:
             wait_ms = (self.asker.ask() + _SPARE_SLOTS) * settings.slot_ms + settings.reply_ms
         elif self._due():
             wait_ms = _REPORT_SLOTS * settings.slot_ms
-        elif self.handovers.step(has_reported):
+        elif not turns and self.handovers.step(has_reported):
             wait_ms = (_OFFER_SLOTS + node.random.below(_OFFER_SLOTS)) * settings.slot_ms
             wait_ms += settings.notice_ms if has_reported else settings.reply_ms
         else:
+            if turns:  # one offer, at the turn's closing
+                turns.rest()
+                if turns.has_closings() and not self.handovers.tries and self.handovers.step(True):
+                    if turns.await_closing(self.timer):
+                        return
+                    self.handovers.step(False)
             self.scheme.reputations.prune(self.me)
             if self.tracks:
                 any_behind = min([track.period for track in self.tracks]) < clock.period

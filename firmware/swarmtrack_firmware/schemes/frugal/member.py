@@ -1,7 +1,15 @@
 """Every node's part in `frugal`: keep the readings, and answer when asked."""
 
 from swarmtrack_protocol.kinds import EVERYONE
-from swarmtrack_protocol.messages.frugal import ACCEPT, ANSWER, ASK, HANDOVER, FrugalCodec, accept
+from swarmtrack_protocol.messages.frugal import (
+    ACCEPT,
+    ANSWER,
+    ASK,
+    HANDOVER,
+    MAX_QUESTIONS,
+    FrugalCodec,
+    accept,
+)
 from swarmtrack_protocol.native import const
 
 from ...scheme import Scheme
@@ -81,10 +89,15 @@ class Frugal(Scheme):
         reach_code, questions = self.codec.get_ask(payload)
         slots = []  # the ids of all who answer, in order
         answers = []
+        is_near = False  # it senses one of the targets
+        may_be_next = len(questions) == MAX_QUESTIONS  # to be asked
         to = EVERYONE
         for question in questions:
             asked = question.asked
             sighting, answer = self.sightings.answer(question, leader)
+            if answer.distance >= 0:
+                is_near = True
+                may_be_next = may_be_next or node.id not in asked
             if question.is_first:
                 self.sightings.appoint(question.name, sighting if asked[0] == node.id else None)
             # The target's leader speaks up unasked, so that a second one stands down. Two that ask at once
@@ -109,6 +122,14 @@ class Frugal(Scheme):
             # Slots begin once all have noticed the question; else the first few would fall together.
             wait_ms = node.settings.notice_ms + slots.index(node.id) * node.settings.slot_ms
             node.board.set_timer(FIRST_SCHEME_TIMER + _ANSWER, wait_ms)
+            if node.turns:
+                node.turns.reply_in(wait_ms)
+        if node.turns:
+            node.turns.follow(leader, len(slots), len(questions) if may_be_next else 0)
+            if is_near:
+                node.turns.follow_to_closing(leader)
+            if self.sightings.is_crowded:  # for the leaders' announcements
+                node.turns.sleep.stay_awake(node.settings.turn_ms)
 
     def _send_waiting(self) -> None:
         if self._waiting:

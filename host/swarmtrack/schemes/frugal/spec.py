@@ -78,5 +78,6 @@ SPECS = [
         tracker=EstimateTracker,
         describe=describe,
         most_readings=lambda site: MOST_READINGS,
+        takes_turns=True,
     )
 ]
