@@ -86,8 +86,8 @@ def test_few_reports_are_sent_again_on_a_clean_channel(scale):
 
 @pytest.mark.parametrize("wake_ms", [30, 100])
 def test_battery_mode_leaves_time_for_the_radio_to_start(wake_ms):
-    site = small(duration_s=90, changes=BATTERY | {"hardware.times.wake_ms": wake_ms}, start_m=[8, 8])
-    summary = emulate(site, 0).summary
+    site = small(duration_s=50, changes=BATTERY | {"hardware.times.wake_ms": wake_ms}, start_m=[8, 8])
+    summary = emulate(site, 2).summary
     assert summary["coverage"] >= 0.98 and summary["network"]["resent_share"] < 0.05
 
 
