@@ -43,8 +43,9 @@ def test_answers_and_handovers_of_frugal_say_what_was_sensed(tmp_path):
     assert answers and all(
         float(deg) == pytest.approx(read[time, node], abs=0.5) for time, node, deg in answers
     )
+    # Its best hypothesis comes first, and any rivals follow.
     time_s, x_m, y_m = map(
-        float, re.findall(r"([\d.]+) +\d+  handover.* at \((.*?), (.*?)\) to node", text)[0]
+        float, re.findall(r"([\d.]+) +\d+  handover.* at \((.*?), (.*?)\).* to node", text)[0]
     )
     assert math.dist((x_m, y_m), run.truth.xy_m[int(time_s)]) < 1
 
