@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 _TICKS_MASK = const(0x3FFFFFFF)  # the board's clock wraps
 _MAX_BEAT_MS = const(60000)  # a beacon has 16 bits for its phase, and a replay is good for two beats
 _SECOND_SHIFT = const(10)  # spans count 1024 ms as a second, so skew is in parts of 2**20
+_HALF = const(512)
 _MAX_SKEW = const(100)  # crystals are no worse
 _SKEW_MEMORY_S = const(4096)  # so that the estimate follows the temperature
 _SKEW_DOUBT_S = const(100)  # damps an estimate that rests on a short span
 _SAFE_S_PER_GUARD_MS = const(3)  # the worst crystal takes so long to use up three tenths of the guard
-_SAFE_SPANS = const(4)  # a skew holds for so many times its span: as the sink's first waves grow apart
+_SAFE_SPANS = const(3)  # a skew holds for so many times its span: the least that spans the sink's first waves
 
 
 class Clock:
@@ -71,7 +72,8 @@ class Clock:
 
     def update(self) -> None:
         elapsed_ms = self.age_ms()
-        elapsed_ms += self._set_ms + (((elapsed_ms >> _SECOND_SHIFT) * self._skew) >> _SECOND_SHIFT)
+        # Rounded, or each slow clock would pass a wave on a millisecond late, and slow the next.
+        elapsed_ms += self._set_ms + (((elapsed_ms >> _SECOND_SHIFT) * self._skew + _HALF) >> _SECOND_SHIFT)
         self.period = self.set_period + elapsed_ms // self.period_ms
         self.phase_ms = elapsed_ms % self.period_ms
         self.beat = self.period * self._beats + self.phase_ms // self.beat_ms
