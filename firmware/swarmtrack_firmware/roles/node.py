@@ -30,6 +30,7 @@ from ..timers import (
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from ..board import Board
+    from ..net.neighbours import Neighbour
     from ..net.sleep import Sleep  # noqa: F401
     from ..net.turns import Turns  # noqa: F401
     from ..scheme import Scheme  # noqa: F401
@@ -81,6 +82,10 @@ class Node:
     def start(self) -> None:
         self.join.start()
         self.updates.start()
+
+    def remoteness(self, distance: int, neighbour: "Neighbour | None") -> int:
+        """How ill a neighbour, or else this node, suits as the leader of a target so far from it."""
+        return distance
 
     def on_joined(self) -> None:
         settings = self.settings

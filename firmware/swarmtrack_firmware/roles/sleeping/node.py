@@ -11,7 +11,7 @@ from swarmtrack_protocol.native import const
 
 from ...net.join import CURRENT, JOINED
 from ...net.relay import Relay
-from ...net.scarcity import STEP_COST, scarcity
+from ...net.scarcity import STEP_COST, remoteness, scarcity
 from ...net.sleep import Sleep
 from ...net.sleep_clock import SleepClock
 from ...net.turns import Turns
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from swarmtrack_protocol.link.beacon import Beacon
 
     from ...board import Board
-    from ...net.neighbours import Neighbour  # noqa: F401
+    from ...net.neighbours import Neighbour
     from ...net.sleep import Span
     from ...settings import Settings
 
@@ -66,6 +66,10 @@ class SleepingNode(Node):
             periods = 1 if is_tag_near else settings.watch_periods
             spans.append(self.sleep.next_span(periods, -settings.calls_ms, settings.calls_ms))
         return spans
+
+    def remoteness(self, distance: int, neighbour: "Neighbour | None") -> int:
+        steps = (neighbour or self.beacons).scarcity
+        return remoteness(distance, steps, self.sensor.reach, self.settings.nearby)
 
     def on_joined(self) -> None:
         self._is_new = True

@@ -65,9 +65,10 @@ class Handovers:
         least = hypot(x - settings.x, y - settings.y) - margin
         if node.board.battery() < _LOW_BATTERY:
             least = node.sensor.reach
+        least = node.remoteness(least, None)
         heir = None
         for neighbour in node.neighbours:
-            distance = hypot(x - neighbour.x, y - neighbour.y)
+            distance = node.remoteness(hypot(x - neighbour.x, y - neighbour.y), neighbour)
             is_nearer = distance < least and neighbour.id != SINK
             if is_nearer and self.scheme.reputations.of(neighbour).trust >= _HEIR_TRUST:
                 heir = neighbour
