@@ -34,6 +34,7 @@ METERED: dict[str, Size | None] = {
     "schemes.frugal.member:Frugal._on_ask": None,
     "schemes.frugal.sightings:Sightings.add": None,
     "schemes.frugal.asking:Asker.plan": None,
+    "schemes.frugal.asking:Asker._take": None,
     "schemes.frugal.choice:_Candidate.weigh": None,
     "schemes.frugal.handover:Handovers._send": None,
     "schemes.frugal.handover:Handovers.on_handover": None,

@@ -1,37 +1,34 @@
 """Bit packing, most significant bit first. A field is at most 30 bits wide."""
 
+from .native import micropython
+
 
 class Writer:
-    """After `reset` it reuses its buffer, so a writer that has grown once allocates nothing."""
-
     def __init__(self) -> None:
         self.data = bytearray()
         self.reset()
 
     def reset(self) -> None:
-        self.size = self.left_bits = 0  # bytes begun, and bits unused in the last
+        self.data[:] = b""  # the whole bytes
+        self.last = 0  # the byte that is begun, which has so many bits unused
+        self.left_bits = 8
 
-    def put(self, value: int, bits: int) -> None:
+    @micropython.viper
+    def put(self, value: int, bits: int):  # type: ignore[no-untyped-def]  # noqa: ANN201
         """Append the low `bits` bits of `value`; a negative one goes in two's complement."""
-        data = self.data
-        size = self.size
-        free = self.left_bits
-        while bits:
-            if not free:
-                if size == len(data):
-                    data.append(0)
-                data[size] = 0
-                size += 1
-                free = 8
-            taken = bits if bits < free else free
-            bits -= taken
-            free -= taken
-            data[size - 1] |= (value >> bits & (1 << taken) - 1) << free
-        self.size = size
+        last = int(self.last)
+        free = int(self.left_bits)
+        while bits >= free:
+            bits -= free
+            self.data.append(last | value >> bits & (1 << free) - 1)
+            last = 0
+            free = 8
+        free -= bits
+        self.last = last | (value & (1 << bits) - 1) << free
         self.left_bits = free
 
     def finish(self) -> bytes:
-        return bytes(self.data[: self.size])
+        return bytes(self.data) + bytes((self.last,)) if self.left_bits < 8 else bytes(self.data)
 
 
 class Reader:
@@ -39,18 +36,21 @@ class Reader:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self.left_bits = 8 * len(data)
+        self.left_bits = self.size_bits = 8 * len(data)
 
+    @micropython.viper
     def get(self, bits: int) -> int:
         data = self.data
-        position = 8 * len(data) - self.left_bits
-        self.left_bits -= bits
+        left = int(self.left_bits)
+        self.left_bits = left - bits
+        position = int(self.size_bits) - left
         value = 0
         while bits:
             unread = 8 - (position & 7)
+            byte = int(data[position >> 3]) & (1 << unread) - 1
             if bits <= unread:
-                return value << bits | data[position >> 3] >> unread - bits & (1 << bits) - 1
-            value = value << unread | data[position >> 3] & (1 << unread) - 1
+                return value << bits | byte >> unread - bits
+            value = value << unread | byte
             bits -= unread
             position += unread
         return value
@@ -65,6 +65,7 @@ def signed(value: int, bits: int) -> int:
     return (value & half - 1) - (value & half)
 
 
+@micropython.viper
 def width(value: int) -> int:
     """How many bits a value that is not negative needs."""
     bits = 0

@@ -129,11 +129,11 @@ class Replays:
     def events(self):
         return [event for event in self._lines if event]
 
-    def time(self, form):
+    def time(self, form, copies=1):
         """Of each event: the pystones that it takes, and the bytes that it allocates with 64-bit words."""
         write_sources(self._modules, FORMS[form], self.folder / form)
         printed = run_micropython(
-            "micropython", TIME_EVENTS, *self._paths, path=[self.folder / form, ONBOARD]
+            "micropython", TIME_EVENTS, copies, *self._paths, path=[self.folder / form, ONBOARD]
         )
         return np.array(printed.split(), float).reshape(-1, 2)[[bool(line) for line in self._lines]].T
 
@@ -166,6 +166,10 @@ def sort_of(event):
         return "ask"
     if event.sent & ANSWERS:
         return "speak"
+    if event.did("schemes.frugal.asking:Asker._take"):
+        return "take"
+    if event.did("schemes.frugal.sightings:Sightings.add"):
+        return "call" if event.heard else None
     return "packet" if event.heard in ANSWERS and event.did("net.link:Link.open") else None
 
 

@@ -17,6 +17,8 @@ from tests.benchmarks.bench_board_times import FORMS, SMALL, Replays, sort_of
 ROWS = {
     "packet": ("a packet opened", 1.2),
     "relay": ("a report relayed", 3),
+    "call": ("a tag's call opened and kept", None),
+    "take": ("an answer opened and taken", None),
     "question": ("a question heard", None),
     "speak": ("an answer sent", None),
     "ask": ("a question sent", None),
@@ -24,6 +26,7 @@ ROWS = {
     "sink": ("a report at the sink", None),
 }
 LONGEST_GOAL = 80
+COPIES = 5  # see `time_events`
 
 
 def sites(folder):
@@ -57,7 +60,7 @@ def main():
             replays = Replays(Path(temporary, str(number)))
             replays.add(site, options.seed)
             print(label)
-            show(replays.events, *replays.time(options.form))
+            show(replays.events, *replays.time(options.form, COPIES))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,9 @@ from tests.firmware.replay import ONBOARD
 from tests.toolchain import ROOT, run_micropython
 
 CHIPS = pytest.mark.parametrize(
-    ("machine", "aes"), [(ESP32, "cryptolib.aes"), (PYCOM, "crypto.AES")], ids=["esp32", "pycom"]
+    ("machine", "aes"),
+    [(ESP32, "cryptolib.aes"), (PYCOM, "swarmtrack_firmware.ports.pycom_board.Aes")],
+    ids=["esp32", "pycom"],
 )
 
 

@@ -53,7 +53,7 @@ def test_hmac_agrees_with_the_standard_library():
 
 def test_a_boards_key_is_hkdf_of_the_owners_secret():
     secret = bytes(range(16))
-    assert Owner(secret).board_key(7) == expand(Hmac(b"swarmtrack").digest(secret), b"board 7", 16)
+    assert Owner(secret).board_key(7) == expand(Hmac(b"swarmtrack").digest(secret), b"board 7, issue 0", 16)
 
 
 def test_a_wrapped_text_is_hidden_and_opens_only_unchanged_with_its_key_and_context():

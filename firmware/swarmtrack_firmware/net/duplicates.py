@@ -4,12 +4,20 @@ A report equal to one of the last two to four periods is a duplicate, so a schem
 example by the period's low bits.
 """
 
-from swarmtrack_protocol.native import const
+from swarmtrack_protocol.native import const, micropython, ptr8
 
 _SPAN_PERIODS = const(2)
 _REMEMBERED = const(60)  # reports of one span, which bounds the heap
 _DIGEST_BASE = const(257)  # above every byte
 _DIGEST_MODULUS = const(4177897)  # times the base, it stays within 31 bits
+
+
+@micropython.viper
+def _digest(payload: ptr8, size: int) -> int:
+    digest = 0
+    for index in range(size):
+        digest = (digest * _DIGEST_BASE + payload[index] + 1) % _DIGEST_MODULUS
+    return digest
 
 
 class Duplicates:
@@ -25,11 +33,10 @@ class Duplicates:
             self._older = self._newest if period - self.period < 2 * _SPAN_PERIODS else []
             self._newest = []
             self.period = period
-        digest = 0
-        for byte in payload:
-            digest = (digest * _DIGEST_BASE + byte + 1) % _DIGEST_MODULUS
+        digest = _digest(payload, len(payload))  # type: ignore[arg-type]
         if digest in self._newest or digest in self._older:
             return False
         self._newest.append(digest)
-        del self._newest[:-_REMEMBERED]
+        if len(self._newest) > _REMEMBERED:
+            self._newest.pop(0)
         return True

@@ -84,11 +84,11 @@ class Link:
             clear += stamp
         if self.on_send:
             self.on_send(kind)
+        restamp = self._restamper(stamp, clear, payload, to) if kind == BEACON else None
+        self.board.send(self.seal(stamp, clear, payload), reach, restamp)
 
-        def seal(delay_ms: int) -> bytes:
-            return self.seal(stamp, clear, delay_beacon(payload, to, delay_ms) if delay_ms else payload)
-
-        self.board.send(seal(0), reach, seal if kind == BEACON else None)
+    def _restamper(self, stamp: bytes, clear: bytes, payload: bytes, to: int) -> "Callable[[int], bytes]":
+        return lambda delay_ms: self.seal(stamp, clear, delay_beacon(payload, to, delay_ms))
 
     def seal(self, stamp: bytes, clear: bytes, payload: bytes, key: bytes = b"") -> bytes:
         """The whole packet."""

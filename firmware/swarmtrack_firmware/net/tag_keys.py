@@ -6,7 +6,7 @@ label, a zero, the tag's id and issue, and the key's length in bits. So a key co
 
 import struct
 
-from swarmtrack_protocol.native import const
+from swarmtrack_protocol.native import const, micropython, ptr8
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -16,6 +16,12 @@ _BLOCK_BYTES = const(16)
 _KEY_BITS = const(128)
 _TOP_BIT = const(7)
 _POLYNOMIAL = const(0x87)  # of GF(2**128)
+
+
+@micropython.viper
+def _mask(block: ptr8, subkey: ptr8):  # type: ignore[no-untyped-def]  # noqa: ANN202
+    for index in range(_BLOCK_BYTES):
+        block[index] ^= subkey[index]
 
 
 class TagKeys:
@@ -34,6 +40,5 @@ class TagKeys:
 
     def cmac(self, block: bytes) -> bytes:
         masked = bytearray(block)
-        for index in range(_BLOCK_BYTES):
-            masked[index] ^= self._subkey[index]
+        _mask(masked, self._subkey)
         return bytes(self._encrypt_block(bytes(masked)))

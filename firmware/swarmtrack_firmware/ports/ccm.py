@@ -1,54 +1,85 @@
-"""AES-CCM (RFC 3610) with a 13-byte nonce and a 4-byte tag, on a chip's AES in ECB and CBC mode."""
+"""AES-CCM (RFC 3610) with a 13-byte nonce and a 4-byte tag, on a chip's AES, a block at a time in place."""
 
-from swarmtrack_protocol.native import const
+from swarmtrack_protocol.native import const, micropython, ptr8
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from typing import Any
 
 _ECB = const(1)
-_CBC = const(2)
+_BLOCK_BYTES = const(16)
 _TAG_BYTES = const(4)
+_LENGTH_BYTES = const(2)  # before the header. It and the payload are shorter than 256 bytes
+
+# The first block of the MAC and each of the key stream are made from flags, the nonce and a count.
+_NONCE_END = const(14)
+_COUNT = const(15)
+_COUNTER_FLAGS = const(0x01)
+_MAC_FLAGS = const(0x09)
+_HAS_HEADER = const(0x40)
 
 
 class Ccm:
     def __init__(self, aes: "Any", key: bytes) -> None:
-        """`aes(key, mode, iv)` makes a cipher, as `cryptolib.aes` and Pycom's `crypto.AES` both do."""
+        """`aes(key, mode)` makes a cipher with `encrypt(block, result)`, as `cryptolib.aes` does."""
         self.aes = aes
-        self.key = key
-        self.cipher = aes(key, _ECB)  # for the key stream
+        self.encrypt_block = self._encrypt = aes(key, _ECB).encrypt
+        self._block = bytearray(_BLOCK_BYTES)
+        self._mac = bytearray(_BLOCK_BYTES)
+        self._stream = bytearray(_BLOCK_BYTES)
 
     def seal(self, nonce: bytes, header: bytes, payload: bytes, key: bytes = b"") -> bytes:
         """Under another key, if one is given."""
-        if key:
-            return Ccm(self.aes, key).seal(nonce, header, payload)
-        return self.encrypt(nonce, payload + self.tag(nonce, header, payload))
+        self._block[1:_NONCE_END] = nonce
+        self._encrypt = self.aes(key, _ECB).encrypt if key else self.encrypt_block
+        text = bytearray(payload + b"\0\0\0\0")
+        self._run(header, len(header), text, len(payload), True)  # type: ignore[arg-type]
+        return bytes(text)
 
-    def unseal(self, nonce: bytes, header: bytes, data: bytes, key: bytes = b"") -> "bytes | None":
-        if key:
-            return Ccm(self.aes, key).unseal(nonce, header, data)
-        if len(data) < _TAG_BYTES:
+    def unseal(self, nonce: bytes, header: bytes, sealed: bytes, key: bytes = b"") -> "bytes | None":
+        self._block[1:_NONCE_END] = nonce
+        self._encrypt = self.aes(key, _ECB).encrypt if key else self.encrypt_block
+        text = bytearray(sealed)
+        size = len(sealed) - _TAG_BYTES
+        if size < 0 or self._run(header, len(header), text, size, False):  # type: ignore[arg-type]
             return None
-        plain = self.encrypt(nonce, data)
-        payload = plain[:-_TAG_BYTES]
-        return payload if plain[-_TAG_BYTES:] == self.tag(nonce, header, payload) else None
+        return bytes(text)[:size]
 
-    def tag(self, nonce: bytes, header: bytes, payload: bytes) -> bytes:
-        blocks = (b"\x49" if header else b"\x09") + nonce + len(payload).to_bytes(2, "big")
-        if header:
-            blocks += len(header).to_bytes(2, "big") + header + bytes(-2 - len(header) & 15)
-        blocks += payload + bytes(-len(payload) & 15)
-        return bytes(self.aes(self.key, _CBC, bytes(16)).encrypt(blocks)[-16:-12])
+    @micropython.viper
+    def _run(self, header: ptr8, header_size: int, text: ptr8, size: int, is_plain: bool) -> int:
+        """XOR the key stream into `size` bytes of text, and their tag into the next. 0 if that cancels."""
+        block = ptr8(self._block)
+        mac = ptr8(self._mac)
+        stream = ptr8(self._stream)
+        encrypt = self._encrypt
 
-    def encrypt(self, nonce: bytes, data: bytes) -> bytes:
-        """Counter mode: block 0 of the key stream covers the tag, which comes last in `data`."""
-        size = len(data) - _TAG_BYTES
-        blocks = size + 31 >> 4
-        counters = bytearray((b"\x01" + nonce + b"\0\0") * blocks)
-        for block in range(blocks):
-            counters[16 * block + 15] = block
-        stream = self.cipher.encrypt(counters)
-        result = bytearray(stream[16 : 16 + size] + stream[:_TAG_BYTES])
-        for index in range(len(data)):
-            result[index] ^= data[index]
-        return bytes(result)
+        block[0] = _MAC_FLAGS | _HAS_HEADER if header_size else _MAC_FLAGS
+        block[_COUNT] = size
+        encrypt(self._block, self._mac)
+        if header_size:
+            mac[_LENGTH_BYTES - 1] ^= header_size
+            for index in range(header_size):
+                at = (_LENGTH_BYTES + index) & (_BLOCK_BYTES - 1)
+                if not at:
+                    encrypt(self._mac, self._mac)
+                mac[at] ^= header[index]
+            encrypt(self._mac, self._mac)
+
+        block[0] = _COUNTER_FLAGS
+        block[_COUNT] = start = 0
+        while start < size:
+            block[_COUNT] += 1
+            encrypt(self._block, self._stream)
+            for at in range(size - start if size - start < _BLOCK_BYTES else _BLOCK_BYTES):
+                byte = text[start + at]
+                text[start + at] = byte ^ stream[at]
+                mac[at] ^= byte if is_plain else byte ^ stream[at]
+            encrypt(self._mac, self._mac)
+            start += _BLOCK_BYTES
+
+        block[_COUNT] = difference = 0
+        encrypt(self._block, self._stream)
+        for at in range(_TAG_BYTES):
+            text[size + at] ^= mac[at] ^ stream[at]
+            difference |= text[size + at]
+        return difference

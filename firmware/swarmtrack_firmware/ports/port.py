@@ -32,7 +32,7 @@ class Port:
         with open(config["folder"] + "site.key", "rb") as file:
             self._ccm = Ccm(aes, file.read(_KEY_BYTES))
         self.seal = self._ccm.seal
-        self.encrypt_block = self._ccm.cipher.encrypt
+        self.encrypt_block = self._ccm.encrypt_block
         self.noise = noise
         self.radio = radio
         self.config = config

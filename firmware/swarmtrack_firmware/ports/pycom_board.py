@@ -16,9 +16,22 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+class Aes:
+    """Pycom's cipher, with the `encrypt` of `cryptolib`'s."""
+
+    def __init__(self, key: bytes, mode: int) -> None:
+        self._cipher = AES(key, mode)
+
+    def encrypt(self, block: bytes, result: "bytearray | None" = None) -> bytes:
+        encrypted = self._cipher.encrypt(block)  # type: bytes
+        if result:
+            result[:] = encrypted
+        return encrypted
+
+
 class Board(Port):
     def __init__(self, radio: "Any", config: "dict[str, Any]") -> None:
-        super().__init__(radio, config, AES, getrandbits)
+        super().__init__(radio, config, Aes, getrandbits)
         pycom.heartbeat(False)
         # As sold, it serves FTP and Telnet under published passwords, which would give the key away.
         network.Server().deinit()  # type: ignore[attr-defined]

@@ -14,6 +14,8 @@ The tag also covers the site's whole fingerprint, which is not sent, so that a b
 scheme, width or scale is not misread.
 """
 
+from struct import pack
+
 from ..kinds import EVERYONE
 from ..native import const
 
@@ -33,15 +35,15 @@ _LEAST_PACKET_BYTES = const(8)  # a broadcast's header and a tag
 def build(kind: int, beat: int, sequence: int, sender: int, to: int, reach_code: int, check: int) -> bytes:
     first = (VERSION << 6) | (kind << 2) | (beat & 3)
     if to == EVERYONE:
-        return bytes((first, sequence, sender >> 8, sender & 0xFF))
+        return pack(">BBH", first, sequence, sender)
     sender |= (reach_code >> 3) << 14
     to |= (reach_code & 6) << 13
     last = ((reach_code & 1) << 7) | check
-    return bytes((first, _ADDRESSED | sequence, sender >> 8, sender & 0xFF, to >> 8, to & 0xFF, last))
+    return pack(">BBHHB", first, _ADDRESSED | sequence, sender, to, last)
 
 
 def nonce(stamp: bytes, packet: bytes) -> bytes:
-    return stamp + packet[:_BROADCAST_BYTES] + b"\0"
+    return pack("8s4sB", stamp, packet, 0)
 
 
 def check_of(cost: int) -> int:

@@ -1,4 +1,8 @@
-"""Replays each node's trace several times, and prints each event's pystones at best, and its bytes."""
+"""Replays each node's trace several times, and prints each event's pystones at best, and its bytes.
+
+usage: time_events.py COPIES TRACE...
+The clock's step is half a pystone. To resolve a short handler, copies of the node take each event in turn.
+"""
 
 import gc
 import json
@@ -7,12 +11,14 @@ import time
 from array import array
 
 from cryptolib import aes
+from micropython import mem_total
 from replayer import create, read
 
 from swarmtrack_firmware.ports.ccm import Ccm
 from swarmtrack_firmware.ports.stopwatch import Yardstick
 
 ROUNDS = 5
+ROUNDS_OF_COPIES = 3
 EVENTS_PER_COLLECTION = 25  # collections fall between events, and so does the yardstick
 YARDSTICK_PYSTONES = 11.9  # timed in turn with pystone 1.2, on MicroPython 1.29
 
@@ -20,14 +26,17 @@ YARDSTICK_PYSTONES = 11.9  # timed in turn with pystone 1.2, on MicroPython 1.29
 class Board:
     """Gives the recorded results at little cost, and runs the real cipher."""
 
-    dropped = 0
-
     def __init__(self, key):
         cipher = Ccm(aes, key)
         self.seal, self.unseal = cipher.seal, cipher.unseal
-        self.encrypt_block = cipher.cipher.encrypt
-        self.time = 0
+        self.encrypt_block = cipher.encrypt_block
+
+    def expect(self, now_ms, calls):
+        self.time = now_ms
         self.results = {}
+        for name, _, result in calls:
+            self.results.setdefault(name, []).append(read(result))
+        self.dropped = self.results.get("dropped", [0])[0]
 
     def now_ms(self):
         return self.time
@@ -41,52 +50,50 @@ class Board:
         return lambda *_: self.results[name].pop(0)
 
 
-def elapsed_us(work, arguments=()):
-    start = time.time_ns()
-    work(*arguments)
-    return (time.time_ns() - start) / 1000
+def elapsed_us(handlers, arguments=()):
+    start = time.ticks_us()
+    for handler in handlers:
+        handler(*arguments)
+    return time.ticks_diff(time.ticks_us(), start) / len(handlers)
 
 
-def allocated_bytes(work, arguments):
-    gc.disable()
-    before = gc.mem_alloc()
-    work(*arguments)
-    gc.enable()
-    return gc.mem_alloc() - before
+def allocated_bytes(handlers, arguments):
+    before = mem_total()
+    handlers[0](*arguments)
+    return mem_total() - before
 
 
-def replay(lines, yardsticks_us, measure):
+def replay(lines, copies, measure, yardsticks_us):
     role, settings, key = json.loads(lines[0])
-    board = Board(read(key))
+    boards = [Board(read(key)) for _ in range(copies)]
     for number, line in enumerate(lines[1:]):
-        if number % EVENTS_PER_COLLECTION == 0:
+        if number % (EVENTS_PER_COLLECTION // copies) == 0:
             gc.collect()
-            yardsticks_us.append(elapsed_us(Yardstick().run))
-        board.time, method, arguments, calls = json.loads(line)
-        board.results = {}
-        for name, _, result in calls:
-            board.results.setdefault(name, []).append(read(result))
-        board.dropped = board.results.get("dropped", [0])[0]
+            yardsticks_us.append(elapsed_us([Yardstick().run]))
+        now_ms, method, arguments, calls = json.loads(line)
+        for board in boards:
+            board.expect(now_ms, calls)
         if method == "create":
-            node = create(role, settings, board)
+            nodes = [create(role, settings, board) for board in boards]
             yield 0
         elif method == "restamp":  # the port's work, in no handler
             yield 0
         else:
-            yield measure(getattr(node, method), [read(argument) for argument in arguments])
+            yield measure([getattr(node, method) for node in nodes], [read(each) for each in arguments])
 
 
-def main(path):
+def main(path, copies):
     with open(path) as trace:  # noqa: PTH123
         lines = trace.read().splitlines()  # by the line, MicroPython would read single bytes
     yardsticks_us = []
-    rounds_us = [array("f", replay(lines, yardsticks_us, elapsed_us)) for _ in range(ROUNDS)]
+    rounds = ROUNDS if copies == 1 else ROUNDS_OF_COPIES
+    rounds_us = [array("f", replay(lines, copies, elapsed_us, yardsticks_us)) for _ in range(rounds)]
     # The best of so many rounds lies about at this rank among single tries.
-    pystone_us = sorted(yardsticks_us)[len(yardsticks_us) // (ROUNDS + 1)] / YARDSTICK_PYSTONES
-    for size, *times_us in zip(replay(lines, [], allocated_bytes), *rounds_us):  # noqa: B905
+    pystone_us = sorted(yardsticks_us)[len(yardsticks_us) // (rounds + 1)] / YARDSTICK_PYSTONES
+    for size, *times_us in zip(replay(lines, 1, allocated_bytes, []), *rounds_us):  # noqa: B905
         print(min(times_us) / pystone_us, size)
 
 
 if __name__ == "__main__":
-    for path in sys.argv[1:]:
-        main(path)
+    for path in sys.argv[2:]:
+        main(path, int(sys.argv[1]))

@@ -81,7 +81,7 @@ class SinkBoard:
     def __init__(self, settings):
         self.timers, self.records = {}, {}
         ccm = Ccm(aes, unhexlify(PLAN["key"]))
-        self.seal, self.unseal, self.encrypt_block = ccm.seal, ccm.unseal, ccm.cipher.encrypt
+        self.seal, self.unseal, self.encrypt_block = ccm.seal, ccm.unseal, ccm.encrypt_block
         self.load = self.records.get
         sink = self.sink = Sink(self, Settings(settings))
         sink.link.on_other = sink.updates.on_mark = sink._tick = lambda *_: None

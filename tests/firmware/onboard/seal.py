@@ -7,12 +7,12 @@ from replayer import read, written
 
 from swarmtrack_firmware.ports.ccm import Ccm
 
-module, name = sys.argv[2].split(".")
+module, name = sys.argv[2].rsplit(".", 1)
 with open(sys.argv[1]) as file:
     cases = json.load(file)
 for case in cases:
     key, nonce, header, payload = [read(text) for text in case]
-    ccm = Ccm(getattr(__import__(module), name), key)
+    ccm = Ccm(getattr(__import__(module, None, None, (name,)), name), key)
     sealed = ccm.seal(nonce, header, payload)
     assert ccm.unseal(nonce, header, sealed) == payload
     whole = nonce + header + sealed
