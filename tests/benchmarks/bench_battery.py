@@ -2,18 +2,15 @@
 
 import numpy as np
 
-from swarmtrack.run import Emulation, emulate
-from swarmtrack.site import load_site
+from swarmtrack.planning.lives import Forecast
+from swarmtrack.run import emulate
+from swarmtrack.site import load_layout, load_site
 from swarmtrack.studies import pooled_rmse
-from swarmtrack_protocol.serial import frames
 from tests.benchmarks.bench_profiles import PASTURE
 from tests.benchmarks.seeded import line, main
 
-DAY_S = 86_400
-HOUR_S = 3600
-HERD_S = 6 * HOUR_S
-SEASON_DAYS = 10  # raise it for a whole one: a day takes about two minutes
-OUTAGE_DAYS = 3
+HERD_S = 6 * 3600
+LOSS = 0.1
 
 
 def summaries(scenario, changes, seeds):
@@ -29,25 +26,45 @@ def lives_days(runs, boards):
     return [min(run["batteries"]["life_days"][str(board)] for board in boards) for run in runs]
 
 
+def predicted_days(scenario, changes, seeds):
+    """What `check` says of the first node to die, and of the first tag."""
+    sites = [load_site(scenario, [*changes, f"seed={seed}"]) for seed in seeds]
+    lives = [Forecast(site, load_layout(site)).lives(site.period_s) for site in sites]
+    return {
+        "node": [each.nodes.min() for each in lives],
+        "tag": [each.tags.min(initial=np.inf) for each in lives],
+    }
+
+
 def compare(label, scenario, changes, seeds):
     """Returns the runs in battery mode."""
     site = load_site(scenario, changes)
-    asleep, awake, lossy = (
-        summaries(scenario, [*changes, f"radio.battery_mode={mode}", f"radio.loss={loss}"], seeds)
-        for mode, loss in (("true", 0), ("false", 0), ("true", 0.1))
-    )
+    variants = {
+        "battery mode": [*changes, "radio.battery_mode=true"],
+        "always on": [*changes, "radio.battery_mode=false"],
+        "battery mode, 10% loss": [*changes, "radio.battery_mode=true", f"radio.loss={LOSS}"],
+    }
+    runs = {name: summaries(scenario, variant, seeds) for name, variant in variants.items()}
     tags = [tag.id for tag in site.tag_boards]
-    nodes = [board for board in asleep[0]["batteries"]["life_days"] if int(board) not in tags]
-    for name, boards in (("node", nodes), ("tag", tags)):
-        if boards:
-            days, awake_days, lossy_days = (lives_days(runs, boards) for runs in (asleep, awake, lossy))
-            others = f"always on {np.mean(awake_days):.1f}; with 10% loss {np.mean(lossy_days):.1f}"
-            line(f"{label}: first {name} to die", f"{np.mean(days):.1f} days (least {min(days):.1f})", others)
-    line(f"{label}: RMSE", f"{rmse_m(asleep):.3f} m", f"{rmse_m(asleep) / rmse_m(awake):.2f} of always on")
-    line(f"{label}: RMSE with 10% loss", f"{rmse_m(lossy):.3f} m")
-    coverage, awake_coverage = (np.mean([run["coverage"] for run in runs]) for runs in (asleep, awake))
-    line(f"{label}: coverage", f"{coverage:.1%}", f"always on {awake_coverage:.1%}")
-    return asleep
+    nodes = [board for board in runs["always on"][0]["batteries"]["life_days"] if int(board) not in tags]
+    for name, variant in variants.items():
+        predicted = predicted_days(scenario, variant, seeds)
+        for role, boards in {"node": nodes, "tag": tags}.items():
+            if boards:
+                days = np.array(lives_days(runs[name], boards))
+                errors = predicted[role] / days - 1
+                line(
+                    f"{label}, {name}: first {role}",
+                    f"{days.mean():.1f} days (least {days.min():.1f})",
+                    f"`check` is off by {errors.min():+.0%} to {errors.max():+.0%}",
+                )
+        coverages = [run["coverage"] for run in runs[name]]
+        line(
+            f"{label}, {name}: RMSE",
+            f"{rmse_m(runs[name]):.3f} m ({rmse_m(runs[name]) / rmse_m(runs['always on']):.2f} times)",
+            f"the worst target's coverage is {np.mean(coverages):.1%} (least {min(coverages):.1%})",
+        )
+    return runs["battery mode"]
 
 
 def pasture(seeds, _):
@@ -66,60 +83,8 @@ def walk(seeds, _):
 
 def herd(seeds, _):
     """Six hours of `herd`, on the first two seeds"""
-    runs = compare("frugal", "herd", [f"target.duration_s={HERD_S}"], seeds[:2])
-    least = min(tag["coverage"] for run in runs for tag in run["targets"].values())
-    line("frugal: least coverage of a tag", f"{least:.1%}")
-
-
-def season(seeds, _):
-    """A season of `herd`, in which the busiest relay dies and the gateway is away for three days"""
-    outage = {"at_s": 2 * DAY_S, "for_s": OUTAGE_DAYS * DAY_S}
-    site = load_site("herd", {"target.duration_s": SEASON_DAYS * DAY_S, "faults.serial_outages": [outage]})
-    emulation = Emulation(site, seeds[0])
-    network = emulation.network
-    airtime_s = network.medium.profile.airtime_s
-    recent, busiest_s, reports = (
-        {board.id: [] for board in network.boards},
-        [0.0],
-        {"sink": 0, "gateway": set()},
-    )
-
-    def note_airtime(time_s, sender, packet, *_):
-        sent = recent[sender.id]
-        sent.append((time_s, airtime_s(len(packet))))
-        while sent[0][0] + sent[0][1] < time_s - HOUR_S:
-            del sent[0]
-        busiest_s[0] = max(busiest_s[0], sum(length_s for _, length_s in sent))
-
-    network.medium.observers.append(note_airtime)
-    emulation.advance(emulation.start_s + 1)
-    sink, feed = network.boards[0].node, emulation.gateway.feed
-    deliver = sink.deliver
-
-    def count_at_sink(kind, payload):
-        reports["sink"] += 1
-        deliver(kind, payload)
-
-    def count_at_gateway(data):
-        update = feed(data)
-        reports["gateway"].update(frame.sequence for frame in update.frames if frame.type == frames.REPORT)
-        return update
-
-    sink.deliver, emulation.gateway.feed = count_at_sink, count_at_gateway
-    emulation.advance(DAY_S)
-    relay = max(network.nodes, key=lambda board: board.node.beacons.children)
-    network.cut_power(relay)
-    summary = emulation.finish().summary
-
-    nodes = [board.id for board in network.nodes if board is not relay]
-    line(f"{SEASON_DAYS} days: first node to die", f"{lives_days([summary], nodes)[0]:.0f} days")
-    line("first tag to die", f"{lives_days([summary], [board.id for board in network.tags])[0]:.0f} days")
-    line("least coverage of a tag", f"{min(tag['coverage'] for tag in summary['targets'].values()):.1%}")
-    line("reports that reached the sink", f"{summary['network']['delivery_ratio']:.2%}")
-    line("of those, lost", f"{reports['sink'] - len(reports['gateway'])} of {reports['sink']}")
-    line("the most that a board sent in an hour", f"{busiest_s[0] / HOUR_S:.2%}")
-    assert reports["sink"] == len(reports["gateway"]) and busiest_s[0] <= site.radio.duty_cycle * HOUR_S
+    compare("herd", "herd", [f"target.duration_s={HERD_S}"], seeds[:2])
 
 
 if __name__ == "__main__":
-    main(__doc__, [pasture, walk, herd, season], last_seed=9)
+    main(__doc__, [pasture, walk, herd], last_seed=9)

@@ -1,8 +1,8 @@
 """Battery mode's time for a scheme's talk. A node's turn is its id's remainder, and comes in every period.
 
 A node that senses a target listens at the *opening* of its neighbours' turns. Whoever opens may send a
-*sequel* after a pause that its packet implies, for which those who must hear more wake again. In every other
-period a turn has a *closing*, with time for one long packet and its reply.
+*sequel* after a pause that its packet implies, for which those who must hear more wake again. Likewise it
+may call them to its turn's *closing*, which has time for one long packet and its reply.
 Where turns are few, *newcomers* who would all open at once draw later moments, and only nodes that expect one
 listen for those. A scheme that knows nothing of this gets one turn, whose opening lasts as long as it talks.
 """
@@ -20,8 +20,7 @@ _OWN = const(2)
 _REPLY = const(3)
 _FIRST_FOLLOWED = const(4)
 
-_CLOSING_PERIODS = const(2)  # what is sent then can wait, and listening for it is dear
-_NEWCOMER_PERIODS = const(8)  # a target unled for longer probably has a leader out of earshot
+_NEWCOMER_PERIODS = const(5)  # a target unled for longer probably has a leader out of earshot
 
 
 class Turns:
@@ -63,6 +62,12 @@ class Turns:
             self._unled_from = self.clock.period
         self._unled_period = self.clock.period
 
+    def note_led(self) -> None:
+        """Leaders have asked about all that it senses."""
+        if self._unled_period:
+            self._unled_period = 0
+            self.sleep.plan()
+
     def newcomer_ms(self, period: int, random: "Random") -> int:
         """When a newcomer is to prepare its first packet."""
         settings = self.settings
@@ -89,9 +94,6 @@ class Turns:
         delay_ms = self.settings.packet_ms + self._pause_ms(replies, estimates)
         self._sequel = (self.clock.period, self.clock.phase_ms + delay_ms)
 
-    def has_closings(self) -> bool:
-        return not self.clock.period % _CLOSING_PERIODS
-
     def await_closing(self, timer: int) -> bool:
         """True if it is too early, and the timer has been set. Then the node listens for one reply."""
         settings = self.settings
@@ -114,16 +116,15 @@ class Turns:
         self.sleep.expect(_FIRST_FOLLOWED + 2 * opener, for_ms and self._pause_ms(replies, estimates), for_ms)
 
     def follow_to_closing(self, opener: int) -> None:
-        if not self.has_closings():
-            return
         start_ms, end_ms = self.sleep.span(
             self.clock.period, self._closing_ms(opener), self.settings.closing_ms
         )
         self.sleep.expect(_FIRST_FOLLOWED + 2 * opener + 1, start_ms, end_ms - start_ms)
 
     def _expects_newcomers(self, period: int) -> bool:
+        """Nobody starts a track in the first period in which a target is unled."""
         last_period = min(self._unled_period + 1, self._unled_from + _NEWCOMER_PERIODS)
-        return self.settings.newcomers_ms > 0 and period <= last_period
+        return self.settings.newcomers_ms > 0 and self._unled_from < period <= last_period
 
     def _pause_ms(self, replies: int, estimates: int) -> int:
         settings = self.settings

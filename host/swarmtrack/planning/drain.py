@@ -1,7 +1,7 @@
 """The mean power of each board, from its duties, the schedule and the radio's profile.
 
 Each method of `Drain` enters one part of a period, as the firmware's `roles.sleeping` spends it. Outside
-battery mode the work is the same, and the radio is on throughout. tests/benchmarks/bench_days.py sets this
+battery mode the work is the same, and the radio is on throughout. tests/benchmarks/bench_battery.py sets this
 against emulation. The firmware's constants are private only to spare a node's heap.
 """
 
@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from swarmtrack_emulator.oscillator import DEEP_SLEEP_FACTOR, WANDER, WANDER_S
 from swarmtrack_firmware.net.relay import _BUSY_PERIODS
-from swarmtrack_firmware.net.turns import _CLOSING_PERIODS
+from swarmtrack_firmware.net.turns import _NEWCOMER_PERIODS
 from swarmtrack_firmware.roles.sleeping.tag import _BOOT_MS
 from swarmtrack_protocol.messages.frugal import MAX_QUESTIONS
 from swarmtrack_protocol.messages.readings import MAX_READINGS
@@ -24,7 +24,7 @@ from ..radios.profile import radio_profile
 from ..schemes import find_scheme
 from ..site import Layout, Site
 from ..wire.costs import Costs
-from ..wire.schedule import BEACON_BYTES, SYNC_MS, reading_ms, tag_schedule
+from ..wire.schedule import BEACON_BYTES, SYNC_MS, TRY_SLOTS, reading_ms, tag_schedule
 from ..wire.tag_calls import CALL_BYTES
 from ..wire.timing import SHORT_PACKET_BYTES, board_times, notice_ms, slot_ms
 from .duties import Duties, Floats, Indices, mean, share
@@ -35,6 +35,7 @@ MS_PER_S = 1000
 DOUBT_DEVIATIONS = 4  # that a sleeping clock's margins come to, once it has learnt its rate
 BEACONS_HEARD = 6  # in a meeting
 LEAF_BEACONS = 0.4  # that a node without children sends in a meeting
+PARTING_SHARE = 0.15  # of questions: those before a handover
 TIMERS_PER_SPAN = 2
 SENSING_PERIODS = 2  # in which one false alarm keeps a node listening
 
@@ -140,6 +141,9 @@ class Drain(Ledger):
             [len({turn[each] for each in (node, *others)}) for node, others in enumerate(self.links)]
         )
         self.listen(self.sensing * near, plan.opening_ms + margins_ms)
+        if plan.newcomers_ms:
+            expecting = np.minimum(duties.unled, _NEWCOMER_PERIODS * duties.unled_per_s * self.site.period_s)
+            self.listen(expecting * near, self.notice_ms + plan.newcomers_ms + plan.prepare_ms, 0)
 
         rounds = math.ceil(duties.asked / MOST_ASKED) or 1
         answers_ms = self.notice_ms + duties.asked * slot
@@ -148,6 +152,9 @@ class Drain(Ledger):
         in_opening_ms = min((plan.opening_ms + plan.packet_ms + margins_ms) / 2, answers_ms)
         self.listen(questions, slot + answers_ms - in_opening_ms, 0)
         self.listen(questions * (rounds - 1), slot + self.notice_ms)
+        # For a lost question or answer a leader waits, and asks again.
+        missed = 1 - (1 - self.site.radio.loss) ** (2 * duties.asked)
+        self.listen(questions * (missed + missed**2), slot + answers_ms + 2 * plan.late_ms)
         self.estimating_ms += led * times.estimate_ms * (1 + PLANNING_SHARE)
         self.computing_ms += rounds * duties.leaders * times.answer_ms
         self.send(rounds * questions + duties.answered)
@@ -155,7 +162,7 @@ class Drain(Ledger):
 
         self.listen(duties.answered, slot, answers_ms / 2 - plan.opening_ms / 2)
         self.listen(duties.unasked, 2 * plan.packet_ms)
-        self.listen(duties.leaders / _CLOSING_PERIODS, plan.closing_ms + margins_ms)
+        self.listen(duties.leaders * PARTING_SHARE, plan.closing_ms + margins_ms)
 
     def _stairs(self, targets: csr_array, most_in_a_report: int) -> None:
         """Each node reports of so many targets at each moment."""
@@ -175,7 +182,9 @@ class Drain(Ledger):
         # A relay by the sink passes reports on while its radio runs.
         self.listen(np.minimum(np.where(tree.hops > 1, given, given - taken), 1), 0)
         self.listen(given, self.slot_ms + self.notice_ms + self.slot_ms / 2, 0)
-        self.send(given + taken)
+        tries = 1 / (1 - self.site.radio.loss) ** 2
+        self.listen(given * (tries - 1), TRY_SLOTS * self.slot_ms + self.notice_ms, 0)
+        self.send(given * tries + taken)
         self.hear(given + taken)
 
 

@@ -36,11 +36,13 @@ class Duties:
     answered: Floats  # questions, of other leaders
     unasked: Floats  # targets that it senses, of which others are asked
     leaders: Floats  # other than itself, of the targets that it senses
+    unled: Floats  # the share of moments in which it senses a target whose leader is out of earshot
+    unled_per_s: Floats  # spells of that
     asked: float  # nodes, for each target
 
     @classmethod
     def of(cls, site: Site, layout: Layout, scarcities: Indices) -> Self:
-        moments, moment, target, places_m, floors = _places(site, layout)
+        moments, span_s, moment, target, places_m, floors = _places(site, layout)
         groups = site_sensors(site, layout)
         sightings = [group.sight(places_m, floors) for group in groups]
         point, node, _, distance_m = map(np.concatenate, zip(*sightings, strict=True))
@@ -61,12 +63,16 @@ class Duties:
             meetings = np.unique(((moment * boards + leader)[point] * boards + node)[chosen])
             return np.bincount(meetings % boards, minlength=boards) / moments
 
+        is_deaf = np.linalg.norm(layout.xy_m[node] - layout.xy_m[leader[point]], axis=1) > site.radio.range_m
+        unled = counts(moment[point][is_deaf], node[is_deaf]).sign()
         return cls(
             read=counts(moment[point], node),
             led=counts(moment[leader > 0], leader[leader > 0]),
             answered=for_each_leader(is_asked),
             unasked=np.bincount(node[is_other & ~is_asked], minlength=boards) / moments,
             leaders=for_each_leader(is_other),
+            unled=mean(unled),
+            unled_per_s=(unled[1:] > unled[:-1]).sum(axis=0) / span_s,
             asked=is_asked.sum() / max(1, np.count_nonzero(leader)),
         )
 
@@ -80,8 +86,8 @@ def share(counts: csr_array) -> Floats:
     return mean(counts.sign())
 
 
-def _places(site: Site, layout: Layout) -> tuple[int, Indices, Indices, Floats, Indices]:
-    """The number of moments; and for each place of a target its moment, target, x and y, and floor."""
+def _places(site: Site, layout: Layout) -> tuple[int, float, Indices, Indices, Floats, Indices]:
+    """The moments' number and span; and of each place of a target its moment, target, x and y, and floor."""
     planned_size(site)  # refuses targets that would take too long to draw
     movers, duration_s = draw_targets(site, layout, site.seed)
     moments = int(np.clip(MOST_PAIRS // (len(layout.ids) * len(movers) + 1), LEAST_MOMENTS, MOST_MOMENTS))
@@ -96,7 +102,7 @@ def _places(site: Site, layout: Layout) -> tuple[int, Indices, Indices, Floats, 
                 (present, np.full_like(present, target), mover.path.at(since_s), mover.floors(since_s))
             )
     moment, targets, places_m, floors = map(np.concatenate, zip(*parts, strict=True))
-    return moments, moment, targets, places_m, floors
+    return moments, max(times_s[-1], site.period_s), moment, targets, places_m, floors
 
 
 def _leaders(

@@ -19,7 +19,9 @@ USUAL_SCHEME = "frugal"  # whose estimate the self-test times, and whose handler
 # A plug-in scheme's own code is not metered. Each of these costs it about as much more as relaying a report.
 PLUGIN_WORK = ("timer", "reading", "net.link:Link.open")
 PLUGIN_PYSTONES = 5
-SLEEP_PYSTONES = 2  # after each timer a node in battery mode plans its next span
+# After each of these a node in battery mode plans its next span.
+SLEEP_WORK = ("timer", "net.neighbours:Neighbours.hear", "schemes.frugal.member:Frugal._on_ask")
+SLEEP_PYSTONES = 2
 
 
 def is_scheme_work(name: str) -> bool:
@@ -55,7 +57,8 @@ class Costs:
             name: pystones * (self._scheme_ms if is_scheme_work(name) else self._network_ms)
             for name, pystones in self._prices.items()
         }
-        prices_ms["timer"] += self._sleep_pystones * self._network_ms
+        for name in SLEEP_WORK:
+            prices_ms[name] += self._sleep_pystones * self._network_ms
         for name in PLUGIN_WORK:
             prices_ms[name] += self._plugin_pystones * self._scheme_ms
         return {name: price_ms / 1000 for name, price_ms in prices_ms.items()}

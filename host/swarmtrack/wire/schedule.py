@@ -88,7 +88,7 @@ STREAMING_CHILDREN = 4
 STREAMED_REPORTS = 12
 TRY_SLOTS = 5  # from one try of a report to the next
 MOST_RETRIES = 2  # in one step
-DEAR_STEP_SHARE = 0.01  # of the period: where a step takes more, few nodes should be relays
+DEAR_STEP_SHARE = 0.005  # of the period: where a step takes more, few nodes should be relays
 RELAY_TOLL = 16  # two short hops; at three, a node might choose its own grandchild
 
 READING_MS = 250  # in which a part on a serial line gives two frames or more
@@ -167,7 +167,7 @@ def schedule(site: Site, streams: bool, listens_ms: int | None) -> Schedule:
     backlog_ms = min(STREAMED_REPORTS * (slot + notice), (end_ms - talk_end_ms) // 3) if streams else 0
     end_ms -= backlog_ms
     steps, step_ms, step_spread_ms = _steps(site, streams, (end_ms - talk_end_ms) // STAIRS)
-    is_dear = wake_ms + step_spread_ms + slot > DEAR_STEP_SHARE * site.period_ms
+    is_dear = wake_ms + step_ms > DEAR_STEP_SHARE * site.period_ms
     return Schedule(
         wake_ms=wake_ms,
         least_margin_ms=SYNC_MS + (0 if radio.receiver.stamps_arrival else math.ceil(2 * times.tick_ms)),

@@ -4,6 +4,7 @@ ASK       a leader's questions, one for each track, which name the nodes that ar
 ANSWER    one node's readings for those questions, each with its track's name
 HANDOVER  a whole track, offered to its heir
 ACCEPT    the heir's reply: the low byte of the old leader's id
+PARTING   in battery mode, an ASK after which a HANDOVER may come at the turn's closing
 """
 
 from array import array
@@ -22,6 +23,7 @@ ASK = const(7)
 ANSWER = const(8)
 HANDOVER = const(9)
 ACCEPT = const(10)
+PARTING = const(11)
 
 MAX_TAGS = const(32)  # whose readings a node keeps, and so can answer for
 MAX_QUESTIONS = const(4)  # in one ASK: it bounds the size of packets, and the time that one handler takes

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _ENOUGH_BEACONS = const(2)  # heard in a meeting, after which a node need not repeat the wave
 _REFRESH_MEETINGS = const(8)  # a node beacons at least so often, for its neighbours' tables and its parent
+_RETELLINGS = const(2)  # meetings, after a change of parent: the old one listens until it hears of that
 _CENSUS_SPREADS = const(2)  # after a challenge to all: for their beacons, and those that these set off
 _ADRIFT_MEETINGS = const(4)  # missed in a row: margins are then too wide to pay for, and the sink is gone
 _SINK_SLOTS = const(2)  # at a meeting's start, left to the sink
@@ -47,7 +48,7 @@ class SleepingNode(Node):
         self.tree.reply_ms = settings.notice_ms  # the stairs begin when estimates are done
         self.link.on_send = self._on_send
         self._named = None  # type: Neighbour | None  # as the parent, in the last beacon
-        self._heard_beacons = self._sensed_period = 0
+        self._heard_beacons = self._sensed_period = self._retellings = 0
         self._is_new = False  # it has yet to meet all its neighbours
 
     def start(self) -> None:
@@ -156,7 +157,8 @@ class SleepingNode(Node):
         beacons = self.beacons
         parent = self.routes.route.parent
         has_news = beacons.is_due or not (parent and parent is self._named and parent.children)
-        is_turn = not (self.join.wave + self.id) % _REFRESH_MEETINGS
+        is_turn = self._retellings or not (self.join.wave + self.id) % _REFRESH_MEETINGS
+        self._retellings = max(0, self._retellings - 1)
         if has_news or is_turn or beacons.children or self._heard_beacons < _ENOUGH_BEACONS:
             self.board.cancel_timer(BEACON_TIMER)
             beacons.on_timer()
@@ -171,6 +173,8 @@ class SleepingNode(Node):
 
     def _on_send(self, kind: int) -> None:
         if kind == BEACON:
-            self._named = self.routes.route.parent
+            if self._named is not self.routes.route.parent:
+                self._named = self.routes.route.parent
+                self._retellings = _RETELLINGS
             self.relay.hops = self.routes.route.hops
         self.sleep.on_send(kind)

@@ -1,6 +1,6 @@
 """How a leader gathers a period's readings: it asks in rounds, until more would add little."""
 
-from swarmtrack_protocol.messages.frugal import ASK, MAX_ASKED, Question, is_answer_for
+from swarmtrack_protocol.messages.frugal import ASK, MAX_ASKED, PARTING, Question, is_answer_for
 from swarmtrack_protocol.native import const
 
 from ...filters.evidence import Reading
@@ -169,7 +169,8 @@ class Asker:
 
     def _send(self, questions: "list[Question]", reach: int) -> None:
         link = self.node.link
-        link.send(ASK, self.scheme.codec.put_ask(link.reach_code(reach), questions), reach)
+        kind = PARTING if self.leader.offer_period == self.node.clock.period else ASK
+        link.send(kind, self.scheme.codec.put_ask(link.reach_code(reach), questions), reach)
 
     def on_answer(self, sender: int, payload: bytes) -> bool:
         """True if the round is now complete."""

@@ -30,6 +30,8 @@ _PART_COST = const(2 * 369)
 
 
 class Leader:
+    offer_period = 0  # in battery mode: in which it means to hand a track over
+
     def __init__(self, scheme: "Frugal", timer: int) -> None:
         self.scheme = scheme
         node = self.node = scheme.node
@@ -119,12 +121,16 @@ class Leader:
             wait_ms = (_OFFER_SLOTS + node.random.below(_OFFER_SLOTS)) * settings.slot_ms
             wait_ms += settings.notice_ms if has_reported else settings.reply_ms
         else:
-            if turns:  # one offer, at the turn's closing
+            if turns:  # one offer, at the closing of a turn whose questions have told of it
                 turns.rest()
-                if turns.has_closings() and not self.handovers.tries and self.handovers.step(True):
-                    if turns.await_closing(self.timer):
+                if not self.handovers.tries and self.handovers.step(True):
+                    stride = settings.tuning["stride"]
+                    if self.offer_period != clock.period:
+                        self.offer_period = clock.period + stride - clock.period % stride
+                    elif turns.await_closing(self.timer):
                         return
-                    self.handovers.step(False)
+                    else:
+                        self.handovers.step(False)
             self.scheme.reputations.prune(self.me)
             if self.tracks:
                 any_behind = min([track.period for track in self.tracks]) < clock.period

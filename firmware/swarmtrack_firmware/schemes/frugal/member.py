@@ -7,6 +7,7 @@ from swarmtrack_protocol.messages.frugal import (
     ASK,
     HANDOVER,
     MAX_QUESTIONS,
+    PARTING,
     FrugalCodec,
     accept,
 )
@@ -74,8 +75,8 @@ class Frugal(Scheme):
 
     def on_message(self, kind: int, sender: int, to: int, payload: bytes) -> None:
         leader = self.leader
-        if kind == ASK:
-            self._on_ask(sender, payload)
+        if kind in (ASK, PARTING):
+            self._on_ask(sender, payload, kind == PARTING)
         elif kind == ANSWER:
             if leader.asker.on_answer(sender, payload):
                 leader.step()
@@ -84,7 +85,7 @@ class Frugal(Scheme):
         elif kind == ACCEPT and payload[0] == accept(self.node.id)[0]:
             leader.handovers.on_accept(sender)
 
-    def _on_ask(self, leader: int, payload: bytes) -> None:
+    def _on_ask(self, leader: int, payload: bytes, is_parting: bool) -> None:
         node = self.node
         reach_code, questions = self.codec.get_ask(payload)
         slots = []  # the ids of all who answer, in order
@@ -126,8 +127,11 @@ class Frugal(Scheme):
                 node.turns.reply_in(wait_ms)
         if node.turns:
             node.turns.follow(leader, len(slots), len(questions) if may_be_next else 0)
-            if is_near:
+            if is_near and is_parting:
                 node.turns.follow_to_closing(leader)
+            period = node.clock.period
+            if not [one for one in self.sightings.table if one.of(period) and one.asked_period < period - 1]:
+                node.turns.note_led()
             if self.sightings.is_crowded:  # for the leaders' announcements
                 node.turns.sleep.stay_awake(node.settings.turn_ms)
 

@@ -6,6 +6,7 @@ from swarmtrack_protocol.messages.frugal import (
     ASK,
     BELIEF_ROW,
     HANDOVER,
+    PARTING,
     Answer,
     FrugalCodec,
     Question,
@@ -25,7 +26,7 @@ def track_text(name: int) -> str:
 
 def describe(message: Message, site: Site, wire: WireFormat) -> str:
     codec = FrugalCodec(wire.position_bits, wire.max_speed, wire.name_bits, wire.id_bits)
-    if message.kind == ASK:
+    if message.kind in (ASK, PARTING):
         _, questions = codec.get_ask(message.payload)
         return "; ".join(_question(question, message.sender, wire) for question in questions)
     if message.kind == ANSWER:

@@ -1,0 +1,106 @@
+"""A season of `herd`, in which the busiest relay dies and the gateway is away for three days.
+
+Arguments: the days, of which each takes about half a minute, and the seed.
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from collections import defaultdict, deque
+from pathlib import Path
+
+from swarmtrack.run import Emulation
+from swarmtrack.run.accelerator import compiled_kernels
+from swarmtrack.run.outputs import write_run
+from swarmtrack.run.summary import DAY_S, HOUR_S
+from swarmtrack.site import load_site
+from swarmtrack_protocol.serial import frames
+
+from .seeded import line
+
+USUAL_DAYS = 7
+RELAY_DIES_S = DAY_S
+OUTAGE = {"at_s": 2 * DAY_S, "for_s": 3 * DAY_S}
+
+
+class DutyWatch:
+    """The most that any board has sent within an hour."""
+
+    def __init__(self, medium):
+        self.most_s = 0.0
+        self._airtime_s = medium.profile.airtime_s
+        self._sent, self._total_s = defaultdict(deque), defaultdict(float)
+        medium.observers.append(self._note)
+
+    def _note(self, time_s, sender, packet, *_):
+        sent, length_s = self._sent[sender.id], self._airtime_s(len(packet))
+        sent.append((time_s + length_s, length_s))
+        self._total_s[sender.id] += length_s
+        while sent[0][0] < time_s + length_s - HOUR_S:
+            self._total_s[sender.id] -= sent.popleft()[1]
+        self.most_s = max(self.most_s, self._total_s[sender.id])
+
+
+class ReportCount:
+    """Of those that the sink takes from now on, and of those that the gateway then reads."""
+
+    def __init__(self, emulation):
+        self.at_sink = self.at_gateway = 0
+        sink, gateway = emulation.network.boards[0].node, emulation.gateway
+        self._deliver, self._feed = sink.deliver, gateway.feed
+        sink.deliver, gateway.feed = self._count_at_sink, self._count_at_gateway
+
+    def _count_at_sink(self, kind, payload):
+        self.at_sink += 1
+        self._deliver(kind, payload)
+
+    def _count_at_gateway(self, data):
+        update = self._feed(data)
+        self.at_gateway += sum(frame.type == frames.REPORT for frame in update.frames)
+        return update
+
+
+def main(days=USUAL_DAYS, seed=0):
+    site = load_site("herd", {"target.duration_s": days * DAY_S, "faults.serial_outages": [OUTAGE]})
+    emulation = Emulation(site, seed)
+    network = emulation.network
+    duty = DutyWatch(network.medium)
+    emulation.advance(0)
+    reports = ReportCount(emulation)
+    compiled_kernels().swap_in()
+    emulation.advance(RELAY_DIES_S)
+    relay = max(network.nodes, key=lambda board: board.node.beacons.children)
+    line("the dead relay", f"node {relay.id}, with {relay.node.beacons.children} children")
+    network.cut_power(relay)
+    for day in range(2, days):
+        emulation.advance(day * DAY_S)
+        line(
+            f"day {day}",
+            f"{reports.at_sink - reports.at_gateway} reports wait",
+            f"{time.process_time():.0f} s",
+        )
+    compiled_kernels().swap_out()
+    run = emulation.finish()
+    with tempfile.TemporaryDirectory() as folder:
+        write_run(run, Path(folder) / "run")
+        files_mb = sum(path.stat().st_size for path in Path(folder, "run").iterdir()) / 1e6
+
+    summary = run.summary
+    for role, life in summary["batteries"]["shortest_lives"].items():
+        line(f"first {role} to die", f"{life['days']:.0f} days", f"median {life['median_days']:.0f}")
+    line("RMSE", f"{summary['rmse_m']:.0f} m", f"the worst tag's coverage is {summary['coverage']:.1%}")
+    line("reports that reached the sink", f"{summary['network']['delivery_ratio']:.2%}")
+    line("of those, lost", f"{reports.at_sink - reports.at_gateway} of {reports.at_sink}")
+    line("the most that a board sent in an hour", f"{duty.most_s / HOUR_S:.2%}")
+    peak_mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    line(
+        f"{days} days took",
+        f"{time.process_time() / 60:.0f} min, {peak_mib:.0f} MiB",
+        f"{files_mb:.0f} MB of files",
+    )
+    assert reports.at_sink == reports.at_gateway and duty.most_s <= site.radio.duty_cycle * HOUR_S
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
