@@ -114,7 +114,8 @@ class Cluster(Member):
         node = self.node
         if not self.head and self.step - self._claimed_period >= _LEASE_PERIODS:
             # Eq. 8: the nearest candidate speaks first.
-            wait_ms = (node.settings.pace_ms >> 3) * self.distance // node.sensor.reach
+            window_ms = min(node.settings.pace_ms, node.settings.talk_ms) >> 3
+            wait_ms = window_ms * self.distance // node.sensor.reach
             node.board.set_timer(_ELECTION_TIMER, self.until(self.step, 0) + wait_ms)
 
     def send_data(self) -> None:
@@ -149,7 +150,7 @@ class Cluster(Member):
             self._successor = successor.id
             self._successor_distance = hypot(successor.x - node.settings.x, successor.y - node.settings.y)
             self._fragment = 0
-            node.board.set_timer(_HANDOVER_TIMER, node.settings.period_ms >> 4)  # once the report has left
+            node.board.set_timer(_HANDOVER_TIMER, node.settings.talk_ms >> 4)  # once the report has left
         if period - self._claimed_period >= _LEASE_PERIODS - 1 - (not successor):
             self._announce(_INCUMBENT)
 

@@ -30,7 +30,7 @@ class Member(Scheme):
 
     def until(self, step: int, sixteenths: int) -> int:
         settings = self.node.settings
-        return self.node.clock.until(step, settings.guard_ms + (settings.period_ms * sixteenths >> 4))
+        return self.node.clock.until(step, settings.guard_ms + (settings.talk_ms * sixteenths >> 4))
 
     def on_reading(self, tag: int, level: int, bearing: int) -> None:
         node = self.node
@@ -58,7 +58,7 @@ class Member(Scheme):
         """This node has its first reading for a new step."""
         node = self.node
         self._waiting = True
-        delay_ms = self.until(self.step, 2) + node.random.below(3 * node.settings.period_ms >> 3)
+        delay_ms = self.until(self.step, 2) + node.random.below(3 * node.settings.talk_ms >> 3)
         node.board.set_timer(DATA_TIMER, delay_ms)
 
     def on_timer(self, timer: int) -> None:

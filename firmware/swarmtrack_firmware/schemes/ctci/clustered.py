@@ -27,7 +27,7 @@ class Clustered(Scheme):
         super().__init__(node)
         settings = node.settings
         self.clusters = Cawt(node)
-        self.window_ms = min(settings.period_ms >> 3, 64 * settings.slot_ms)
+        self.window_ms = min(settings.talk_ms >> 3, 64 * settings.slot_ms)
         self.followed_tag = 0
         self._readings = [None, None]  # type: list[PeriodReading | None]  # by the period's lowest bit
         self.values_sent = self.values_dropped = 0  # of those that went through a bitmap

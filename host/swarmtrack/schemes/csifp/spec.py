@@ -96,6 +96,7 @@ def _spec(
         tracker,
         describe=_describe,
         follows_one_target=True,
+        talk_share=1,
     )
 
 

@@ -15,6 +15,8 @@ from .fixes import coast_periods
 from .text import describe_dcttp, describe_sub_cluster
 from .trackers import CentroidTracker, LeaderTracker
 
+TALK_SHARE = 5 / 8  # a round's windows: two and a half for an election, two for answers, and spare
+FORMING_PACES = 48  # until the last of CAWT's timers has run out
 _CLUSTER_KINDS = ("hello", "gateway")
 _SUB_CLUSTER_KINDS = (*_CLUSTER_KINDS, "lead", "handoff", "active", "answer", "full", "fix")
 _ONE = 256  # as the nodes scale a ratio
@@ -89,6 +91,8 @@ def _spec(name: str, tuning: Callable[[Site, Layout, WireFormat], dict[str, int]
         describe_sub_cluster,
         most_readings=lambda site: site.ctci.sub_cluster_size,
         follows_one_target=True,
+        talk_share=TALK_SHARE,
+        forming_paces=FORMING_PACES,
     )
 
 
@@ -105,5 +109,7 @@ SPECS = [
         describe_dcttp,
         uses_bearings=False,
         follows_one_target=True,
+        talk_share=TALK_SHARE,
+        forming_paces=FORMING_PACES,
     ),
 ]
