@@ -101,3 +101,18 @@ def test_a_node_on_mains_measures_no_battery(tmp_path):
         True,
         True,
     ]
+
+
+@pytest.mark.parametrize(("cells", "leader"), [(("", ""), 1), (("", "mains"), 2), (("5000", ""), 2)])
+def test_a_track_goes_to_the_near_node_with_most_charge(listed, cells, leader):
+    site = listed(
+        "node,x,y,battery_j",
+        f"1,10,9,{cells[0]}",
+        f"2,10,14,{cells[1]}",
+        "3,20,10,",
+        radio={"profile": "espnow", "range_m": 20, "battery_mode": True},
+        target={"start_m": [10, 10], "velocity_m_s": [0, 0], "push_m_s2": 0, "duration_s": 20},
+    )
+    emulation = Emulation(site)
+    emulation.advance(20)
+    assert [board.id for board in emulation.network.nodes if board.node.scheme.leader.tracks] == [leader]

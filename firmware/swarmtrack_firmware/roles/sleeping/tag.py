@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _SECOND_SHIFT = const(10)  # as in `sleep_clock`
 _BOOT_MS = const(4000)  # allowed for waking from deep sleep, which takes about a second
 _MAX_TRIES = const(8)  # as a node's: meetings and scans find the network, not challenges
+_HEEDING_MEETINGS = const(4)  # once in so many it listens after its call, for word of an update
 # What outlasts deep sleep, by part. The proof of its wave and the time come before them.
 _SAVED = (
     ("", ("called_period",)),
@@ -88,8 +89,10 @@ class SleepingTag(Tag):
         settings = self.settings
         if kind == CHALLENGE:
             self.sleep.prolong_meeting(settings.linger_ms)
-        elif kind == READINGS and not self.called_period % settings.meeting_periods:
-            self.sleep.stay_awake(settings.linger_ms)  # for any node that has word for it
+        elif kind == READINGS:
+            meetings = 1 if self.updates.agent else _HEEDING_MEETINGS
+            if not self.called_period % (meetings * settings.meeting_periods):
+                self.sleep.stay_awake(settings.linger_ms)
 
     def _plan(self) -> None:
         self.sleep.plan()
