@@ -69,6 +69,7 @@ ROUND_SLOTS = 11  # a question and its answers
 TURN_ROUNDS = 2
 TURN_ESTIMATES = 6
 MOST_TURN_STRETCH = 2  # where there is time, for leaders of several tracks
+LONE_TURN_STRETCH = 1.5  # and for a third round before the closing
 PREPARE_ESTIMATES = 4  # times an estimate's time, to choose whom to ask of several targets
 ESTIMATE_ROOM = 3  # times the median handler, since an estimate may take several
 CROWD_TAGS = 4  # with more in few turns, leaders talk without a pause that is worth sleeping in
@@ -284,7 +285,7 @@ def _turns(site: Site, first_ms: int) -> tuple[int, int, int]:
     rounds_ms = TURN_ROUNDS * (ROUND_SLOTS * slot + notice_ms(site))
     least_ms = math.ceil(rounds_ms + TURN_ESTIMATES * board_times(site).estimate_ms)
     turns = _prime_up_to(min(TURNS_PER_TAG * tags, room_ms // least_ms))
-    turn_ms = min(room_ms // turns, least_ms * (MOST_TURN_STRETCH if tags > 1 else 1))
+    turn_ms = min(room_ms // turns, int(least_ms * (MOST_TURN_STRETCH if tags > 1 else LONE_TURN_STRETCH)))
     if turns == PRIMES[-1]:  # nodes in earshot hardly ever share one
         return turns, turn_ms, 0
     jitter_slots = JITTER_SLOTS + CROWD_SLOTS * max(0, tags / turns - 1)
