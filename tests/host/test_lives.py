@@ -30,11 +30,10 @@ def emulated_days(site):
         ([ESPNOW], 0.5),
         ([ESPNOW, ASLEEP], 20),
         ([LORA, ASLEEP], 20),
-        ([ESPNOW, ASLEEP, "radio.loss=0.1"], 15),
         ([ESPNOW, ASLEEP, "scheme=central"], 30),
         ([ESPNOW, ASLEEP, "scheme=tcat"], 5),
     ],
-    ids=["awake", "espnow", "lora", "lossy", "central", "tcat"],
+    ids=["awake", "espnow", "lora", "central", "tcat"],
 )
 def test_the_first_node_dies_within_a_fifth_of_the_prediction(changes, least_days):
     site = load_site("walk", [*PASTURE, *changes])
@@ -42,7 +41,18 @@ def test_the_first_node_dies_within_a_fifth_of_the_prediction(changes, least_day
     assert days > least_days and predicted(site).shortest == pytest.approx(days, rel=0.2)
 
 
-def test_so_do_relays_and_tags_that_sleep_deeply():
+def test_loss_costs_under_a_third_of_the_life_and_is_predicted():
+    """By the mean, since what ten minutes lose is a matter of chance."""
+    sites = [
+        load_site("walk", [*PASTURE, ESPNOW, ASLEEP, "radio.loss=0.1", f"seed={seed}"]) for seed in range(2)
+    ]
+    days = np.mean([emulated_days(site)["node"] for site in sites])
+    assert days > 2 / 3 * 25 and np.mean([predicted(site).shortest for site in sites]) == pytest.approx(
+        days, rel=0.2
+    )
+
+
+def test_the_lives_of_relays_and_of_tags_that_sleep_deeply_are_predicted():
     site = load_site("herd", MEADOW)
     lives = predicted(site)
     assert {"node": np.min(lives.nodes), "tag": np.min(lives.tags)} == pytest.approx(

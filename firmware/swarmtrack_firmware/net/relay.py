@@ -39,6 +39,7 @@ class Relay:
         self._leases = {}  # type: dict[int, int]  # meetings left, by child
         self._busy_period = 0  # until which it listens long enough for a second try
         self._answered_ms = 0  # ticks, when a next hop last took a report
+        self._pause_ms = 0  # from then, in which that hop awaits an answer that this node may not hear
 
     def keep_child(self, child: int) -> None:
         if not self._leases:
@@ -65,8 +66,9 @@ class Relay:
         self.expect_reports()
         self.sleep.expect(_TAKING, 0, self.settings.step_ms - self.settings.step_spread_ms)
 
-    def on_answer(self) -> None:
+    def on_answer(self, is_passed_on: bool) -> None:
         self._answered_ms = self.board.now_ms()
+        self._pause_ms = self.settings.late_ms if is_passed_on else 0
 
     def spans(self) -> "list[Span]":
         settings = self.settings
@@ -90,9 +92,11 @@ class Relay:
             answered_ms = (self.board.now_ms() - self._answered_ms) & _TICKS_MASK
             is_lingering = answered_ms < settings.step_ms - settings.step_spread_ms - settings.notice_ms
             if hop.children and (since_ms < settings.busy_ms - settings.slot_ms or is_lingering):
-                return False
+                return answered_ms < self._pause_ms and self._wait(self._pause_ms - answered_ms)
             wait_ms = settings.period_ms - since_ms
-        wait_ms += 1 + self.random.below(settings.step_spread_ms)
+        return self._wait(wait_ms + 1 + self.random.below(settings.step_spread_ms))
+
+    def _wait(self, wait_ms: int) -> bool:
         self.board.set_timer(RETRY_TIMER, wait_ms)
         self.sleep.expect(_GIVING, wait_ms, 1)
         return True

@@ -14,6 +14,7 @@ from swarmtrack_emulator.oscillator import DEEP_SLEEP_FACTOR, WANDER, WANDER_S
 from swarmtrack_firmware.net.relay import _BUSY_PERIODS
 from swarmtrack_firmware.net.turns import _NEWCOMER_PERIODS
 from swarmtrack_firmware.roles.sleeping.tag import _BOOT_MS
+from swarmtrack_firmware.schemes.frugal.asking import _MOST_ROUNDS
 from swarmtrack_protocol.messages.frugal import MAX_QUESTIONS
 from swarmtrack_protocol.messages.readings import MAX_READINGS
 
@@ -154,8 +155,9 @@ class Drain(Ledger):
         self.listen(questions * (rounds - 1), slot + self.notice_ms)
         # For a lost question or answer a leader waits, and asks again.
         missed = 1 - (1 - self.site.radio.loss) ** (2 * duties.asked)
-        self.listen(questions * (missed + missed**2), slot + answers_ms + 2 * plan.late_ms)
-        self.estimating_ms += led * times.estimate_ms * (1 + PLANNING_SHARE)
+        again = sum(missed**earlier for earlier in range(1, _MOST_ROUNDS))
+        self.listen(questions * again, slot + answers_ms + 2 * plan.late_ms)
+        self.estimating_ms += led * times.estimate_ms * (1 + PLANNING_SHARE * (1 + again))
         self.computing_ms += rounds * duties.leaders * times.answer_ms
         self.send(rounds * questions + duties.answered)
         self.hear((questions + duties.leaders / 2) * duties.asked)

@@ -105,7 +105,7 @@ class SleepingNode(Node):
         if kind == CHALLENGE and is_adrift and header.sender(packet) != SINK:
             return  # else nodes without a sink would hand each other the time for ever
         if kind == ACK or to not in (self.id, EVERYONE):
-            self.relay.on_answer()
+            self.relay.on_answer(kind != ACK)
         super().on_message(kind, to, packet, payload)
         if kind == CHALLENGE and to == EVERYONE:
             self._take_census(_CENSUS_SPREADS * self.settings.spread_ms)
