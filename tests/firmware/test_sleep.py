@@ -7,6 +7,7 @@ import pytest
 from swarmtrack.run import Emulation
 from swarmtrack.run.emulation import plain_node
 from swarmtrack.site import load_site
+from swarmtrack_firmware.net import wave_proofs
 from swarmtrack_protocol import kinds
 
 DAY_S = 86_400
@@ -140,3 +141,16 @@ def test_a_sensor_that_must_be_read_is_paid_for():
 
     awake_w = 3.3 * (0.025 - 0.0008)
     assert power_w({"name": "ld2450"}) - power_w(None) == pytest.approx(0.025 * awake_w, rel=0.1)
+
+
+def test_tags_sleep_deeply_again_once_the_sink_has_drawn_a_new_chain_of_proofs(monkeypatch):
+    monkeypatch.setattr(wave_proofs, "_STRETCHES", 1)
+    monkeypatch.setattr(wave_proofs, "_STRETCH_LINKS", 12)
+    changes = {
+        "sensor.driver.tags": list(range(101, 109)),
+        "nodes.field_m": [600, 400],
+        "target.duration_s": 9000,
+    }
+    emulation = meadow(changes)
+    emulation.advance(9000)
+    assert min(board.boots for board in emulation.network.tags) > 30

@@ -11,7 +11,7 @@ from swarmtrack_protocol.link import header
 from swarmtrack_protocol.link.beacon import PRIVATE_BYTES, PROOF_BYTES, WAVE_BITS, private_end
 from swarmtrack_protocol.native import const
 
-from .join import CURRENT, FOREIGN, IGNORED, NEW_WAVE, SILENT, Join
+from .join import CURRENT, FOREIGN, IGNORED, JOINED, NEW_WAVE, SILENT, Join
 from .link import Link
 from .wave_proofs import earlier_proof
 
@@ -59,6 +59,7 @@ class TagJoin(Join):
         waves = signed(beacon.wave - self.wave, WAVE_BITS)
         is_proved = waves >= 0 and earlier_proof(self.link.heard_proof, waves) == self.proof
         if beacon.challenge or (is_proved and waves):
+            self.state = JOINED  # it need ask nobody now
             self.challenge = b""
             self.wave = beacon.wave
             self.proof = self.link.heard_proof

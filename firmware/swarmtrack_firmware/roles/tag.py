@@ -11,7 +11,7 @@ from swarmtrack_protocol.native import const
 
 from ..intmath import Random
 from ..net.clock import Clock
-from ..net.join import ANSWER, CURRENT
+from ..net.join import ANSWER, CURRENT, JOINED
 from ..net.neighbours import Neighbours
 from ..net.search import Search
 from ..net.tag_time import TagJoin, TagLink
@@ -81,7 +81,8 @@ class Tag:
         self.board.note_heard()
         self.neighbours.hear(beacon)
         self.neighbours.trim()
-        self.search.wait(_MAX_TRIES_WITH_TIME)  # the beacons that one tag draws serve all
+        if self.join.state == JOINED:
+            self.search.wait(_MAX_TRIES_WITH_TIME)  # the beacons that one tag draws serve all
         self.updates.on_mark(beacon.mark)
         if news == ANSWER:
             self.on_joined()
