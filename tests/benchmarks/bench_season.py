@@ -1,11 +1,13 @@
 """A season of `herd`, in which the busiest relay dies and the gateway is away for three days.
 
-Arguments: the days, of which each takes about half a minute, and the seed.
+Arguments: the days, of which each takes about half a minute, and the seed. Ctrl-C ends it with that day.
 """
 
 import resource
+import signal
 import sys
 import tempfile
+import threading
 import time
 from collections import defaultdict, deque
 from pathlib import Path
@@ -14,6 +16,7 @@ from swarmtrack.run import Emulation
 from swarmtrack.run.accelerator import compiled_kernels
 from swarmtrack.run.outputs import write_run
 from swarmtrack.run.summary import DAY_S, HOUR_S
+from swarmtrack.run.world import cut
 from swarmtrack.site import load_site
 from swarmtrack_protocol.serial import frames
 
@@ -73,13 +76,22 @@ def main(days=USUAL_DAYS, seed=0):
     relay = max(network.nodes, key=lambda board: board.node.beacons.children)
     line("the dead relay", f"node {relay.id}, with {relay.node.beacons.children} children")
     network.cut_power(relay)
-    for day in range(2, days):
+    is_stopped = threading.Event()
+    signal.signal(signal.SIGINT, lambda *_: is_stopped.set())
+    for day in range(2, days + 1):
+        before_j = {board: board.usage().spent_j for board in network.boards}
         emulation.advance(day * DAY_S)
-        line(
-            f"day {day}",
-            f"{reports.at_sink - reports.at_gateway} reports wait",
-            f"{time.process_time():.0f} s",
+        node_j, tag_j = (
+            max(board.usage().spent_j - before_j[board] for board in boards)
+            for boards in (network.nodes, network.tags)
         )
+        line(
+            f"day {day}: {reports.at_sink - reports.at_gateway} reports wait",
+            f"a node took {node_j:.0f} J, a tag {tag_j:.0f}",
+        )
+        if is_stopped.is_set():
+            emulation.world = cut(emulation.world, emulation.now_s)
+            break
     compiled_kernels().swap_out()
     run = emulation.finish()
     with tempfile.TemporaryDirectory() as folder:
@@ -95,7 +107,7 @@ def main(days=USUAL_DAYS, seed=0):
     line("the most that a board sent in an hour", f"{duty.most_s / HOUR_S:.2%}")
     peak_mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     line(
-        f"{days} days took",
+        f"{day} days took",
         f"{time.process_time() / 60:.0f} min, {peak_mib:.0f} MiB",
         f"{files_mb:.0f} MB of files",
     )
