@@ -196,37 +196,42 @@ class Fenced:
         return places_m
 
     def _draw(self, block: int) -> Steps:
-        wander, top_m_s, brake_m_s = self.wander, self._top_m_s, self._brake_m_s
-        step_s, lows_m, highs_m = wander.step_s, wander.field_m[:2], wander.field_m[2:]
-        place, velocity, turning, self._random.bit_generator.state = self._starts[block]
-        places, velocities, leaving = [place], [velocity], list(turning)
+        wander, top_m_s, step_s = self.wander, self._top_m_s, self.wander.step_s
+        low_x, low_y, high_x, high_y = wander.field_m
+        (x, y), (vx, vy), (leaving_x, leaving_y), self._random.bit_generator.state = self._starts[block]
+        states = [(x, y, vx, vy)]
         first_step = block * BLOCK_STEPS
         steps = min(BLOCK_STEPS, wander.step_count(self.duration_s) - first_step)
         shifts_m, kicks_m_s = wander.pushes(steps, self._random)
-        for extra_m, kick in zip(
-            (shifts_m - kicks_m_s * step_s / 2).tolist(), kicks_m_s.tolist(), strict=True
-        ):
-            new = [velocity[0] + kick[0], velocity[1] + kick[1]]
-            for axis in (0, 1):
-                speed = new[axis]
-                room_m = highs_m[axis] - place[axis] if speed > 0 else place[axis] - lows_m[axis]
-                stopping_m = abs(speed) * step_s * (1.5 + abs(speed) / (2 * brake_m_s))
-                if not leaving[axis] and stopping_m > room_m:
-                    leaving[axis] = -(velocity[axis] if velocity[axis] * speed > 0 else speed)
-                if leaving[axis]:
-                    change = leaving[axis] - velocity[axis]
-                    new[axis] = velocity[axis] + min(max(change, -brake_m_s), brake_m_s)
-                    leaving[axis] *= abs(change) > brake_m_s
-            slowing = min(1.0, top_m_s / (math.hypot(*new) or 1.0))
-            if slowing < 1:
-                new = [new[0] * slowing, new[1] * slowing]
-                leaving = [leaving[0] * slowing, leaving[1] * slowing]
-            moved = [
-                place[axis] + (velocity[axis] + new[axis]) * step_s / 2 + extra_m[axis] for axis in (0, 1)
-            ]
-            place, velocity = [min(max(moved[axis], lows_m[axis]), highs_m[axis]) for axis in (0, 1)], new
-            places.append(place)
-            velocities.append(velocity)
+        pushes = np.hstack([shifts_m - kicks_m_s * step_s / 2, kicks_m_s])
+        for extra_x, extra_y, kick_x, kick_y in pushes.tolist():
+            new_vx, leaving_x = self._braked(vx, vx + kick_x, leaving_x, x - low_x, high_x - x)
+            new_vy, leaving_y = self._braked(vy, vy + kick_y, leaving_y, y - low_y, high_y - y)
+            if (speed := math.hypot(new_vx, new_vy)) > top_m_s:
+                slowing = top_m_s / speed
+                new_vx, new_vy = new_vx * slowing, new_vy * slowing
+                leaving_x, leaving_y = leaving_x * slowing, leaving_y * slowing
+            x, vx = x + (vx + new_vx) * step_s / 2 + extra_x, new_vx
+            y, vy = y + (vy + new_vy) * step_s / 2 + extra_y, new_vy
+            if not (low_x <= x <= high_x and low_y <= y <= high_y):
+                x, y = min(max(x, low_x), high_x), min(max(y, low_y), high_y)
+            states.append((x, y, vx, vy))
         self._starts = {start: kept for start, kept in self._starts.items() if not start % self._stride}
-        self._starts[block + 1] = _Progress(place, velocity, tuple(leaving), self._random.bit_generator.state)
-        return Steps(np.array(places), np.array(velocities), self.duration_s, step_s, first_step)
+        random_state = self._random.bit_generator.state
+        self._starts[block + 1] = _Progress([x, y], [vx, vy], (leaving_x, leaving_y), random_state)
+        places_m, velocities_m_s = np.hsplit(np.array(states), 2)
+        return Steps(places_m, velocities_m_s, self.duration_s, step_s, first_step)
+
+    def _braked(
+        self, before: float, pushed: float, leaving: float, below_m: float, above_m: float
+    ) -> tuple[float, float]:
+        """Along one axis: the new velocity, and that at which a turn under way will end."""
+        brake_m_s = self._brake_m_s
+        if not leaving:
+            stopping_m = abs(pushed) * self.wander.step_s * (1.5 + abs(pushed) / (2 * brake_m_s))
+            if stopping_m > (above_m if pushed > 0 else below_m):
+                leaving = -(before if before * pushed > 0 else pushed)
+        if not leaving:
+            return pushed, leaving
+        change = leaving - before
+        return before + min(max(change, -brake_m_s), brake_m_s), leaving * (abs(change) > brake_m_s)

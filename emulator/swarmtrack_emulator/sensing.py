@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -62,9 +63,14 @@ class SensorModel:
 
     def rounded(self, value: Floats, bearing_deg: Floats) -> tuple[Floats, Floats]:
         """To a thousandth of the noise, so that a reading is short in a file and reads back exactly."""
-        decimals = 3 - int(np.floor(np.log10(self.level_sigma or 1)))
-        value = np.maximum(value, self.least_level).round(decimals)
-        return value, _wrapped_deg(bearing_deg).round(4)
+        return np.maximum(value, self.least_level).round(self._decimals), _wrapped_deg(bearing_deg).round(4)
+
+    def rounded_level(self, value: float) -> float:
+        return round(max(value, self.least_level), self._decimals)
+
+    @cached_property
+    def _decimals(self) -> int:
+        return 3 - int(np.floor(np.log10(self.level_sigma or 1)))
 
 
 class Sightings(NamedTuple):
