@@ -85,9 +85,10 @@ class Samples:
         rings = count // _RING
         samples = Samples(_RING * rings)
         squares = [log2(2 * rings) - log2(2 * ring + 1) for ring in range(rings)]
+        total = sum(squares)
         for i in range(samples.count):
             ring = i // _RING
-            radius = isqrt(muldiv(squares[ring] * rings, _MEAN_SQUARE_RADIUS, sum(squares)))
+            radius = isqrt(muldiv(squares[ring] * rings, _MEAN_SQUARE_RADIUS, total))
             for axis in range(2):
                 along = radius * sine(ring * _RING_TWIST + (i + axis) * _QUARTER_TURN)
                 samples.pairs[axis * samples.count + i] = _PAIR_ZERO + ((along + _SINE_HALF) >> _SINE_BITS)

@@ -17,7 +17,7 @@ from .terms import Terms
 
 SUFFIXES = ("png", "svg", "csv")
 _PANEL_INCHES = (5.2, 3.8)
-_TITLE_INCHES = 0.4
+_TITLE_INCHES = 0.9  # with the legend
 _DOTS_AN_INCH = 110
 
 
@@ -66,7 +66,8 @@ class Chart:
         return self._panels[-1]
 
     def save(self, folder: Path) -> None:
-        self._panels[0].axes.legend(fontsize="small")
+        handles, labels = self._panels[0].axes.get_legend_handles_labels()
+        self._figure.legend(handles, labels, loc="outside lower center", ncols=2 * self._shape[1])
         self._figure.savefig(folder / f"{self.name}.png", dpi=_DOTS_AN_INCH)
         with rc_context({"svg.fonttype": "none"}):
             self._figure.savefig(folder / f"{self.name}.svg")

@@ -94,7 +94,7 @@ def _errors(quantity: str, panel: Panel, cases: Cases) -> None:
         rmse = np.ma.masked_invalid(errors**2).mean(axis=0).filled(np.nan) ** 0.5
         panel.line(label, np.arange(len(rmse)), rmse, color=_COLOURS[label], linewidth=1)
     _published(quantity, panel, cases)
-    panel.axes.set(xlabel="step", ylabel=quantity, yscale="log")
+    panel.axes.set(xlabel="step", ylabel=quantity, ylim=(0, None))
 
 
 def _energies(panel: Panel, cases: Cases) -> None:

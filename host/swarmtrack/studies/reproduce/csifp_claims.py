@@ -36,7 +36,11 @@ def _error_ratio(above: str, below: str) -> Figure:
 
 
 def _rmse_ratio(above: Runs, below: Runs) -> Interval:
-    return Interval(*np.sqrt(ratio_interval(above.mean_square_m2, below.mean_square_m2)).tolist())
+    """The paper compares within one world, so this is the geometric mean of each world's ratio.
+
+    A ratio of pooled errors is ruled by the few worlds in which the target starts in reach of only two nodes.
+    """
+    return Interval(*np.exp(mean_interval(np.log(above.rmse_m / below.rmse_m))).tolist())
 
 
 def _ratio(key: str, above: str, below: str) -> Figure:
@@ -46,7 +50,7 @@ def _ratio(key: str, above: str, below: str) -> Figure:
 
 def _csip1_over_the_next_best(trials: Trials) -> Interval:
     others = [trials(scheme) for scheme in ("csifp", "csip2", "csip3")]
-    return _rmse_ratio(trials("csip1"), min(others, key=lambda runs: runs.mean_square_m2.mean()))
+    return _rmse_ratio(trials("csip1"), min(others, key=lambda runs: np.log(runs.rmse_m).mean()))
 
 
 def _csip1_by_a_head(trials: Trials) -> Interval:
