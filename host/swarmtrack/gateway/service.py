@@ -33,7 +33,7 @@ from .watch import NodeState, Watch
 # Commits are spaced to spare an SD card, and close enough for the sink's backlog to bridge them.
 COMMIT_ROWS_S = 0.5
 COMMIT_TICKS_S = 5.0
-COMMIT_FRAMES = 100
+COMMIT_FRAMES = 400
 MAX_CONSOLE_LINES_A_MINUTE = 300
 RECENT_EVENTS = 200
 OFFER_SETTINGS_S = 0.5
@@ -227,7 +227,8 @@ class Service:
             for listener in self._listeners:
                 listener.tell(news)
         self.store.add(update, events, self.watch.presence.take_room_rows())
-        clouds.add(self.store, update.track)
+        if self.rows > rows_before:
+            clouds.add(self.store, update.track)
         self._pending_frames += len(update.frames)
         if self.rows > rows_before or events or update.health or update.redatings:
             self._commit_within_s = min(self._commit_within_s, COMMIT_ROWS_S)

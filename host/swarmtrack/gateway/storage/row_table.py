@@ -37,6 +37,7 @@ class RowTable:
         self.row_count: int = database.value(f"SELECT max(rowid) FROM {name}") or 0
         last_s = database.value(f"SELECT time FROM {name} ORDER BY rowid DESC LIMIT 1")
         self.last_s: float = -math.inf if last_s is None else last_s
+        self._columns = [row[1] for row in database.connection.execute(f"PRAGMA table_info({name})")]
         self.added: list[tuple[Any, ...]] = []
         self.unwritten = b""
         self.written_rows = self.size = 0
@@ -52,7 +53,8 @@ class RowTable:
                 if not self.size or self._size_on_disk() != self.size:
                     self._mend_file()
                 self.written_rows = self.row_count
-            self.database.insert(self.name, rows)
+            for width, alike in itertools.groupby(rows, len):  # sqlite3 is slow to bind None
+                self.database.insert(f"{self.name} ({', '.join(self._columns[:width])})", list(alike))
             self.unwritten += self.form.lines(rows).encode()
             self.database.put_meta(
                 self.path.name, [self.written_rows, self.size, self.size + len(self.unwritten)]

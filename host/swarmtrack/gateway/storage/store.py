@@ -27,17 +27,19 @@ from .row_table import ROOMS_FORM, TRACK_FORM, RowTable
 
 _JOURNAL_BYTES = 16_000_000  # to which SQLite cuts it back after a large commit
 _NO_PLACE = (None,) * 7
-_NO_ROOM = (None,) * 3
 # The other events are lines of the log, which the wall clock dates directly.
 _DATED_BY_PERIOD = f"(coalesce(target, node) IS NOT NULL OR kind IN ('{LIMIT_REACHED}', '{UNREADABLE}'))"
 
 
 def _stored_rows(finals: list[Final]) -> Iterator[tuple[Any, ...]]:
+    """A row with no room has a place, and leaves out the last columns."""
     for time_s, rows, utc_s in finals:
         for row in rows:
-            place = row[1:8] if row.has_place else _NO_PLACE
-            room = _NO_ROOM if row.room is None else (row.room, row.room_probability, row.floor)
-            yield (time_s, row.target, *place, utc_s, *room)
+            if row.room is None:
+                yield (time_s, *row[:8], utc_s)
+            else:
+                place = row[1:8] if row.has_place else _NO_PLACE
+                yield (time_s, row.target, *place, utc_s, row.room, row.room_probability, row.floor)
 
 
 class FolderInUseError(InputError):
@@ -91,8 +93,9 @@ class Store(Database):
         self.last_frame_id += len(update.frames)
         self._health += update.health
         self._events += events
-        self._track.added += _stored_rows(update.track)
-        self._smoothed.added += _stored_rows(update.smoothed)
+        if update.track:
+            self._track.added += _stored_rows(update.track)
+            self._smoothed.added += _stored_rows(update.smoothed)
         self._rooms.added += rooms
 
     def add_stretches(self, update: Update, period_s: float) -> None:
