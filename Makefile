@@ -7,6 +7,9 @@ BENCHMARKS ?= $(patsubst tests/benchmarks/bench_%.py,%,$(wildcard tests/benchmar
 # Tests and benchmarks start many processes, and each would otherwise compile the sources anew.
 unexport PYTHONDONTWRITEBYTECODE
 
+# Benchmarks that change the firmware's constants must not find a compiled build.
+export SWARMTRACK_COMPILED = 0
+
 .PHONY: demo test lint format bench soak clean
 
 demo: .venv/run-installed

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 # Compiled kernels give the same bytes, but take seconds to load and hide an array's overflow.
 os.environ.setdefault("SWARMTRACK_NUMBA", "0")
+os.environ.setdefault("SWARMTRACK_COMPILED", "0")  # a build in the user's cache would ignore patches
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile(

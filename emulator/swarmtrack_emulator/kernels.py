@@ -6,17 +6,18 @@ Kernels work on integers alone, so a run's bytes are the same whether, and whene
 import linecache
 import sys
 from array import array
+from collections.abc import Iterable
 from hashlib import blake2s
 from pathlib import Path
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 PACKAGES = ("swarmtrack_firmware.", "swarmtrack_protocol.")
 
 
-def _is_kernel(value: object) -> bool:
+def _is_kernel(value: object) -> TypeGuard[FunctionType]:
     if not isinstance(value, FunctionType):
         return False
     first_line = linecache.getline(value.__code__.co_filename, value.__code__.co_firstlineno)
@@ -41,20 +42,20 @@ class CompiledKernels:
     def __init__(self, cache_folder: Path) -> None:
         self.cache_folder = cache_folder
         self._compiled: dict[CodeType, Any] = {}
-        self._swapped: list[tuple[dict[str, Any], str, FunctionType]] = []
+        self._swapped: list[tuple[dict[str, Any], str, object]] = []
 
-    def swap_in(self) -> None:
-        """In the modules imported so far."""
+    def swap_in(self, elsewhere: Iterable[tuple[dict[str, Any], str, object]] = ()) -> None:
+        """In the modules imported so far, and for each namespace and name that stands for a kernel."""
         self.swap_out()
         namespaces = [vars(module) for name, module in list(sys.modules.items()) if name.startswith(PACKAGES)]
-        self._swapped = [
-            (namespace, name, value)
-            for namespace in namespaces
-            for name, value in namespace.items()
+        places = [(namespace, *entry) for namespace in namespaces for entry in namespace.items()]
+        compiled = [
+            (namespace, name, self._compile(value))
+            for namespace, name, value in (*places, *elsewhere)
             if _is_kernel(value)
         ]
-        compiled = [self._compile(kernel) for _, _, kernel in self._swapped]
-        for (namespace, name, _), fast in zip(self._swapped, compiled, strict=True):
+        for namespace, name, fast in compiled:
+            self._swapped.append((namespace, name, namespace[name]))
             namespace[name] = fast
 
     def swap_out(self) -> None:

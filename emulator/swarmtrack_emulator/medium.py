@@ -22,8 +22,18 @@ BATTERY_CHECK_S = 1.0  # the least time between checks for batteries that idling
 Place = tuple[float, float]
 AWAY: Place = (math.nan, math.nan)  # within no distance of anything
 
-Transmission = tuple[VirtualBoard, Queue, list[VirtualBoard]]
 Observer = Callable[[float, VirtualBoard, bytes, float, int], None]
+
+
+class Transmission:
+    """Known by its identity, which a tuple would lose once compiled."""
+
+    __slots__ = ("queue", "receivers", "sender")
+
+    def __init__(self, sender: VirtualBoard, queue: Queue, receivers: list[VirtualBoard]) -> None:
+        self.sender = sender
+        self.queue = queue
+        self.receivers = receivers
 
 
 class Medium:
@@ -123,7 +133,7 @@ class Medium:
             neighbours = self._find_neighbours(sender)
         in_reach = bisect_right(sender.distances_m, reach_m)
         receivers = neighbours[:in_reach]
-        transmission = (sender, queue, receivers)
+        transmission = Transmission(sender, queue, receivers)
 
         receive_j = self._receive_j[size]
         paying = in_reach
@@ -159,8 +169,8 @@ class Medium:
         loop.call_at(end_s, self._deliver, transmission)
 
     def _deliver(self, transmission: Transmission) -> None:
-        sender, queue, receivers = transmission
-        if queue is sender.queue:  # else its power failed in mid-packet
+        sender, receivers = transmission.sender, transmission.receivers
+        if transmission.queue is sender.queue:  # else its power failed in mid-packet
             packet = self.arriving = self._take_packet(sender)
             if loses := self.loses:
                 receivers = [

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 
 class Scheme:
-    role = ""  # "leader" while it leads a track; read only by the emulator, for faults and logs
+    """It may have a `role`, such as "leader" while it leads a track. Only the emulator reads it."""
+
     listens = True  # to other nodes' schemes; in battery mode, its node then wakes for their turns
 
     def __init__(self, node: "Node") -> None:

@@ -36,8 +36,8 @@ WRITERS = {
     "tune": ("site.toml --error-m 1 --out out", "tune.csv", "studies.tune.tune"),
 }
 # `init` writes only where nothing is, `flash` writes to a board, `edit` changes the site that it has just
-# read, and the others keep a gateway's folder.
-REPLACE_NOTHING = {"init", "edit", "flash", "gateway", "set", "update", "beacons", "phone"}
+# read, `compile` keeps a cache, and the others keep a gateway's folder.
+REPLACE_NOTHING = {"init", "edit", "flash", "compile", "gateway", "set", "update", "beacons", "phone"}
 
 
 def run(name, arguments):

@@ -8,6 +8,8 @@ from typing import ClassVar, Self
 
 from swarmtrack_emulator.kernels import CompiledKernels
 
+from ..compiled.kernels import swappable
+
 SWITCH = "SWARMTRACK_NUMBA"  # 0 for never, 1 for always
 WORTH_COMPILING_S = 12.0  # of interpreted work in this process, done or in sight
 SAMPLE_S = 0.3  # of work after time 0, before the rest is forecast
@@ -44,7 +46,7 @@ class Accelerator:
         elif now_s - self._time_0_s > SAMPLE_S:
             work_s += (now_s - self._time_0_s) * (1 / share_done - 1)
         if work_s >= self._threshold_s:
-            compiled_kernels().swap_in()
+            compiled_kernels().swap_in(swappable())
             self._swapped, self._undecided = True, False
 
     def __exit__(self, *_: object) -> None:

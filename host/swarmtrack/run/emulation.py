@@ -11,6 +11,7 @@ from swarmtrack_emulator.network import BOOT_SPREAD_S, Network, Plan
 from swarmtrack_firmware.settings import Settings, load
 from swarmtrack_protocol.serial import frames
 
+from .. import compiled
 from ..gateway.core import Gateway, Update
 from ..gateway.line.stream import ASK_AGAIN_S
 from ..provision.driver_settings import tag_settings
@@ -49,6 +50,11 @@ def plain_node(board: VirtualBoard, values: dict[str, Any], node_class: Role) ->
     return node
 
 
+def _compiled_node(board: VirtualBoard, values: dict[str, Any], node_class: Role) -> Firmware:
+    node: Firmware = node_class(board, compiled.twin(Settings)(values))
+    return node
+
+
 class Emulation:
     """A run that can be advanced bit by bit. Times are track times: the network forms before 0."""
 
@@ -59,6 +65,7 @@ class Emulation:
         *,
         layout: Layout | None = None,
         make_node: MakeNode = plain_node,
+        pick: compiled.Pick = compiled.as_written,
     ) -> None:
         self.site = site
         self.seed = seed = site.seed if seed is None else seed
@@ -70,9 +77,10 @@ class Emulation:
         self.settings = node_settings(site, layout)
         self._tag_settings = {values["node"]: values for values in tag_settings(site, layout)}
         self._make_node = make_node
+        self._pick = pick
 
         self.start_s = -setup_s(site, layout)
-        plan = Plan(
+        plan = pick(Plan)(
             ids=layout.ids.tolist(),
             xy_m=layout.xy_m,
             profile=radio_profile(site),
@@ -83,11 +91,11 @@ class Emulation:
             start_s=self.start_s,
             patience_s=(self.settings[0]["guard_ms"] + self.settings[0]["slot_ms"]) / 1000,
             wrap_within_s=site.faults.tick_wrap_s,
-            timing=board_timing(site),
-            sleeping=board_sleeping(site, layout),
+            timing=board_timing(site, pick),
+            sleeping=board_sleeping(site, layout, pick),
             tag_batteries_j={tag.id: tag.battery_j for tag in carried_tags(site, self.world)},
         )
-        self.network = network = Network(plan, self._boot, seed)
+        self.network = network = pick(Network)(plan, self._boot, seed)
         self.faults = NetworkFaults(site, layout, seed, network, self.world.duration_s)
         network.connect_host(self._exchange)
         self._tag_motion = TagMotion(network, self.world, site.period_s)
@@ -173,7 +181,7 @@ class Emulation:
 
     def _role(self, kind: Literal["Node", "Sink", "Tag"]) -> Role:
         role: Role = load(*role_name(self.site, kind).split(":"))
-        return role
+        return self._pick(role)
 
     def _exchange(self, data: bytes) -> bytes:
         """All that the gateway learns of the run comes through here."""
@@ -211,4 +219,15 @@ def emulate(
     progress: Callable[[float], None] | None = None,
 ) -> Run:
     """Run a site from end to end. The seed defaults to the site's."""
+    if make_node is plain_node and may_run_compiled(site) and compiled.is_ready():
+        return compiled_emulation(site, seed, layout).finish(progress)
     return Emulation(site, seed, layout=layout, make_node=make_node).finish(progress)
+
+
+def compiled_emulation(site: Site, seed: int | None, layout: Layout | None = None) -> Emulation:
+    return Emulation(site, seed, layout=layout, make_node=_compiled_node, pick=compiled.twin)
+
+
+def may_run_compiled(site: Site) -> bool:
+    """A plug-in builds on the firmware's own classes."""
+    return compiled.is_wanted() and find_scheme(site).firmware.startswith("swarmtrack_firmware.")

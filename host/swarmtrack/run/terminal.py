@@ -1,23 +1,31 @@
 """What `emulate` shows while it runs, and when it has."""
 
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from .. import compiled
 from ..errors import InputError
 from ..radios.profile import RADIOS
 from ..site import Layout, Site
 from ..site.earth import describe_place, frame_of
 from ..site.places import checked_frame
-from .emulation import emulate
+from .emulation import emulate, may_run_compiled
 from .result import Run
 from .scoring import GOSPA_CUTOFF_M
 from .summary import DAY_S, HOUR_S
 
+SLOW_RUN_S = 20  # a few such runs repay compiling
+
 
 def emulate_with_progress(site: Site, seed: int | None) -> Run:
-    return with_progress(lambda progress: emulate(site, seed, progress=progress))
+    started_s = time.process_time()
+    run = with_progress(lambda progress: emulate(site, seed, progress=progress))
+    if time.process_time() - started_s > SLOW_RUN_S and may_run_compiled(site) and not compiled.is_ready():
+        print("After `swarmtrack compile`, such a run goes several times as fast.", file=sys.stderr)
+    return run
 
 
 def with_progress(finish: Callable[[Callable[[float], None] | None], Run]) -> Run:

@@ -126,7 +126,7 @@ class SleepingTag(Tag):
         values = struct.unpack(">ii" + "i" * len(fields), saved[PROOF_BYTES:])
         self.clock.set(values[0], values[1] + self.board.now_ms())
         for (part, name), value in zip(fields, values[2:]):
-            setattr(part, name, value)
+            setattr(part, name, type(getattr(part, name))(value))  # a flag stays a bool
         self.join.state = JOINED if self.clock.known else SEARCHING
         if self.clock.known:
             self.plan_call()

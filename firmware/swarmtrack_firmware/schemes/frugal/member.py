@@ -45,7 +45,7 @@ class Frugal(Scheme):
         self.on_joined()
 
     @property
-    def role(self) -> str:  # type: ignore[override]
+    def role(self) -> str:
         return "leader" if self.leader.tracks else ""
 
     def on_joined(self) -> None:
