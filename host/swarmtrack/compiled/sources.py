@@ -1,7 +1,7 @@
 """Which files are compiled, and where their build is kept."""
 
 import hashlib
-import sysconfig
+import sys
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -41,4 +41,4 @@ def build_folder() -> Path:
     metered = Path(str(files("swarmtrack_emulator") / "meter.py"))
     for path in (*sources().values(), metered, *sorted(Path(__file__).parent.glob("*.py"))):
         digest.update(path.read_bytes())
-    return user_cache_path("swarmtrack") / "compiled" / sysconfig.get_config_var("SOABI") / digest.hexdigest()
+    return user_cache_path("swarmtrack") / "compiled" / str(sys.implementation.cache_tag) / digest.hexdigest()
