@@ -78,6 +78,8 @@ def log2(value: int) -> int:
     if value < 1:
         return 0
     whole = 0
+    while (value >> whole) > 15:
+        whole += 4
     while (value >> whole) > 1:
         whole += 1
     part = (value >> (whole - 10) if whole > 10 else value << (10 - whole)) - 1024

@@ -55,13 +55,15 @@ def settled(random, push, sigma):
             variance = row @ expected @ row + sigma**2
             seen = row @ mean + random.normal(0, math.sqrt(variance))
             assert kernels.project(hypothesis, line) == pytest.approx((variance - sigma**2) ** 0.5, rel=0.05)
-            kernels.observe(hypothesis, line, round(seen - row @ hypothesis[:5]), sigma)
+            kernels.observe(
+                hypothesis, line, round(16384 * (seen - row @ hypothesis[:5]) / variance**0.5), sigma
+            )
             gain = expected @ row / variance
             mean, expected = mean + gain * (seen - row @ mean), expected - np.outer(gain, gain) * variance
     return hypothesis, (mean, expected)
 
 
-@pytest.mark.parametrize(("push", "sigma"), [(32, 1600), (2500, 320), (2500, 32_000), (31_000, 8000)])
+@pytest.mark.parametrize(("push", "sigma"), [(64, 1600), (2500, 320), (2500, 32_000), (31_000, 8000)])
 def test_the_kernels_follow_a_kalman_filter(push, sigma):
     hypothesis, expected = settled(np.random.default_rng(push + sigma), push, sigma)
     assert_alike(moments(hypothesis), expected)

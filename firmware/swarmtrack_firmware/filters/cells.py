@@ -7,7 +7,7 @@ from swarmtrack_protocol.native import const
 
 from ..intmath import cosine, hypot, isqrt, sine
 from .evidence import take_line
-from .hypothesis import FINE_BITS, POWER, VX, VY, X, Y, along, copy, ratio, spread, times
+from .hypothesis import FINE_BITS, POWER, VX, VY, X, Y, along, copy, dot, ratio, spread, times
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -63,8 +63,8 @@ def _along_ring(
     step = times(radius, ratio(span // count, _RADIAN))
     for index in range(count):
         angle = (2 * index + 1 - count) * span // (2 * count)
-        out_x = times(cos, cosine(angle)) - times(sin, sine(angle))
-        out_y = times(sin, cosine(angle)) + times(cos, sine(angle))
+        out_x = dot(cos, -sin, cosine(angle), sine(angle))
+        out_y = dot(sin, cos, cosine(angle), sine(angle))
         _confine(owner, parent, evidence, times(radius, out_x), times(radius, out_y), -out_y, out_x, step)
     return True
 
@@ -76,7 +76,7 @@ def _along_ray(
     reach = evidence.sensors[anchor.sender.sensor].reach << FINE_BITS
     cos = cosine(anchor.bearing)
     sin = sine(anchor.bearing)
-    middle = max(0, min(times(dx, cos) + times(dy, sin), reach))
+    middle = max(0, min(dot(dx, dy, cos, sin), reach))
     half = _SPAN_SIGMAS * along(parent, cos, sin)
     start = max(middle - half, 0)
     span = min(middle + half, reach) - start
@@ -109,6 +109,6 @@ def _confine(
     line[Y] = sin
     line[POWER] = line[VX] = line[VY] = 0
     copy(cell, 0, parent, 0)
-    offset = times(x - parent[X], cos) + times(y - parent[Y], sin)
+    offset = dot(x - parent[X], y - parent[Y], cos, sin)
     take_line(cell, line, offset, sigma, times(step, _FLAT_SIGMA), _NO_GATE)
     owner.fit_cell_at(cell, evidence, x, y, min(sigma, spread(cell, X)))

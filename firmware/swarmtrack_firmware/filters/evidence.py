@@ -9,7 +9,7 @@ from array import array
 from swarmtrack_protocol.native import const, micropython, ptr32
 
 from ..intmath import exp2, hypot, isqrt, log2, sine
-from .hypothesis import FINE_BITS, along, copy, observe, project, ratio, scaled, spread, times, word
+from .hypothesis import along, copy, dot, observe, project, ratio, scaled, spread, times, word
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -28,13 +28,16 @@ _VX = const(3)
 _VY = const(4)
 _STATES = const(5)
 _COST = const(20)
+_RANGE = const(1)
 _LOG_RANGE = const(2)
+_FINE_BITS = const(4)
+_SIGN = const(1 << 29)
+_WORD_MASK = const(0x3FFFFFFF)
 
 # A line: its slopes (see `hypothesis`), and then these.
-_INNOVATION = const(10)
-_STATED = const(11)  # the deviation that the site states for the sensor
-_SIGMA = const(12)  # that as learnt, with the error of taking a curve as a line
-_LINE_WORDS = const(13)
+_STATED = const(10)  # the deviation that the site states for the sensor
+_SIGMA = const(11)  # that as learnt, with the error of taking a curve as a line
+_LINE_BYTES = const(48)
 
 # The table has a row for each reading, which starts with its node's x and y.
 _FORM = const(2)  # of its level: see `sensor`. This and the next are 0 for a part that it lacks
@@ -45,13 +48,14 @@ _AGE = const(6)  # a fraction of the period
 _LEVEL_SIGMA = const(7)
 _SIGMA_GROWTH = const(8)
 _POWER_SIGMA = const(9)
-_INFLATION = const(10)  # a fraction
+_INFLATION = const(10)  # 16ths
 _OUTLIER_COST = const(11)  # of each part
 _REACH = const(12)
 _DETECTION = const(13)  # a fraction; this and the next are 0 unless it is a silence
 _ASSUMED_DETECTION = const(14)
 _IS_USED = const(15)  # by the hypothesis that was last fitted
-_ROW = const(16)
+_SHARPNESS = const(16)  # minus the logarithm of the share of its node's disc that it leaves open
+_ROW = const(17)
 
 # Scales.
 _ONE = const(16384)
@@ -61,26 +65,30 @@ _QUARTER_TURN = const(16384)
 _NEPER = const(44)  # a step of `log2`, as a fraction of a natural logarithm
 _HALF_NAT = const(185)  # the cost of one deviation
 _ROOT_HALF = const(11585)
+_SIXTEENTH_BITS = const(4)
 _SIXTEENTH_SHIFT = const(10)  # between 16ths and a fraction
 _DETECTION_SHIFT = const(6)  # from 256ths to a fraction
 # A Gaussian is as high as if it were flat over 2.5 deviations.
-_LOG_RING_WIDTH = const(-429)  # twice that, over the 16 steps of a position unit
+_LOG_RING_WIDTH = const(595)  # twice that
 _LOG_RAYS = const(3924)  # a turn over that, in 16384ths of a radian
 _ROUNDING_SIGMA = const(8)  # half a position unit, the least that any deviation is
 _MOST_SIGMA = const(1 << 18)  # twice the longest reach
 _MOST_DISTANCE = const(1 << 20)  # eight times the longest reach
-_MOST_DEVIATIONS = const(8 * 16384)  # beyond any gate
+_MOST_DEVIATIONS = const(8 * 256)  # beyond any gate
+_DEVIATION_SHIFT = const(6)  # from a fraction to the 256ths in which a misfit's square fits
+_SQUARE_BITS = const(16)
 _SHARPEST_BITS = const(10)  # a rotation's digits let one update narrow a hypothesis a thousandfold
 
 _MOST_OUTLIER_COST = const(2585)  # 7 nats, or 3.7 deviations
 _LEAST_OUTLIER_COST = const(1662)  # however many false alarms there are, three deviations are within the gate
 _PASSES = const(3)  # what has not settled by then is seldom a hypothesis of weight
 _HOPELESS = const(3324)  # 9 nats beyond the limit: more than another pass would win back
+_SLIGHT_BITS = const(3)  # an eighth, added in quadrature, makes under 1%
 _BEHIND_SIGMAS = const(2)  # a hypothesis so far behind a node is not on its ray, though it may be on the line
 _NEAREST_PARTS = const(50)  # of the reach: nearer, a logarithmic law is too steep to linearise
 _EDGE_PARTS = const(20)  # of the reach: the deviation of a sensor's true one
 _LOGISTIC_SLOPE = const(628)  # 1.7 nats a deviation, with which the logistic is closest to the normal law
-_SURE_COST = const(2048)  # odds of 256 to 1
+_SURE_SIGMAS = const(3)  # within its reach, a reading costs nothing more
 _MOST_DETECTION = const(15565)  # 95%, since silence may also be a passing fault
 _MOST_ABSORBED = const(14189)  # of its deviation; beyond, a residual mostly shows the filter's own pull
 
@@ -90,39 +98,48 @@ OUTLIER = const(1 << 29)
 
 
 @micropython.viper
-def _misfit_cost(innovation: int, expected: int) -> int:
-    deviations = int(ratio(innovation, expected))
+def _misfit_cost(deviations: int) -> int:
+    deviations >>= _DEVIATION_SHIFT
     if deviations > _MOST_DEVIATIONS or deviations < -_MOST_DEVIATIONS:
         deviations = _MOST_DEVIATIONS
-    return int(times(times(deviations, deviations), _HALF_NAT))
+    return (deviations * deviations * _HALF_NAT) >> _SQUARE_BITS
 
 
 @micropython.viper
-def _linearise(line: ptr32, at: ptr32, table: ptr32, row: int, part: int) -> object:
-    """Take a part as a line where the hypothesis `at` is. Its spread says how much the curve matters."""
+def _linearise(line: ptr32, at: ptr32, table: ptr32, row: int, part: int) -> int:
+    """Take a part as a line where the hypothesis `at` is, and return the innovation there.
+
+    The hypothesis's spread says how much the curve matters.
+    """
     age = table[row + _AGE]
-    dx = int(word(at, _X)) - table[row + _X]
-    dy = int(word(at, _Y)) - table[row + _Y]
+    dx = ((at[_X] - table[row + _X] + _SIGN) & _WORD_MASK) - _SIGN
+    dy = ((at[_Y] - table[row + _Y] + _SIGN) & _WORD_MASK) - _SIGN
     if age:
         dx -= int(scaled(at, _VX, age))
         dy -= int(scaled(at, _VY, age))
     dx |= 1  # so that a hypothesis right at the node still has a direction
     distance = int(hypot(dx, dy))
-    cos = int(ratio(dx, distance))
-    sin = int(ratio(dy, distance))
+    if part == _BEARING_SIGMA:
+        cos = int(sine(table[row + _BEARING] + _QUARTER_TURN))
+        sin = int(sine(table[row + _BEARING]))
+    else:
+        cos = int(ratio(dx, distance))
+        sin = int(ratio(dy, distance))
     across = int(along(at, 0 - sin, cos))
-    typical = int(hypot(distance if distance < _MOST_DISTANCE else _MOST_DISTANCE, across))
+    typical = distance if distance < _MOST_DISTANCE else _MOST_DISTANCE
+    if across > typical >> _SLIGHT_BITS:
+        typical = int(hypot(typical, across))
     measured = table[row + _DISTANCE]
     curve = line[_POWER] = 0
     if part == _BEARING_SIGMA:
         stated = int(times(typical, table[row + _BEARING_SIGMA]))
-        ahead_x = int(sine(table[row + _BEARING] + _QUARTER_TURN))
-        ahead_y = int(sine(table[row + _BEARING]))
-        innovation = 0 - distance  # from behind, the ray's nearest point is the node
-        if int(times(dx, ahead_x)) + int(times(dy, ahead_y)) + stated + _BEHIND_SIGMAS * across > 0:
-            cos = 0 - ahead_y
-            sin = ahead_x
-            innovation = int(times(dx, ahead_y)) - int(times(dy, ahead_x))
+        if int(dot(dx, dy, cos, sin)) + stated + _BEHIND_SIGMAS * across > 0:
+            cos, sin = 0 - sin, cos
+            innovation = 0 - int(dot(dx, dy, cos, sin))
+        else:  # from behind, the ray's nearest point is the node
+            cos = int(ratio(dx, distance))
+            sin = int(ratio(dy, distance))
+            innovation = 0 - distance
     else:
         innovation = measured - distance
         touch = distance if distance > measured >> 1 else measured >> 1  # where the law's slope is taken
@@ -138,17 +155,19 @@ def _linearise(line: ptr32, at: ptr32, table: ptr32, row: int, part: int) -> obj
         if table[row + _SIGMA_GROWTH]:
             growth = (int(log2(touch)) - int(log2(measured))) * table[row + _SIGMA_GROWTH]
             stated = int(exp2(int(log2(stated)) + (growth >> 1)))
-        curve = int(times(times(across, ratio(across, typical)), _ROOT_HALF))  # the second-order term
+        curve = int(
+            times(across, (int(ratio(across, typical)) * _ROOT_HALF) >> _FRACTION_BITS)
+        )  # second order
     if stated > _MOST_SIGMA:
         stated = _MOST_SIGMA
     line[_X] = cos
     line[_Y] = sin
     line[_VX] = (0 - cos * age) >> _FRACTION_BITS
     line[_VY] = (0 - sin * age) >> _FRACTION_BITS
-    line[_INNOVATION] = innovation
     line[_STATED] = stated + _ROUNDING_SIGMA
-    line[_SIGMA] = int(hypot(int(times(stated, table[row + _INFLATION])) + _ROUNDING_SIGMA, curve))
-    return None
+    sigma = ((stated * table[row + _INFLATION]) >> _SIXTEENTH_BITS) + _ROUNDING_SIGMA
+    line[_SIGMA] = int(hypot(sigma, curve)) if curve > sigma >> _SLIGHT_BITS else sigma
+    return innovation
 
 
 @micropython.viper
@@ -157,12 +176,13 @@ def take_line(hypothesis: ptr32, line: ptr32, innovation: int, sigma: int, state
     predicted = int(project(hypothesis, line))
     sigma += predicted >> _SHARPEST_BITS
     expected = hypot(sigma, predicted)
-    cost = int(_misfit_cost(innovation, expected))
+    deviations = ratio(innovation, expected)
+    cost = int(_misfit_cost(deviations))
     # This term makes wide and narrow hypotheses comparable.
     hypothesis[_COST] += int(log2(expected)) - int(log2(stated)) + (gate if cost > gate else cost)
     if cost > gate:
         return 0
-    observe(hypothesis, line, innovation, sigma)
+    observe(hypothesis, line, deviations, sigma)
     return 1
 
 
@@ -171,11 +191,10 @@ def _take_reading(hypothesis: ptr32, at: ptr32, line: ptr32, table: ptr32, row: 
     table[row + _IS_USED] = 0
     for part in range(_FORM, _BEARING_SIGMA + 1):
         if table[row + part]:
-            _linearise(line, at, table, row, part)
-            innovation = int(word(line, _INNOVATION))
+            innovation = int(_linearise(line, at, table, row, part))
             for state in range(_STATES):
-                if line[state] and hypothesis[state] != at[state]:
-                    moved = int(word(hypothesis, state)) - int(word(at, state))
+                moved = ((hypothesis[state] - at[state] + _SIGN) & _WORD_MASK) - _SIGN
+                if moved and line[state]:
                     innovation -= int(times(moved, word(line, state)))
             gate = table[row + _OUTLIER_COST]
             is_used = int(take_line(hypothesis, line, innovation, line[_SIGMA], line[_STATED], gate))
@@ -195,8 +214,9 @@ def _reach_cost(hypothesis: ptr32, table: ptr32, end: int, detection: int) -> in
         if is_used or table[row + detection]:
             reach = table[row + _REACH]
             beyond = int(hypot(x - table[row + _X], y - table[row + _Y])) - reach
-            against = int(times(ratio(beyond, int(hypot(sigma, reach // _EDGE_PARTS)) + 1), _LOGISTIC_SLOPE))
-            if against > -_SURE_COST or not is_used:
+            edge = reach // _EDGE_PARTS + 1
+            if beyond + _SURE_SIGMAS * (sigma + edge) > 0 or not is_used:
+                against = int(times(ratio(beyond, hypot(sigma, edge)), _LOGISTIC_SLOPE))
                 within = int(ratio(_ONE, _ONE + int(exp2(_LOG_ONE + against))))
                 detected = int(times(times(within, table[row + detection]), _MOST_DETECTION))
                 own = _LOG_ONE - int(log2(within if is_used else _ONE - detected))
@@ -217,8 +237,14 @@ def _fit(
             return None
         moved_x = int(word(hypothesis, _X)) - int(word(at, _X))
         moved = int(hypot(moved_x, int(word(hypothesis, _Y)) - int(word(at, _Y))))
-        size = spread(hypothesis, _X)
-        if attempt and moved << 2 < int(size) and int(size) > int(times(spread(at, _X), _ROOT_HALF)):
+        size = spread(at, _X)
+        # Within half the root of its radius times its deviation, the sharpest ring is straight enough.
+        if end and table[_FORM] == _RANGE:
+            ring = int(log2(table[_DISTANCE])) + int(log2(table[_LEVEL_SIGMA]))
+            if moved + int(size) < int(exp2(ring >> 1)) >> 1:
+                break
+        fitted = int(spread(hypothesis, _X))
+        if attempt and moved << 2 < fitted and fitted > int(times(size, _ROOT_HALF)):
             break
         copy(at, 0, hypothesis, 0)
     hypothesis[_COST] += int(_reach_cost(hypothesis, table, end, _DETECTION))
@@ -231,18 +257,43 @@ def _review(best: ptr32, line: ptr32, table: ptr32, row: int) -> int:
     residual = sharpest = UNTELLING
     for part in range(_FORM, _BEARING_SIGMA + 1):
         if table[row + part]:
-            _linearise(line, best, table, row, part)
+            innovation = _linearise(line, best, table, row, part)
             sigma = line[_SIGMA]
             predicted = int(project(best, line))
-            innovation = word(line, _INNOVATION)
-            if int(_misfit_cost(innovation, hypot(sigma, predicted))) > table[row + _OUTLIER_COST]:
+            if int(_misfit_cost(ratio(innovation, hypot(sigma, predicted)))) > table[row + _OUTLIER_COST]:
                 return OUTLIER
-            if predicted < int(times(sigma, _MOST_ABSORBED)) and sigma < sharpest:
+            if sigma < sharpest and predicted < int(times(sigma, _MOST_ABSORBED)):
                 sharpest = sigma
                 absorbed = ratio(predicted, sigma)
                 freedom = isqrt(_ONE * _ONE - int(absorbed) * int(absorbed))
                 residual = int(ratio(innovation, times(line[_STATED], freedom)))
     return residual
+
+
+@micropython.viper
+def _sort_in(table: ptr32, row: int) -> int:
+    """Work out the last row's sharpness and gate, and move it up to its place. Returns that."""
+    sharpness = 1 if table[row + _FORM] or table[row + _BEARING_SIGMA] else 0
+    if table[row + _LEVEL_SIGMA] > _MOST_SIGMA:
+        table[row + _LEVEL_SIGMA] = _MOST_SIGMA
+    if table[row + _FORM]:
+        ring = int(log2(table[row + _DISTANCE])) + int(log2(table[row + _LEVEL_SIGMA])) + _LOG_RING_WIDTH
+        share = 2 * int(log2(table[row + _REACH])) - ring
+        sharpness += share if share > 0 else 0
+    if table[row + _BEARING_SIGMA]:
+        share = _LOG_RAYS - int(log2(table[row + _BEARING_SIGMA]))
+        sharpness += share if share > 0 else 0
+    table[row + _SHARPNESS] = sharpness
+    gate = table[row + _OUTLIER_COST] + sharpness
+    gate = gate if gate < _MOST_OUTLIER_COST else _MOST_OUTLIER_COST
+    table[row + _OUTLIER_COST] = gate if gate > _LEAST_OUTLIER_COST else _LEAST_OUTLIER_COST
+    while row and table[row - _ROW + _SHARPNESS] < sharpness:
+        for entry in range(row - _ROW, row):
+            value = table[entry]
+            table[entry] = table[entry + _ROW]
+            table[entry + _ROW] = value
+        row -= _ROW
+    return row
 
 
 # What a node sensed: see `Answer`. A leader holds dozens, and a tuple is the smallest record.
@@ -258,50 +309,42 @@ class Evidence:
         self.false_alarm_cost = 0  # of the readings, were they all false alarms
         self.sensors = sensors
         self.readings = []  # type: list[Reading]
-        self.line = array("i", range(_LINE_WORDS))
-        self._table = array("i")
-        for _, _, reading, row in sorted([self._row(reading, inflation) for reading in readings]):
-            self.readings.append(reading)
-            self._table += array("i", row)
-
-    def _row(self, reading: Reading, inflation: int) -> "tuple[int, int, Reading, tuple[int, ...]]":
-        """Its place in the order, itself and its row."""
-        sender = reading.sender
-        sensor = self.sensors[sender.sensor]
-        is_heard = reading.distance >= 0
-        form = sensor.form * is_heard
-        bearing_sigma = sensor.bearing_sigma * is_heard
-        level_sigma = 0
-        sharpness = is_heard  # type: int  # minus the logarithm of the share of the disc that it leaves open
-        if form:
-            level_sigma = min(sensor.sigma(reading.distance) << FINE_BITS, _MOST_SIGMA)
-            ring = log2(reading.distance) + log2(level_sigma) + _LOG_RING_WIDTH
-            sharpness += max(0, 2 * log2(sensor.reach) - ring)
-        if bearing_sigma:
-            sharpness += max(0, _LOG_RAYS - log2(bearing_sigma))
-        false_alarm_cost = sharpness + sensor.false_alarm_cost
-        parts = (form > 0) + (bearing_sigma > 0)
-        self.parts += parts
-        self.false_alarm_cost += min(false_alarm_cost, parts * _MOST_OUTLIER_COST)
-        row = (
-            sender.x << FINE_BITS,
-            sender.y << FINE_BITS,
-            form,
-            bearing_sigma,
-            max(1, reading.distance << FINE_BITS),
-            reading.bearing,
-            reading.age << _SIXTEENTH_SHIFT,
-            level_sigma,
-            sensor.sigma_growth,
-            sensor.power_sigma,
-            (inflation * sensor.widening) << (reading.doublings + _DETECTION_SHIFT),
-            max(_LEAST_OUTLIER_COST, min(false_alarm_cost, _MOST_OUTLIER_COST)),
-            sensor.reach << FINE_BITS,
-            0 if is_heard else sensor.detection << _DETECTION_SHIFT,
-            0 if is_heard else sensor.assumed_detection << _DETECTION_SHIFT,
-            0,
-        )
-        return -sharpness, sender.id, reading, row
+        self.line = array("i", bytes(_LINE_BYTES))
+        table = self._table = array("i")
+        end = 0
+        for reading in readings:
+            sender, distance, bearing, age, doublings = reading
+            sensor = sensors[sender.sensor]
+            is_heard = distance >= 0
+            form = sensor.form if is_heard else 0
+            bearing_sigma = sensor.bearing_sigma if is_heard else 0
+            values = (
+                sender.x << _FINE_BITS,
+                sender.y << _FINE_BITS,
+                form,
+                bearing_sigma,
+                distance << _FINE_BITS or 1,
+                bearing,
+                age << _SIXTEENTH_SHIFT,
+                sensor.sigma(distance) << _FINE_BITS if form else 0,
+                sensor.sigma_growth,
+                sensor.power_sigma,
+                ((inflation * sensor.widening) << doublings) >> _SIXTEENTH_BITS,
+                sensor.false_alarm_cost,
+                sensor.reach << _FINE_BITS,
+                0 if is_heard else sensor.detection << _DETECTION_SHIFT,
+                0 if is_heard else sensor.assumed_detection << _DETECTION_SHIFT,
+                0,
+                0,
+            )
+            table += array("i", values)
+            row = _sort_in(table, end)
+            end += _ROW
+            self.readings.insert(row // _ROW, reading)
+            parts = (form > 0) + (bearing_sigma > 0)
+            self.parts += parts
+            cost = table[row + _SHARPNESS] + sensor.false_alarm_cost
+            self.false_alarm_cost += min(cost, parts * _MOST_OUTLIER_COST)
 
     def fit(self, hypothesis: "array[int]", cell: "array[int]", seed: "array[int]", limit: int) -> None:
         """Make `hypothesis` the cell given the readings, first linearised at `seed`, which it overwrites.
@@ -312,6 +355,8 @@ class Evidence:
 
     def silence_cost(self, mixture: "Mixture") -> int:
         """The least that the silent nodes cost a hypothesis, even if their site leaves `detection` unset."""
+        if not self.readings or self.readings[-1].distance >= 0:
+            return 0
         least = OUTLIER
         for hypothesis in mixture.hypotheses[: mixture.count]:
             least = min(least, _reach_cost(hypothesis, self._table, len(self._table), _ASSUMED_DETECTION))

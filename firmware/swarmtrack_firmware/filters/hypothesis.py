@@ -2,18 +2,20 @@
 
 The covariance is kept as its lower Cholesky factor (a square-root Kalman filter; Kaminski, Bryson and Schmidt
 1971). That spans half the digits, which is what fits it in 31 bits, and it cannot turn indefinite. Every
-change to it is made of plane rotations.
+change to it is made of plane rotations, which leave no negative entry on its diagonal.
 
 Lengths are in 16ths of a position unit, and speeds in those a period; an entry of the factor stays under
 2**22. Power is a tag's own, in 16384ths of the deviation among tags. A cost is minus the binary logarithm of
 a weight, in 256ths, as `log2` gives it. A fraction is in 16384ths. No kernel allocates.
+
+Calls are most of what a kernel costs, so the hottest loops write `word`, `times` and `hypot` out.
 """
 
 from array import array
 
 from swarmtrack_protocol.native import const, micropython, ptr32
 
-from ..intmath import exp2, hypot, log2
+from ..intmath import exp2, hypot, isqrt, log2
 
 FINE_BITS = const(4)
 
@@ -28,6 +30,8 @@ XX = const(5)
 YX = const(6)
 YY = const(7)
 _POWER_ROW = const(8)
+_VX_DIAGONAL = const(14)
+_VY_DIAGONAL = const(19)
 COST = const(20)
 ROW = const(21)  # all that is worth storing
 _SPARE = const(21)
@@ -51,6 +55,8 @@ _MOST_RATIO = const(200)  # whose product with a low byte fits
 # A rotation's two entries are scaled into this span: enough digits for its angle, and none too many.
 _LEAST_SCALED = const(4096)
 _MOST_SCALED = const(16383)
+_MOST_SQUARED = const(8191)  # nine such squares fit
+_ROUGH_BITS = const(7)  # of a fraction, with which a product needs no parts
 _ROOT_TWELFTH = const(4730)  # of position's variance q/3, what the q/4 shared with speed leaves
 
 
@@ -73,10 +79,17 @@ def times(value: int, fraction: int) -> int:
 
 @micropython.viper
 def scaled(values: ptr32, index: int, fraction: int) -> int:
-    """`word`, then `times`, in one call: calls are most of what a kernel costs."""
+    """`word`, then `times`."""
     value = ((values[index] + _SIGN) & _WORD_MASK) - _SIGN
     low = ((value & _LOW_MASK) * fraction) >> _LOW_BITS
     return ((value >> _LOW_BITS) * fraction + low + _HALF) >> _REST_BITS
+
+
+@micropython.viper
+def dot(x: int, y: int, cos: int, sin: int) -> int:
+    """The part of (x, y) in a direction, which two fractions give."""
+    low = ((x & _LOW_MASK) * cos + (y & _LOW_MASK) * sin) >> _LOW_BITS
+    return ((x >> _LOW_BITS) * cos + (y >> _LOW_BITS) * sin + low + _HALF) >> _REST_BITS
 
 
 @micropython.viper
@@ -109,17 +122,21 @@ def restart(hypothesis: ptr32, x: int, y: int, sigma: int, speed_sigma: int) -> 
     hypothesis[Y] = y
     hypothesis[XX] = hypothesis[YY] = sigma
     hypothesis[_POWER_ROW + POWER] = power_sigma
-    hypothesis[int(_diagonal(VX))] = hypothesis[int(_diagonal(VY))] = speed_sigma
+    hypothesis[_VX_DIAGONAL] = hypothesis[_VY_DIAGONAL] = speed_sigma
     return None
 
 
 @micropython.viper
 def _length(values: ptr32, start: int, end: int) -> int:
-    total = 0
+    shift = total = 0
     for index in range(start, end):
-        if values[index]:
-            total = int(hypot(total, ((values[index] + _SIGN) & _WORD_MASK) - _SIGN))
-    return total
+        value = (((values[index] + _SIGN) & _WORD_MASK) - _SIGN) >> shift
+        while value > _MOST_SQUARED or value < -_MOST_SQUARED:
+            value >>= 1
+            total >>= 2
+            shift += 1
+        total += value * value
+    return int(isqrt(total)) << shift
 
 
 @micropython.viper
@@ -131,34 +148,37 @@ def spread(hypothesis: ptr32, row: int) -> int:
 
 @micropython.viper
 def along(hypothesis: ptr32, cos: int, sin: int) -> int:
-    """The deviation of position in a direction."""
-    first = int(scaled(hypothesis, XX, cos)) + int(scaled(hypothesis, YX, sin))
-    return int(hypot(first, scaled(hypothesis, YY, sin)))
+    """The deviation of position in a direction, within a tenth."""
+    sin >>= _ROUGH_BITS
+    a = hypothesis[XX] * (cos >> _ROUGH_BITS) + (((hypothesis[YX] + _SIGN) & _WORD_MASK) - _SIGN) * sin
+    a = (0 - a if a < 0 else a) >> _ROUGH_BITS
+    b = (hypothesis[YY] * (0 - sin if sin < 0 else sin)) >> _ROUGH_BITS
+    return a + ((3 * b) >> 3) if a > b else b + ((3 * a) >> 3)
 
 
 @micropython.viper
-def _diagonal(column: int) -> int:
-    return XX + column + ((column * (column + 1)) >> 1)
-
-
-@micropython.viper
-def _rotate(hypothesis: ptr32, column: int, a: int, b: int) -> object:
-    """A Givens rotation of a column and the spare one: that which would turn entries (a, b) into (r, 0)."""
+def _rotate(hypothesis: ptr32, column: int, a: int, b: int) -> int:
+    """A Givens rotation of a column and the spare one: that which turns entries (a, b) into (r, 0). Returns r."""
+    shift = 0
     size = (0 - a if a < 0 else a) | (0 - b if b < 0 else b)
     while size > _MOST_SCALED:
         a >>= 1
         b >>= 1
         size >>= 1
+        shift += 1
     while size < _LEAST_SCALED:
         a <<= 2
         b <<= 2
         size <<= 2
-    size = int(hypot(a, b))
+        shift -= 2
+    square = a * a + b * b
+    size = (size + square // size + 1) >> 1  # Newton's steps to the root
+    size = (size + square // size + 1) >> 1
+    size = (size + square // size + 1) >> 1
     cos = (a << _FRACTION_BITS) // size
     sin = (b << _FRACTION_BITS) // size
-    entry = int(_diagonal(column))
+    entry = XX + column + ((column * (column + 1)) >> 1)
     for row in range(column, _STATES):
-        # As `word` and `times`, written out since this is the hottest loop.
         a = ((hypothesis[entry] + _SIGN) & _WORD_MASK) - _SIGN
         b = ((hypothesis[_SPARE + row] + _SIGN) & _WORD_MASK) - _SIGN
         if a or b:
@@ -168,7 +188,7 @@ def _rotate(hypothesis: ptr32, column: int, a: int, b: int) -> object:
             b = (b >> _LOW_BITS) * cos - (a >> _LOW_BITS) * sin
             hypothesis[_SPARE + row] = (b + low + _HALF) >> _REST_BITS
         entry += row + 1
-    return None
+    return size << shift if shift >= 0 else ((size >> (-1 - shift)) + 1) >> 1
 
 
 @micropython.viper
@@ -176,8 +196,9 @@ def _absorb(hypothesis: ptr32, end: int) -> object:
     """Rotate the spare column's rows up to `end` into the factor, which leaves them 0."""
     entry = XX
     for row in range(end):
-        if hypothesis[_SPARE + row]:
-            _rotate(hypothesis, row, word(hypothesis, entry), word(hypothesis, _SPARE + row))
+        b = ((hypothesis[_SPARE + row] + _SIGN) & _WORD_MASK) - _SIGN
+        if b:
+            _rotate(hypothesis, row, ((hypothesis[entry] + _SIGN) & _WORD_MASK) - _SIGN, b)
             hypothesis[_SPARE + row] = 0
         entry += row + 2
     return None
@@ -206,15 +227,17 @@ def coast(hypothesis: ptr32) -> object:
     """Move on a period at constant velocity."""
     hypothesis[X] += hypothesis[VX]
     hypothesis[Y] += hypothesis[VY]
+    diagonal = XX
     for column in range(_STATES):
-        entry = int(_diagonal(column))
+        entry = diagonal
         for row in range(column, _STATES):
             hypothesis[_SPARE + row] = hypothesis[entry]
             entry += row + 1
         hypothesis[_SPARE + X] += hypothesis[_SPARE + VX]
         hypothesis[_SPARE + Y] += hypothesis[_SPARE + VY]
         _absorb(hypothesis, column)  # what now lies above the diagonal
-        entry = int(_diagonal(column))
+        entry = diagonal
+        diagonal += column + 2
         for row in range(column, _STATES):
             hypothesis[entry] = hypothesis[_SPARE + row]
             hypothesis[_SPARE + row] = 0
@@ -228,39 +251,42 @@ def project(hypothesis: ptr32, line: ptr32) -> int:
     entry = XX
     for row in range(_STATES):
         line[_BY_COLUMN + row] = 0
-        if line[row]:
-            slope = word(line, row)
+        slope = ((line[row] + _SIGN) & _WORD_MASK) - _SIGN
+        if slope:
             for column in range(row + 1):
-                if hypothesis[entry + column]:
-                    line[_BY_COLUMN + column] += int(scaled(hypothesis, entry + column, slope))
+                value = ((hypothesis[entry + column] + _SIGN) & _WORD_MASK) - _SIGN
+                low = ((value & _LOW_MASK) * slope) >> _LOW_BITS
+                line[_BY_COLUMN + column] += ((value >> _LOW_BITS) * slope + low + _HALF) >> _REST_BITS
         entry += row + 1
     return int(_length(line, _BY_COLUMN, _BY_COLUMN + _STATES))
 
 
 @micropython.viper
-def observe(hypothesis: ptr32, line: ptr32, innovation: int, sigma: int) -> object:
-    """The Kalman update by a projected line, whose measure exceeds the mean's by `innovation`."""
+def observe(hypothesis: ptr32, line: ptr32, deviations: int, sigma: int) -> object:
+    """The Kalman update by a projected line, whose innovation is this fraction of its expected deviation."""
     for column in range(_STATES - 1, -1, -1):
-        if line[_BY_COLUMN + column]:
-            slope = int(word(line, _BY_COLUMN + column))
-            _rotate(hypothesis, column, sigma, 0 - slope)
-            sigma = int(hypot(sigma, slope))
-    deviations = ratio(innovation, sigma)
+        slope = ((line[_BY_COLUMN + column] + _SIGN) & _WORD_MASK) - _SIGN
+        if slope:
+            sigma = int(_rotate(hypothesis, column, sigma, 0 - slope))
     for row in range(_STATES):  # the spare column has become the gain
-        if hypothesis[_SPARE + row]:
-            hypothesis[row] += int(scaled(hypothesis, _SPARE + row, deviations))
-            hypothesis[_SPARE + row] = 0
+        gain = ((hypothesis[_SPARE + row] + _SIGN) & _WORD_MASK) - _SIGN
+        low = ((gain & _LOW_MASK) * deviations) >> _LOW_BITS
+        hypothesis[row] += ((gain >> _LOW_BITS) * deviations + low + _HALF) >> _REST_BITS
+        hypothesis[_SPARE + row] = 0
     return None
 
 
 @micropython.viper
 def add_covariance(hypothesis: ptr32, other: ptr32, scale: int) -> object:
     """Add another's, with its deviations times the fraction `scale`."""
+    diagonal = XX
     for column in range(_STATES):
-        entry = int(_diagonal(column))
+        entry = diagonal
+        diagonal += column + 2
         for row in range(column, _STATES):
-            if other[entry]:
-                hypothesis[_SPARE + row] = int(scaled(other, entry, scale))
+            value = ((other[entry] + _SIGN) & _WORD_MASK) - _SIGN
+            low = ((value & _LOW_MASK) * scale) >> _LOW_BITS
+            hypothesis[_SPARE + row] = ((value >> _LOW_BITS) * scale + low + _HALF) >> _REST_BITS
             entry += row + 1
         _absorb(hypothesis, _STATES)
     return None
@@ -284,7 +310,7 @@ def merge(hypothesis: ptr32, other: ptr32) -> object:
             hypothesis[entry] = int(scaled(hypothesis, entry, own_root))
     add_covariance(hypothesis, other, other_root)
     for row in range(_STATES):
-        gap = times(int(word(other, row)) - int(word(hypothesis, row)), other_root)
+        gap = times(((other[row] - hypothesis[row] + _SIGN) & _WORD_MASK) - _SIGN, other_root)
         hypothesis[row] += int(times(gap, other_root))
         hypothesis[_SPARE + row] = int(times(gap, own_root))
     _absorb(hypothesis, _STATES)
