@@ -35,7 +35,7 @@ METERED: dict[str, Size | None] = {
     "schemes.frugal.sightings:Sightings.add": None,
     "schemes.frugal.asking:Asker.plan": None,
     "schemes.frugal.asking:Asker._take": None,
-    "schemes.frugal.choice:_Candidate.weigh": None,
+    "schemes.frugal.trust:Reputations.of": None,
     "schemes.frugal.handover:Handovers._send": None,
     "schemes.frugal.handover:Handovers.on_handover": None,
     "filters.gaussian:Gaussian.predict": None,

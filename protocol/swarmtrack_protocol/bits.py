@@ -74,6 +74,12 @@ def width(value: int) -> int:
     return bits
 
 
+@micropython.viper
+def clamp(value: int, least: int, most: int) -> int:
+    """On a board, `min` and `max` together take several times as long."""
+    return least if value < least else most if value > most else value
+
+
 def pack(bits: "tuple[int, ...]", values: "tuple[int, ...]") -> bytes:
     writer = Writer()
     for index in range(len(bits)):

@@ -11,8 +11,8 @@
 A track's name is its tag or, if anonymous, a number that is not positive.
 """
 
-from .bits import Reader, Writer, width
-from .native import const
+from .bits import Reader, Writer, clamp, width
+from .native import const, micropython
 
 ENDED = const(15)
 
@@ -60,28 +60,31 @@ class EstimateCodec:
     ) -> None:
         """`mean` is x, y, vx and vy; it and the deviations are in 16ths of a position unit."""
         self.put_name(writer, name)
-        shift = max(_LEAST_SHIFT, min(width(abs(xx) | abs(yx) | abs(yy)) - _SIGMA_DIGITS, _MOST_SHIFT))
-        writer.put(period, _PERIOD_BITS)
-        writer.put(shift - _LEAST_SHIFT, _SCALE_BITS)
+        if xx < 0:  # a column of the factor may have either sign
+            xx, yx = -xx, -yx
+        yy = abs(yy)
+        put = writer.put
+        shift = clamp(width(xx | abs(yx) | yy) - _SIGMA_DIGITS, _LEAST_SHIFT, _MOST_SHIFT)
+        put(period, _PERIOD_BITS)
+        put(shift - _LEAST_SHIFT, _SCALE_BITS)
         bits = max(1, self.position_bits + _FINE_BITS - shift)
         for axis in range(2):
-            writer.put(max(0, min((1 << bits) - 1, steps(mean[axis], shift))), bits)
-        writer.put(min(_MAX_FACTOR, steps(abs(xx), shift - 1)), _FACTOR_BITS)
-        writer.put(
-            max(-_MAX_FACTOR, min(_MAX_FACTOR, steps(yx if xx > 0 else -yx, shift - 1))), _FACTOR_BITS + 1
-        )
-        writer.put(min(_MAX_FACTOR, steps(abs(yy), shift - 1)), _FACTOR_BITS)
+            put(clamp(steps(mean[axis], shift), 0, (1 << bits) - 1), bits)
+        put(clamp(steps(xx, shift - 1), 0, _MAX_FACTOR), _FACTOR_BITS)
+        put(clamp(steps(yx, shift - 1), -_MAX_FACTOR, _MAX_FACTOR), _FACTOR_BITS + 1)
+        put(clamp(steps(yy, shift - 1), 0, _MAX_FACTOR), _FACTOR_BITS)
         # Twice the binary logarithm, rounded: each width steps up once an octave, half an octave apart.
         half_octaves = width((speed_sigma * 5) >> 2) + width((speed_sigma * 7) >> 3) - 2
-        speed = min(half_octaves, _MAX_SPEED_CODE) if speed_sigma > 1 else 0
-        writer.put(speed, _SPEED_CODE_BITS)
+        speed = clamp(half_octaves, 0, _MAX_SPEED_CODE)
+        put(speed, _SPEED_CODE_BITS)
         shift = speed >> 1
         bits = max(2, self.speed_bits - shift)
         limit = (1 << (bits - 1)) - 1
         for axis in range(2):
-            writer.put(max(-limit, min(limit, steps(mean[axis + 2], shift))), bits)
+            put(clamp(steps(mean[axis + 2], shift), -limit, limit), bits)
 
 
+@micropython.viper
 def steps(value: int, bits: int) -> int:
     """The value in steps of 2**bits, rounded."""
     return (value + ((1 << bits) >> 1)) >> bits

@@ -6,6 +6,7 @@ puts it on a ray. Near a hypothesis each part is taken as a straight line. Units
 
 from array import array
 
+from swarmtrack_protocol.bits import clamp
 from swarmtrack_protocol.native import const, micropython, ptr32
 
 from ..intmath import exp2, hypot, isqrt, log2, sine
@@ -56,6 +57,7 @@ _ASSUMED_DETECTION = const(14)
 _IS_USED = const(15)  # by the hypothesis that was last fitted
 _SHARPNESS = const(16)  # minus the logarithm of the share of its node's disc that it leaves open
 _ROW = const(17)
+_ROW_BYTES = const(68)
 
 # Scales.
 _ONE = const(16384)
@@ -285,8 +287,7 @@ def _sort_in(table: ptr32, row: int) -> int:
         sharpness += share if share > 0 else 0
     table[row + _SHARPNESS] = sharpness
     gate = table[row + _OUTLIER_COST] + sharpness
-    gate = gate if gate < _MOST_OUTLIER_COST else _MOST_OUTLIER_COST
-    table[row + _OUTLIER_COST] = gate if gate > _LEAST_OUTLIER_COST else _LEAST_OUTLIER_COST
+    table[row + _OUTLIER_COST] = int(clamp(gate, _LEAST_OUTLIER_COST, _MOST_OUTLIER_COST))
     while row and table[row - _ROW + _SHARPNESS] < sharpness:
         for entry in range(row - _ROW, row):
             value = table[entry]
@@ -310,41 +311,39 @@ class Evidence:
         self.sensors = sensors
         self.readings = []  # type: list[Reading]
         self.line = array("i", bytes(_LINE_BYTES))
-        table = self._table = array("i")
+        table = self._table = array("i", bytes(_ROW_BYTES * len(readings)))
         end = 0
         for reading in readings:
             sender, distance, bearing, age, doublings = reading
             sensor = sensors[sender.sensor]
-            is_heard = distance >= 0
-            form = sensor.form if is_heard else 0
-            bearing_sigma = sensor.bearing_sigma if is_heard else 0
-            values = (
-                sender.x << _FINE_BITS,
-                sender.y << _FINE_BITS,
-                form,
-                bearing_sigma,
-                distance << _FINE_BITS or 1,
-                bearing,
-                age << _SIXTEENTH_SHIFT,
-                sensor.sigma(distance) << _FINE_BITS if form else 0,
-                sensor.sigma_growth,
-                sensor.power_sigma,
-                ((inflation * sensor.widening) << doublings) >> _SIXTEENTH_BITS,
-                sensor.false_alarm_cost,
-                sensor.reach << _FINE_BITS,
-                0 if is_heard else sensor.detection << _DETECTION_SHIFT,
-                0 if is_heard else sensor.assumed_detection << _DETECTION_SHIFT,
-                0,
-                0,
-            )
-            table += array("i", values)
+            table[end + _X] = sender.x << _FINE_BITS
+            table[end + _Y] = sender.y << _FINE_BITS
+            table[end + _REACH] = sensor.reach << _FINE_BITS
+            table[end + _OUTLIER_COST] = sensor.false_alarm_cost
+            parts = 0
+            if distance < 0:
+                table[end + _DETECTION] = sensor.detection << _DETECTION_SHIFT
+                table[end + _ASSUMED_DETECTION] = sensor.assumed_detection << _DETECTION_SHIFT
+            else:
+                table[end + _AGE] = age << _SIXTEENTH_SHIFT
+                table[end + _INFLATION] = ((inflation * sensor.widening) << doublings) >> _SIXTEENTH_BITS
+                if sensor.form:
+                    parts += 1
+                    table[end + _FORM] = sensor.form
+                    table[end + _DISTANCE] = distance << _FINE_BITS or 1
+                    table[end + _LEVEL_SIGMA] = sensor.sigma(distance) << _FINE_BITS
+                    table[end + _SIGMA_GROWTH] = sensor.sigma_growth
+                    table[end + _POWER_SIGMA] = sensor.power_sigma
+                if sensor.bearing_sigma:
+                    parts += 1
+                    table[end + _BEARING_SIGMA] = sensor.bearing_sigma
+                    table[end + _BEARING] = bearing
             row = _sort_in(table, end)
             end += _ROW
             self.readings.insert(row // _ROW, reading)
-            parts = (form > 0) + (bearing_sigma > 0)
             self.parts += parts
             cost = table[row + _SHARPNESS] + sensor.false_alarm_cost
-            self.false_alarm_cost += min(cost, parts * _MOST_OUTLIER_COST)
+            self.false_alarm_cost += clamp(cost, 0, parts * _MOST_OUTLIER_COST)
 
     def fit(self, hypothesis: "array[int]", cell: "array[int]", seed: "array[int]", limit: int) -> None:
         """Make `hypothesis` the cell given the readings, first linearised at `seed`, which it overwrites.
@@ -365,9 +364,11 @@ class Evidence:
     def review(self, best: "array[int]") -> "list[int]":
         """Each reading's residual in 16ths of a deviation, or OUTLIER, or UNTELLING."""
         residuals = []  # type: list[int]
+        row = 0
         for reading in self.readings:
-            residual = _review(best, self.line, self._table, len(residuals) * _ROW)
+            residual = _review(best, self.line, self._table, row)
             residuals.append(
                 residual >> (_SIXTEENTH_SHIFT + reading.doublings) if residual < UNTELLING else residual
             )
+            row += _ROW
         return residuals

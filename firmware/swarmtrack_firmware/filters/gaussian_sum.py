@@ -13,6 +13,7 @@ cell is fitted to the readings (`evidence`), and the results are merged down to 
 drawn at random. Units are those of `hypothesis`. Neither `predict` nor `update` allocates.
 """
 
+from swarmtrack_protocol.bits import clamp
 from swarmtrack_protocol.native import const
 
 from ..intmath import cosine, exp2, log2, sine
@@ -58,7 +59,7 @@ _OTHER_PARENTS = const(3)
 _ONE = const(16384)
 _NAT = const(369)  # as a cost
 _MOST_HYPOTHESES = const(20)
-_VAGUE_HYPOTHESES = const(8)  # for signal strength, whose rivals are broad and soon overlap
+_VAGUE_HYPOTHESES = const(4)  # for signal strength, whose rivals are broad and soon overlap; 8 gain nothing
 _POINT_HYPOTHESES = const(3)  # where a reading gives a place, they differ only in the kind of parent
 _LEAST_HYPOTHESES = const(2)  # that a track may have, however many its leader holds
 _SHARED_HYPOTHESES = const(20)  # among a leader's tracks, for the heap's sake
@@ -153,8 +154,8 @@ class GaussianSum:
         """Call before `update`, with the number of tracks that share the node."""
         if not self._sown:
             share = max(_SHARED_HYPOTHESES // tracks, _LEAST_HYPOTHESES)
-            self.posterior.make_room(min(share, self._most_hypotheses))
-            self._cells = min(self._period_cells // (tracks + 1), _SHARED_CELLS)
+            self.posterior.make_room(clamp(share, 0, self._most_hypotheses))
+            self._cells = clamp(self._period_cells // (tracks + 1), 0, _SHARED_CELLS)
 
     def update(self, prior: "array[int]", evidence: "Evidence", is_crowded: bool) -> "int | None":
         """Make `posterior` the prior given the evidence, and return the readings' cost.
@@ -162,7 +163,7 @@ class GaussianSum:
         None means that it has paused, and is to be called again alike.
         """
         self._work = 0
-        steady = max(1, len(prior) // ROW - 1)
+        steady = len(prior) // ROW - 1 or 1
         while self._sown < steady + _OTHER_PARENTS:
             if self._work >= _MOST_WORK:
                 return None
@@ -179,30 +180,33 @@ class GaussianSum:
         """Steady ones have negative numbers, and the others follow from 0. Returns its most cells, if any."""
         parent = self._parent
         is_newborn = prior[COST] == _NEWBORN
-        copy(parent, 0, prior, len(prior) + number * ROW if number < 0 else 0)
         unexplained = self.posterior.least_cost - evidence.parts * _NAT
         if number < 0:
-            most_cells = min(1 + exp2(log2(self._cells) - parent[COST]), _MOST_CELLS)
+            copy(parent, 0, prior, len(prior) + number * ROW)
+            most_cells = clamp(1 + exp2(log2(self._cells) - parent[COST]), 1, _MOST_CELLS)
             parent[COST] += self._steady_cost
             return 0 if is_newborn else most_cells
-        best = ROW if len(prior) > ROW else 0
         if number == _INSIDE:
-            copy(parent, 0, prior, best)
-            if not (self.area and evidence.parts and self.area.cost(parent)):
+            if not (self.area and evidence.parts):
+                return 0
+            copy(parent, 0, prior, ROW if len(prior) > ROW else 0)
+            if not self.area.cost(parent):
                 return 0
             self.area.recall(parent, evidence, self.speed_sigma)
             parent[COST] = _INSIDE_NATS * _NAT
             return 1
         if number == _TURN:
-            is_sure = prior[best + COST] < _CLEAR_COST and evidence.parts >= _CLEAR_PARTS
-            if is_newborn or (is_sure and unexplained < _CLEAR_NATS * _NAT):
+            is_clear = evidence.parts >= _CLEAR_PARTS and unexplained < _CLEAR_NATS * _NAT
+            if is_newborn or (is_clear and (len(prior) == ROW or prior[ROW + COST] < _CLEAR_COST)):
                 return 0
+            copy(parent, 0, prior, 0)
             accelerate(parent, self._turn_sigma)
             parent[COST] = self._turn_cost
             return self._cells // 2
         # Among other targets a track may not be lost, since it would find one of them.
         if not is_newborn and (is_crowded or not evidence.parts or unexplained < _LOST_NATS * _NAT):
             return 0
+        copy(parent, 0, prior, 0)
         if evidence.parts:
             node = evidence.readings[0].sender
             sensor = evidence.sensors[node.sensor]

@@ -158,7 +158,7 @@ def along(hypothesis: ptr32, cos: int, sin: int) -> int:
 
 @micropython.viper
 def _rotate(hypothesis: ptr32, column: int, a: int, b: int) -> int:
-    """A Givens rotation of a column and the spare one: that which turns entries (a, b) into (r, 0). Returns r."""
+    """The Givens rotation of a column and the spare one that turns entries (a, b) into (r, 0). Returns r."""
     shift = 0
     size = (0 - a if a < 0 else a) | (0 - b if b < 0 else b)
     while size > _MOST_SCALED:

@@ -1,5 +1,6 @@
 """Passing a track, with its best few hypotheses, to the node nearest to where its target is heading."""
 
+from swarmtrack_protocol.bits import clamp
 from swarmtrack_protocol.kinds import SINK
 from swarmtrack_protocol.messages.frugal import ACCEPT, HANDOVER, Handover, accept
 from swarmtrack_protocol.native import const
@@ -59,15 +60,18 @@ class Handovers:
         node = self.node
         settings = node.settings
         size = spread(belief, X)
-        x = (belief[X] + max(-_MAX_AHEAD, min(_LOOK_AHEAD_PERIODS * belief[VX], _MAX_AHEAD))) >> FINE_BITS
-        y = (belief[Y] + max(-_MAX_AHEAD, min(_LOOK_AHEAD_PERIODS * belief[VY], _MAX_AHEAD))) >> FINE_BITS
+        x = (belief[X] + clamp(_LOOK_AHEAD_PERIODS * belief[VX], -_MAX_AHEAD, _MAX_AHEAD)) >> FINE_BITS
+        y = (belief[Y] + clamp(_LOOK_AHEAD_PERIODS * belief[VY], -_MAX_AHEAD, _MAX_AHEAD)) >> FINE_BITS
         margin = (size >> FINE_BITS) + settings.nearby // _HYSTERESIS_PARTS
-        least = hypot(x - settings.x, y - settings.y) - margin
+        own = hypot(x - settings.x, y - settings.y)
+        least = own - margin
         if node.board.battery() < _LOW_BATTERY:
             least = node.sensor.reach
         least = node.remoteness(least, None)
         heir = None
         for neighbour in node.neighbours:
+            if neighbour.distance > own + least:  # then neither it nor any later one can be nearer
+                break
             distance = node.remoteness(hypot(x - neighbour.x, y - neighbour.y), neighbour)
             is_nearer = distance < least and neighbour.id != SINK
             if is_nearer and self.scheme.reputations.of(neighbour).trust >= _HEIR_TRUST:

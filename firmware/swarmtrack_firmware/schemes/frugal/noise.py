@@ -1,5 +1,6 @@
 """The sensors' true noise as a track learns it from its residuals (covariance matching)."""
 
+from swarmtrack_protocol.bits import clamp
 from swarmtrack_protocol.native import const
 
 from ...intmath import isqrt
@@ -30,7 +31,7 @@ class Noise:
 
     def learn(self, residual: int, sender: "Reputation") -> None:
         """Take in a studentised residual, in 16ths of the deviation that the site states."""
-        residual = max(-_MAX_RESIDUAL, min(residual, _MAX_RESIDUAL))
+        residual = clamp(residual, -_MAX_RESIDUAL, _MAX_RESIDUAL)
         square = residual * residual // _TO_256THS
         self.variance += (square - self.variance + _HALF_MEMORY) >> _MEMORY_BITS
         if sender.residual is not None:
@@ -49,6 +50,5 @@ class Noise:
 
         They stay out of the filter's gain, since its own lag lasts too and would feed on itself.
         """
-        repeating = max(0, self.autocovariance - _REPEAT_MARGIN)
-        excess = min(_MAX_EXCESS, _REPEAT_GAIN * repeating // max(_AS_STATED, self.variance))
-        return isqrt(excess) << _TO_FRACTION_BITS
+        excess = _REPEAT_GAIN * (self.autocovariance - _REPEAT_MARGIN) // max(_AS_STATED, self.variance)
+        return isqrt(clamp(excess, 0, _MAX_EXCESS)) << _TO_FRACTION_BITS

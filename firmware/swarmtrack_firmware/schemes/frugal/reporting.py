@@ -34,7 +34,8 @@ class Reporter:
     def add(self, track: "Track") -> None:
         """Take a track that has just been judged."""
         # Where nothing is being lost, an occasional acknowledged report is enough to keep routes sound.
-        track.acked_periods = max(0, track.acked_periods - 1)
+        if track.acked_periods:
+            track.acked_periods -= 1
         is_after_gap = track.reported[0] < track.period - 1
         is_routine = not track.period % self.node.settings.tuning["careful_periods"]
         if track.acked_periods or is_after_gap or is_routine or track.state == ENDED:
@@ -42,10 +43,12 @@ class Reporter:
         if track.state < CONFIRMED or track.is_refuted():
             return
         estimate = self._estimate(track)
-        if self.is_news(track, estimate):
+        size = spread(estimate, X)
+        speed_size = spread(estimate, VX)
+        if self.is_news(track, estimate, size, speed_size):
             x, y, _, vx, vy, xx, yx, yy = estimate[: YY + 1]
-            track.reported = (track.period, x, y, vx, vy, spread(estimate, X))
-            speed_sigma = times(spread(estimate, VX), _ROOT_HALF)
+            track.reported = (track.period, x, y, vx, vy, size)
+            speed_sigma = times(speed_size, _ROOT_HALF)
             self.scheme.codec.put(
                 self.writer, track.name, track.period, [x, y, vx, vy], xx, yx, yy, speed_sigma
             )
@@ -62,7 +65,7 @@ class Reporter:
             add_covariance(posterior.summary, posterior.hypotheses[0], excess)
         return posterior.summary
 
-    def is_news(self, track: "Track", estimate: "array[int]") -> bool:
+    def is_news(self, track: "Track", estimate: "array[int]", size: int, speed_size: int) -> bool:
         """Whether the gateway's prediction has strayed, claims too much, or has gone unconfirmed too long."""
         if track.duplication > (1 if track.state == MATURE else 0):
             return False  # another leader probably reports this target
@@ -73,10 +76,9 @@ class Reporter:
             return True
         if max(abs(vx), abs(vy)) > settings.max_speed << FINE_BITS:
             return True  # the report could not hold that speed
-        size = spread(estimate, X)
         strayed = hypot(estimate[X] - x - vx * age, estimate[Y] - y - vy * age)
         accuracy = settings.tuning["accuracy"] << FINE_BITS
-        if age * spread(estimate, VX) > max((self.node.sensor.reach << FINE_BITS) // _GUESS_PARTS, accuracy):
+        if age * speed_size > max((self.node.sensor.reach << FINE_BITS) // _GUESS_PARTS, accuracy):
             return True
         return max(strayed, size - old_size) >= max(size // _TOLERANCE_PARTS, accuracy)
 

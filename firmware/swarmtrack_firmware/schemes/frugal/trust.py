@@ -27,19 +27,20 @@ class Reputations:
         self.table = {}  # type: dict[Neighbour, Reputation]
 
     def of(self, neighbour: "Neighbour") -> Reputation:
-        if neighbour not in self.table:
-            self.table[neighbour] = Reputation()
-        return self.table[neighbour]
+        reputation = self.table.get(neighbour)
+        if not reputation:
+            reputation = self.table[neighbour] = Reputation()
+        return reputation
 
     def recover(self) -> None:
         """Trust returns with time, as far as the link allows, so that no node is left unasked for good."""
-        for neighbour in self.node.neighbours:
-            reputation = self.table.get(neighbour)
-            if reputation and reputation.trust < FULL_TRUST >> neighbour.doublings():
+        for neighbour, reputation in self.table.items():
+            if reputation.trust < FULL_TRUST and reputation.trust < FULL_TRUST >> neighbour.doublings():
                 reputation.trust += 1
 
     def prune(self, me: "Neighbour") -> None:
-        """Forget those who are no longer neighbours."""
-        for neighbour in list(self.table):
-            if neighbour is not me and neighbour not in self.node.neighbours:
-                del self.table[neighbour]
+        """Forget those who are no longer neighbours, once they would make the table grow."""
+        if len(self.table) > len(self.node.neighbours) + 1:
+            for neighbour in list(self.table):
+                if neighbour is not me and neighbour not in self.node.neighbours:
+                    del self.table[neighbour]
