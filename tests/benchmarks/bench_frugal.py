@@ -90,7 +90,7 @@ def mixed(seeds, options):
             line(f"{name}: pooled RMSE (m)", show(results.interval("pooled_rmse_m", 0)))
 
 
-def _summary_only(self, belief, capacity):
+def _summary_only(self, belief):
     return belief[:ROW]
 
 
@@ -109,7 +109,7 @@ def ideas(seeds, options):
     """Each idea taken out in turn: pooled RMSE and energy on the first 12 seeds"""
     changes = {
         "nothing": {},
-        "rivals at a handover": {"patch": (GaussianSum, "reduced", _summary_only)},
+        "rivals at a handover": {"patch": (GaussianSum, "handed", _summary_only)},
         "the hypotheses' weights": {"patch": (Mixture, "settle", _even(Mixture.settle))},
         "silence as evidence": {"sensor": {"detection": None}},
         "choosing whom to ask": {"tuning": {"least_heard": 21}},

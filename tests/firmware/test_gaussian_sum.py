@@ -203,7 +203,7 @@ def test_a_handover_keeps_the_rivals_in_few_bytes():
     fields = {"heir": 2, "name": 7, "period": 100, "state": 4, "coasted": 3, "acked_periods": 5}
     fields |= {"variance": 64, "autocovariance": 8}
     single, _ = settled(np.random.default_rng(0), 2500, 1600)
-    for belief, rows in (single[:ROW], 1), (scene.filter.reduced(scene.belief, 2), 3):
+    for belief, rows in (single[:ROW], 1), (scene.filter.handed(scene.belief), 5):
         given = Handover()
         vars(given).update(fields, belief=belief)
         payload = codec.put_handover(given)

@@ -61,6 +61,7 @@ _NAT = const(369)  # as a cost
 _MOST_HYPOTHESES = const(20)
 _VAGUE_HYPOTHESES = const(4)  # for signal strength, whose rivals are broad and soon overlap; 8 gain nothing
 _POINT_HYPOTHESES = const(3)  # where a reading gives a place, they differ only in the kind of parent
+_HANDED_HYPOTHESES = const(4)  # at about 30 bytes each; more gain nothing, nor do any but mirrors
 _LEAST_HYPOTHESES = const(2)  # that a track may have, however many its leader holds
 _SHARED_HYPOTHESES = const(20)  # among a leader's tracks, for the heap's sake
 _MOST_CELLS = const(12)  # of one parent: a whole ring in steps of 30 degrees
@@ -239,12 +240,14 @@ class GaussianSum:
             evidence.fit(posterior.hypotheses[posterior.count], cell, self._seed, limit)
             posterior.keep()
 
-    def reduced(self, belief: "array[int]", capacity: int) -> "array[int]":
-        """The belief with at most so many hypotheses. No update may be under way."""
-        if len(belief) <= ROW * (capacity + 1):
+    def handed(self, belief: "array[int]") -> "array[int]":
+        """What is worth sending of a belief. No update may be under way."""
+        if not self.has_mirrors:
+            return belief[:ROW]
+        if len(belief) <= ROW * (_HANDED_HYPOTHESES + 1):
             return belief
         fewer = self.posterior
-        fewer.make_room(capacity)
+        fewer.make_room(_HANDED_HYPOTHESES)
         for start in range(ROW, len(belief), ROW):
             copy(fewer.hypotheses[fewer.count], 0, belief, start)
             fewer.keep()

@@ -101,7 +101,7 @@ def _site_constants(site: Site, layout: Layout, units: WireFormat) -> dict[str, 
     return {
         "site": units.fingerprint,
         "scheme": scheme.firmware,
-        "sensors": [sensor_settings(sensor, units) for sensor in site.sensor_table],
+        "sensors": [sensor_settings(sensor, units, site.period_s) for sensor in site.sensor_table],
         "tuning": tuning,
         "field": [*units.point(x0 - margin_m, y0 - margin_m), *units.point(x1 + margin_m, y1 + margin_m)],
         "area": [*units.point(x0, y0), *units.point(x1, y1)],

@@ -18,7 +18,7 @@ STEPS_PER_OCTAVE = 256  # of a node's logarithms
 VIEW_MARGIN_SIGMAS = 3  # noise takes a true bearing this far outside the view
 
 
-def sensor_settings(sensor: Sensor, units: Units) -> dict[str, Any]:
+def sensor_settings(sensor: Sensor, units: Units, period_s: float) -> dict[str, Any]:
     steps_per_unit, _ = sensor.level_scale(units.unit_m)
     bearing_sigma = max(1, round(STEPS_PER_RADIAN * math.radians(sensor.bearing_noise_deg)))
     # Settings do not tell which way a neighbour faces, so its silence counts only if it sees all round.
@@ -29,7 +29,7 @@ def sensor_settings(sensor: Sensor, units: Units) -> dict[str, Any]:
         "reach": max(1, units.length(sensor.reach_m)),
         "level_sigma": max(1, round(sensor.level_sigma * steps_per_unit)),
         "bearing_sigma": bearing_sigma if sensor.has_bearing else 0,
-        "detection": round(certain * (sensor.detection or 0)),
+        "detection": round(certain * (sensor.detection or sensor.least_detection_per_s * min(period_s, 1))),
         "assumed_detection": round(certain * (sensor.detection or ASSUMED_DETECTION)),
         "false_alarm_cost": round(-STEPS_PER_OCTAVE * math.log2(false_alarms)),
         **sensor.node_constants(units.unit_m),

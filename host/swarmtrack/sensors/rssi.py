@@ -20,6 +20,7 @@ class Rssi(Sensor):
     name = "rssi"
     firmware_model = "swarmtrack_firmware.models.rssi"
     outvoting_readings = 12  # signal strength errs alike for long at one node
+    least_detection_per_s = 0.6  # a silence is a level too weak to hear, unless the packet was lost
     has_tag = True
     hears_through_walls = True
     weakest_level = -97  # dBm: an ESP32's sensitivity to Bluetooth

@@ -46,6 +46,7 @@ class Sensor(SharedKeys):
     name: ClassVar[str]  # the value of `kind`
     firmware_model: ClassVar[str]  # the module whose `Model` the nodes' filters assume
     outvoting_readings: ClassVar[int] = 3  # how many it takes to outvote a wrong one
+    least_detection_per_s: ClassVar[float] = 0  # what nodes assume where the site gives no `detection`
 
     # What a reading holds.
     has_bearing: ClassVar[bool] = False

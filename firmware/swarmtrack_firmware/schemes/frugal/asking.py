@@ -4,8 +4,7 @@ from swarmtrack_protocol.messages.frugal import ASK, MAX_ASKED, PARTING, Questio
 from swarmtrack_protocol.native import const
 
 from ...filters.evidence import Reading
-from ...filters.hypothesis import FINE_BITS, X, Y, spread
-from ...intmath import hypot
+from ...filters.hypothesis import FINE_BITS, X, spread
 from .choice import choose
 from .track import HEARING_MS, MATURE, TENTATIVE
 from .trust import FULL_TRUST
@@ -30,8 +29,7 @@ _TURN_SIGMAS = const(2)  # how far off its course an unheard target is sought
 _CROWD_READINGS = const(6)  # more for each of up to two signs of a crowd, where some are other targets'
 
 _MAX_HANDICAP = const(3)
-_YOUNG_HANDICAP = const(2)  # so that a new track yields to an old one, unless that is far from its leader
-_HANDICAP_STEPS = const(6)  # to the sensor's reach; the first two are free
+_FAR_HANDICAP = const(2)  # so a new track yields to an old one, unless only that is far from its leader
 
 
 class Inquiry:
@@ -62,6 +60,10 @@ class Asker:
         self.scheme = leader.scheme
         self.node = leader.node
         self.pending = []  # type: list[Inquiry]  # those of the round under way
+        if leader.filter.has_mirrors:
+            from .deciders import deciders  # only such sites load it
+
+            self._deciders = deciders
 
     def plan(self, inquiry: Inquiry) -> bool:
         """Choose whom to ask next. False once there is nobody, or no time."""
@@ -90,9 +92,7 @@ class Asker:
         """Like `plan`, once the readings so far are known to leave rivals, or to be unlike the prediction."""
         if self._may_ask(inquiry):
             if self.leader.filter.has_mirrors and posterior.count > 1:
-                from .deciders import deciders  # only such sites load it
-
-                inquiry.asked = deciders(self.node, inquiry, posterior)
+                inquiry.asked = self._deciders(self.node, inquiry, posterior)
             if not inquiry.asked and (inquiry.track.is_surprised or self._is_vague(inquiry.track)):
                 margin = 0 if inquiry.heard() else _TURN_SIGMAS * self.leader.filter.speed_sigma
                 wanted = self._readings_wanted(inquiry, False)
@@ -109,18 +109,21 @@ class Asker:
         track = inquiry.track
         age_ms = (clock.period - track.period) * period_ms + clock.phase_ms
         is_late = age_ms > (period_ms * _LATE_EIGHTHS) >> _EIGHTH_BITS
-        is_duplicate = track.state == TENTATIVE and inquiry.taken > (1 if track.name < 0 else 0)
+        # One that is about to stand down must claim no more readings, or their other leader would too.
+        is_duplicate = (
+            track.state == TENTATIVE and inquiry.taken > 1 if track.name < 0 else track.is_contested(inquiry)
+        )
         return not (inquiry.rounds == _MOST_ROUNDS or (inquiry.rounds and is_late) or is_duplicate)
 
     def _handicap(self, track: "Track") -> int:
         """How readily this leader yields a reading: when young, contested or far from its target."""
         if track.name < 0:
             return min(track.duplication + (track.state != MATURE), _MAX_HANDICAP)
-        if track.state != MATURE:
-            return _YOUNG_HANDICAP
-        me = self.leader.me
-        distance = hypot((track.belief[X] >> FINE_BITS) - me.x, (track.belief[Y] >> FINE_BITS) - me.y)
-        return max(0, min(_HANDICAP_STEPS * distance // me.distance - 1, _MAX_HANDICAP))
+        # A belief may be stale or wrong, most of all a far leader's, so its own reading tells how far it is.
+        sighting = self.scheme.sightings.find(track.name, None)
+        seen = sighting and sighting.of(track.period)
+        is_far = not seen or 2 * seen.distance > self.node.sensor.reach
+        return _FAR_HANDICAP * is_far + (track.state == TENTATIVE)
 
     def _readings_wanted(self, inquiry: Inquiry, is_sure: bool) -> int:
         for sender in inquiry.heard():

@@ -11,16 +11,14 @@ from .track import TENTATIVE, Track
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
-    from array import array
-
     from ...net.neighbours import Neighbour
     from .leader import Leader
 
 _LOW_BATTERY = const(6553)  # a tenth: under it a node gives its tracks away, and takes none
-_HANDED_HYPOTHESES = const(4)  # at about 30 bytes each; more gain nothing
 _MOST_OFFERS = const(3)  # to one heir in a period
 _LOOK_AHEAD_PERIODS = const(2)
 _HYSTERESIS_PARTS = const(7)  # an heir is nearer by a seventh of `nearby`, lest the track go to and fro
+_VAGUE_PARTS = const(4)  # of the reach
 _HEIR_TRUST = const(8)  # half of full trust
 _MAX_AHEAD = const(24576)  # 16ths of a unit, about a quarter of the reach: no course holds for longer
 
@@ -40,8 +38,10 @@ class Handovers:
         """Offer one track to its heir, once no report is in the way. False if there is none to offer."""
         if not self._offer and not self.tries:
             for track in self.leader.tracks:
-                heir = None if track.state == TENTATIVE else self._choose_heir(track.belief)
-                if heir:
+                heir = None if track.state == TENTATIVE else self._choose_heir(track)
+                if heir and not (
+                    self._offer and self._offer[1].distance > heir.distance
+                ):  # the farthest first
                     self._offer = (track, heir)
         if not self._offer or has_reported:
             return self._offer is not None
@@ -56,13 +56,19 @@ class Handovers:
         self._send(track, heir)
         return True
 
-    def _choose_heir(self, belief: "array[int]") -> "Neighbour | None":
+    def _choose_heir(self, track: Track) -> "Neighbour | None":
         node = self.node
         settings = node.settings
-        size = spread(belief, X)
+        belief = track.belief
+        size = spread(belief, X) >> FINE_BITS
         x = (belief[X] + clamp(_LOOK_AHEAD_PERIODS * belief[VX], -_MAX_AHEAD, _MAX_AHEAD)) >> FINE_BITS
         y = (belief[Y] + clamp(_LOOK_AHEAD_PERIODS * belief[VY], -_MAX_AHEAD, _MAX_AHEAD)) >> FINE_BITS
-        margin = (size >> FINE_BITS) + settings.nearby // _HYSTERESIS_PARTS
+        # A leader that is left behind hears only nodes on one side of its target, and its belief lags too.
+        if track.loudest and _VAGUE_PARTS * size > node.sensor.reach:
+            x = track.loudest.x
+            y = track.loudest.y
+        margin = settings.nearby // _HYSTERESIS_PARTS
+        margin += clamp(size, 0, margin)
         own = hypot(x - settings.x, y - settings.y)
         least = own - margin
         if node.board.battery() < _LOW_BATTERY:
@@ -89,7 +95,7 @@ class Handovers:
         handover.state = track.state
         handover.variance = track.noise.variance
         handover.autocovariance = track.noise.autocovariance
-        handover.belief = self.leader.filter.reduced(track.belief, _HANDED_HYPOTHESES)
+        handover.belief = self.leader.filter.handed(track.belief)
         payload = self.scheme.codec.put_handover(handover)
         # The deputy must hear that it is relieved.
         self.node.link.send(HANDOVER, payload, max(heir.distance, (track.deputy or heir).distance))

@@ -28,6 +28,7 @@ _RANK_RATE = const(32768)  # over _RANK_BASE plus the cube of the nodes nearer: 
 _RANK_BASE = const(232)
 _QUARTERS = const(4)  # a typical node has 16 others within `nearby`, so n * n within n quarters of it
 _MOST_QUARTERS = const(8)
+_MOST_LOUDER = const(10)  # a weak tag seems far from every node, and is still taken up within ten periods
 
 _MOST_TRIES = const(6)  # that double the backoff
 _UNLED_TRIES = const(3)  # by this try, a neighbour with room would have taken the target
@@ -92,10 +93,12 @@ class Initiator:
         """It falls with the number of nodes that are likely nearer to the target."""
         node = self.node
         nearer = 0
+        for neighbour in node.neighbours if node.sensor.form else ():
+            nearer += neighbour.distance < distance
         if node.sensor.form == RANGE:
-            nearer = min(_MOST_QUARTERS, _QUARTERS * distance // node.settings.nearby) ** 2
-            for neighbour in node.neighbours:
-                nearer += neighbour.distance < distance
+            nearer += min(_MOST_QUARTERS, _QUARTERS * distance // node.settings.nearby) ** 2
+        else:
+            nearer = min(nearer, _MOST_LOUDER)
         by_site = _SMALL_SITE_RATE // (node.settings.node_count + _SMALL_SITE_NODES)
         return max(_SLOWEST_RATE, by_site, _RANK_RATE // (_RANK_BASE + nearer * nearer * nearer))
 

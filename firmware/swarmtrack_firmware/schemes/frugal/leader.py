@@ -209,6 +209,8 @@ class Leader:
         silence = evidence.silence_cost(self.filter.posterior) if track.name <= 0 else 0
         track.judge(inquiry, gain, silence, self.scheme)
         track.inquiry = None
+        if self.filter.area and evidence.parts:
+            track.loudest = evidence.readings[0].sender
         self._reporter.add(track)
         if inquiry.has_missed or track.state == ENDED:  # perhaps by asking along with another leader
             self._draw_turn()

@@ -47,6 +47,7 @@ HEARING_MS = const(1000)  # a sensor may be slower than the period, so it is sil
 class Track:
     # A leader has several, so what is seldom needed is stored only once it is.
     odds = 0  # that its target exists; once it is confirmed, of the periods coasted
+    loudest = None  # type: Neighbour | None  # by the last readings, where they are of signal strength
     duplication = 0  # rises while its readings are another leader's too
 
     def __init__(self, name: int, period: int, belief: "array[int]") -> None:
@@ -90,7 +91,7 @@ class Track:
         if not is_borne_out or (self.state == TENTATIVE and self.name <= 0):
             self.odds += gain
 
-        if self._is_duplicate(inquiry.taken, heard):
+        if self._is_duplicate(inquiry, heard):
             self.state = ENDED
         elif self.state != TENTATIVE:
             shortfall = scheme.association.shortfall(inquiry, hits) if self.name < 0 else 0
@@ -107,11 +108,15 @@ class Track:
         if self.odds and is_borne_out and self.state != TENTATIVE:
             self.odds = 0
 
-    def _is_duplicate(self, taken: int, heard: int) -> bool:
-        """A tag's second leader stands down at once. Anonymous targets may share readings by chance."""
-        by_chance = heard // _THIRDS if self.name < 0 else 0
-        if taken > by_chance:
-            self.duplication += 2 if taken > heard else 1
+    def is_contested(self, inquiry: "Inquiry") -> bool:
+        """Anonymous targets may share a few readings by chance, and two leaders must not both give way."""
+        is_sure = self.name >= 0 and self.state == TENTATIVE
+        return inquiry.taken > 0 and (is_sure or inquiry.taken > len(inquiry.heard()) // _THIRDS)
+
+    def _is_duplicate(self, inquiry: "Inquiry", heard: int) -> bool:
+        """A tag's second leader stands down at once."""
+        if self.is_contested(inquiry):
+            self.duplication += 2 if inquiry.taken > heard else 1
         elif self.duplication:
             self.duplication -= 1
         if self.name >= 0 or self.state == TENTATIVE:
