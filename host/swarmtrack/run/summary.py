@@ -140,7 +140,7 @@ def _batteries(emulation: "Emulation") -> dict[str, Any]:
     lives_s = {}
     for board, used_j, total_j in zip(boards, spent_j.tolist(), now[:, 0].tolist(), strict=True):
         if board.empty_at_s is not None:
-            lives_s[board.id] = board.empty_at_s
+            lives_s[board.id] = max(0.0, board.empty_at_s)  # it may not have outlasted the set-up
         elif used_j and board.id not in on_mains:
             lives_s[board.id] = span_s * (1 + (board.battery_j - total_j) / used_j)
     figures |= {
