@@ -18,6 +18,7 @@ from .nearby import Floats, Nearby
 from .profiles import Profile
 
 BATTERY_CHECK_S = 1.0  # the least time between checks for batteries that idling has emptied
+REMEMBERED_PLACES = 256  # more than the boards that send in a period, on a site with tags
 
 Place = tuple[float, float]
 AWAY: Place = (math.nan, math.nan)  # within no distance of anything
@@ -55,6 +56,7 @@ class Medium:
         self.started_s = loop.now_s
         self._random = random.random
         self._nearby = Nearby(xy_m)  # the boards that never move
+        self._fixed_around = lru_cache(REMEMBERED_PLACES)(self._find_fixed)  # each move has all search again
         self._carried: list[VirtualBoard] = []
         self._surveyed: list[VirtualBoard] = []  # those whose neighbours have been found since the last move
         self._airtimes_s = [profile.airtime_s(size) for size in range(MAX_PACKET_BYTES + 1)]
@@ -192,10 +194,8 @@ class Medium:
 
     def _find_neighbours(self, board: VirtualBoard) -> list[VirtualBoard]:
         place_m = self.places_m[board.index]
-        fixed, distances_m = self._nearby.around(*place_m, self.range_m)
-        found = list(zip(distances_m.tolist(), fixed.tolist(), strict=True))
-        carried = ((math.dist(place_m, self.places_m[each.index]), each.index) for each in self._carried)
-        found += [(distance_m, index) for distance_m, index in carried if distance_m <= self.range_m]
+        carried = [(math.dist(place_m, self.places_m[each.index]), each.index) for each in self._carried]
+        found = self._fixed_around(place_m) + [entry for entry in carried if entry[0] <= self.range_m]
         found.sort(key=itemgetter(0))
         indices = [index for _, index in found if index != board.index]
         board.distances_m = [distance_m for distance_m, index in found if index != board.index]
@@ -203,6 +203,10 @@ class Medium:
         board.neighbours = [self.boards[index] for index in indices]
         self._surveyed.append(board)
         return board.neighbours
+
+    def _find_fixed(self, place_m: Place) -> list[tuple[float, int]]:
+        fixed, distances_m = self._nearby.around(*place_m, self.range_m)
+        return list(zip(distances_m.tolist(), fixed.tolist(), strict=True))
 
     def _check_batteries(self) -> None:
         self._margin_j = float("inf")

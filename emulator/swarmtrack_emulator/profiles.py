@@ -1,5 +1,6 @@
 """What the medium and the boards need to know of a radio. `swarmtrack.radios` describes each."""
 
+from collections.abc import Hashable
 from typing import Protocol
 
 
@@ -32,7 +33,7 @@ class Profile(Protocol):
         """What each board's `DutyLimiter` is made with; None for a radio that has none."""
 
 
-class Receiver(Protocol):
+class Receiver(Hashable, Protocol):
     """Where packets wait for the firmware."""
 
     @property

@@ -8,10 +8,11 @@ handler's packets sent. Timers, readings and arriving packets wait meanwhile.
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from .board import TICKS_PERIOD_MS, Firmware, Restamp, VirtualBoard
+from .board import MAX_PACKET_BYTES, TICKS_PERIOD_MS, Firmware, Restamp, VirtualBoard
 from .cipher import Cipher
 from .meter import Meter
 from .profiles import Receiver
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_WAITING_INPUTS = 256  # readings and serial writes; only a board that never catches up has so many
 MAX_PACKETS_IN_A_ROW = 32  # while a timer is due
+NEVER_MS = 1 << 60
 
 Outbox = list[tuple[bytes, int, Restamp]]  # each packet with its reach
 
@@ -35,12 +37,20 @@ class Timing:
     wake_s: float  # the board waits this long for its radio to start
 
 
+@lru_cache(1)
+def _rooms(receiver: Receiver) -> list[int]:
+    return [receiver.room_for(size) for size in range(MAX_PACKET_BYTES + 1)]
+
+
 class TimedBoard(VirtualBoard):
     def __init__(
         self, medium: "Medium", index: int, node_id: int, cipher: Cipher, seed: int, timing: Timing
     ) -> None:
         super().__init__(medium, index, node_id, cipher, seed)
         self.timing = timing
+        # By whether the radio is on, and by a packet's size: these are wanted at every event.
+        self._computing_w = [medium.profile.computing_w(is_on) for is_on in (False, True)]
+        self._rooms = _rooms(timing.receiver)
         self._forget()
 
     def _forget(self) -> None:
@@ -130,12 +140,12 @@ class TimedBoard(VirtualBoard):
 
     def _arrive(self, packet: bytes) -> None:
         receiver = self.timing.receiver
-        if receiver.room_for(len(packet)) > self._inbox_room:
+        if self._rooms[len(packet)] > self._inbox_room:
             self.overflows += 1
             if not receiver.overwrites:
                 return
             self._next_packet()
-        self._inbox_room -= receiver.room_for(len(packet))
+        self._inbox_room -= self._rooms[len(packet)]
         arrival_ms = self._ticks_ms()
         self._inbox.append((packet, arrival_ms))
         now_s = self.loop.now_s
@@ -162,9 +172,8 @@ class TimedBoard(VirtualBoard):
             self.due_ms |= {timer: self._ticks_ms() + delay_ms for timer, delay_ms in self.timeouts.items()}
             self.timeouts = {}
         computing_s = self._handle_next(self.node)
-        profile = self.medium.profile
         self.computing_s += computing_s
-        self.spent_j += computing_s * profile.computing_w(self.listening)
+        self.spent_j += computing_s * self._computing_w[self.listening]
         self._free_at_s = self.loop.now_s + computing_s
         if self._outbox or self._wants_to_listen != self.listening:
             self._prepare_radio()
@@ -175,7 +184,7 @@ class TimedBoard(VirtualBoard):
     def _handle_next(self, node: Any) -> float:
         """Returns the time that it takes. Packets go before the rest, of which the oldest is first."""
         now_ms = self._ticks_ms()
-        timer_ms = min(self.due_ms.values(), default=inf)
+        timer, timer_ms = self._next_timer()
         is_other_due = timer_ms <= now_ms or bool(self._inputs)
         if self._inbox and (self._packets_in_a_row < MAX_PACKETS_IN_A_ROW or not is_other_due):
             self._packet, arrival_ms = self._next_packet()
@@ -185,14 +194,21 @@ class TimedBoard(VirtualBoard):
             _, event, arguments = self._inputs.popleft()
             return self._handle(event, now_ms, getattr(node, f"on_{event}"), *arguments)
         if is_other_due:
-            timer = min(self.due_ms, key=self.due_ms.__getitem__)
             del self.due_ms[timer]
             return self._handle("timer", now_ms, node.on_timer, timer)
         return 0.0
 
+    def _next_timer(self) -> tuple[int, int]:
+        """And when it is due."""
+        first, first_ms = -1, NEVER_MS
+        for timer, due_ms in self.due_ms.items():
+            if due_ms < first_ms:
+                first, first_ms = timer, due_ms
+        return first, first_ms
+
     def _next_packet(self) -> tuple[bytes, int]:
         packet, arrival_ms = self._inbox.popleft()
-        self._inbox_room += self.timing.receiver.room_for(len(packet))
+        self._inbox_room += self._rooms[len(packet)]
         return packet, arrival_ms
 
     def _handle(self, event: str, time_ms: int, handler: Callable[..., None], *arguments: object) -> float:
@@ -206,7 +222,7 @@ class TimedBoard(VirtualBoard):
         return float(meter.spent)
 
     def _set_alarm(self) -> None:
-        alarm_s = self._time_of(min(self.due_ms.values())) if self.due_ms else inf
+        alarm_s = self._time_of(self._next_timer()[1]) if self.due_ms else inf
         if alarm_s <= self._free_at_s:
             self._step_at(self._free_at_s)
         elif alarm_s != self._alarm_at_s and alarm_s < inf:

@@ -1,5 +1,6 @@
 """The `swarmtrack` command. Each module in `commands` is one subcommand."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -12,6 +13,7 @@ from . import __version__, commands
 from .errors import InputError
 
 INTERRUPTED_STATUS = 130  # as a shell reports Ctrl-C
+ALLOCATIONS_PER_COLLECTION = 100_000  # at Python's 700, collecting is a fifth of importing our libraries
 
 
 def _show_version(asked: bool) -> None:
@@ -45,6 +47,7 @@ def create_app(only: str | None = None) -> typer.Typer:
 def main() -> None:
     # Our matrices are tiny, and a thread for each core only costs start-up time and address space.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     try:
         create_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="swarmtrack")
     except InputError as error:

@@ -19,6 +19,7 @@ from {PACKAGE}.swarmtrack_emulator import meter as _meter
 """
 # A native field has one type, so a subclass may not narrow it.
 _NARROWED = ("self.sleep", "self.turns")
+_MOST_FIELDS = 8  # of a record; a longer tuple is a table
 # By class. The host replaces these on single objects, to follow reports.
 _REPLACEABLE = {"Reports": "report", "Link": "send"}
 
@@ -87,8 +88,12 @@ class _Rewriter(ast.NodeTransformer):
             or node.type_comment
         ):
             return node
-        return (
-            None if target.id == "TYPE_CHECKING" else ast.AnnAssign(target, ast.Name("Final"), node.value, 1)
+        if target.id == "TYPE_CHECKING":
+            return None
+        # A tuple of known length would be built anew at each index.
+        is_table = isinstance(node.value, ast.Tuple) and len(node.value.elts) > _MOST_FIELDS
+        return ast.AnnAssign(
+            target, ast.Name("Final[tuple[int, ...]]" if is_table else "Final"), node.value, 1
         )
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.ClassDef:
