@@ -10,14 +10,17 @@ unexport PYTHONDONTWRITEBYTECODE
 # Benchmarks that change the firmware's constants must not find a compiled build.
 export SWARMTRACK_COMPILED = 0
 
-.PHONY: demo test lint format bench soak clean
+.PHONY: demo test toolchain lint format bench soak clean
 
 demo: .venv/run-installed
 	$(BIN)/swarmtrack emulate walk --out runs/demo
 
-test: lint
-	$(BIN)/python -m tests.toolchain
+test: .venv/test-installed
+	$(MAKE) --no-print-directory --jobs 2 toolchain lint
 	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal
+
+toolchain: .venv/test-installed
+	$(BIN)/python -m tests.toolchain
 
 lint: .venv/test-installed .tools/stubs/installed
 	$(BIN)/ruff check

@@ -1,4 +1,4 @@
-"""Installs the interpreters and servers that the tests need into .tools/, and says how to start them.
+"""Installs the interpreters, servers and browser that the tests need, and says how to start them.
 
 python -m tests.toolchain            install whatever is missing
 python -m tests.toolchain TOOL ...   run a tool: micropython, micropython-old, wasm or mosquitto
@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
@@ -92,5 +93,10 @@ if __name__ == "__main__":
         sys.exit(
             subprocess.run([*command(sys.argv[1]), *sys.argv[2:]], env=environment(), check=False).returncode
         )
-    for tool in ("micropython", "micropython-old", "wasm", "mosquitto"):
-        command(tool)
+    from tests.browser import chromium
+
+    with ThreadPoolExecutor(1) as beside:
+        browser = beside.submit(chromium)
+        for tool in ("micropython", "micropython-old", "wasm", "mosquitto"):
+            command(tool)
+        browser.result()

@@ -13,6 +13,7 @@ from ..writing.picture import Picture
 if TYPE_CHECKING:
     from .results import Results
 
+_MOST_TICKS = 5  # more would touch
 _PANELS_A_ROW = 3
 _MOST_LEGEND_LINES = 24
 _STYLE: Any = {"text.parse_math": False}
@@ -46,7 +47,9 @@ def plot_sweep(results: "Results", names: Sequence[str]) -> Picture:
             errors = np.maximum([mean[own] - low[own], high[own] - mean[own]], 0)
             style = _MARKERS[number % len(_MARKERS)] + "-" * numeric
             axes.errorbar(xs[own] + aside, mean[own], errors, fmt=style, capsize=3, markersize=4, label=label)
-        if not numeric:
+        if numeric:
+            axes.locator_params("x", nbins=_MOST_TICKS)
+        else:
             axes.set_xticks(range(len(ticks)), ticks, rotation=30, ha="right")
         axes.grid(alpha=0.3)
         if panel == 1 and varied and len(lines) <= _MOST_LEGEND_LINES:
