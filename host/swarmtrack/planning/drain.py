@@ -36,6 +36,7 @@ MS_PER_S = 1000
 DOUBT_DEVIATIONS = 4  # that a sleeping clock's margins come to, once it has learnt its rate
 BEACONS_HEARD = 6  # in a meeting
 LEAF_BEACONS = 0.4  # that a node without children sends in a meeting
+STARTING_PERIODS = 2  # in which nodes listen for a new target's first leader
 PARTING_SHARE = 0.15  # of questions: those before a handover
 TIMERS_PER_SPAN = 2
 SENSING_PERIODS = 2  # in which one false alarm keeps a node listening
@@ -144,6 +145,7 @@ class Drain(Ledger):
         self.listen(self.sensing * near, plan.opening_ms + margins_ms)
         if plan.newcomers_ms:
             expecting = np.minimum(duties.unled, _NEWCOMER_PERIODS * duties.unled_per_s * self.site.period_s)
+            expecting += STARTING_PERIODS * duties.arrivals_per_s * self.site.period_s
             self.listen(expecting * near, self.notice_ms + plan.newcomers_ms + plan.prepare_ms, 0)
 
         rounds = math.ceil(duties.asked / MOST_ASKED) or 1
