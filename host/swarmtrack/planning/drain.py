@@ -146,7 +146,8 @@ class Drain(Ledger):
         if plan.newcomers_ms:
             expecting = np.minimum(duties.unled, _NEWCOMER_PERIODS * duties.unled_per_s * self.site.period_s)
             expecting += STARTING_PERIODS * duties.arrivals_per_s * self.site.period_s
-            self.listen(expecting * near, self.notice_ms + plan.newcomers_ms + plan.prepare_ms, 0)
+            for_ms = self.notice_ms + plan.newcomers_ms + plan.prepare_ms
+            self.listen(expecting, for_ms + (near - 1) * min(for_ms, plan.turn_ms), 0)
 
         rounds = math.ceil(duties.asked / MOST_ASKED) or 1
         answers_ms = self.notice_ms + duties.asked * slot

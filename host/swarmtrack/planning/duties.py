@@ -38,7 +38,7 @@ class Duties:
     leaders: Floats  # other than itself, of the targets that it senses
     unled: Floats  # the share of moments in which it senses a target whose leader is out of earshot
     unled_per_s: Floats  # spells of that
-    arrivals_per_s: Floats  # of targets that it senses from their first moment
+    arrivals_per_s: Floats  # moments at which it senses a target that has just come
     asked: float  # nodes, for each target
 
     @classmethod
@@ -66,7 +66,7 @@ class Duties:
 
         is_deaf = np.linalg.norm(layout.xy_m[node] - layout.xy_m[leader[point]], axis=1) > site.radio.range_m
         unled = counts(moment[point][is_deaf], node[is_deaf]).sign()
-        is_first = np.diff(target, prepend=-1) > 0
+        is_new = (np.diff(target, prepend=-1) > 0)[point]
         return cls(
             read=counts(moment[point], node),
             led=counts(moment[leader > 0], leader[leader > 0]),
@@ -75,7 +75,7 @@ class Duties:
             leaders=for_each_leader(is_other),
             unled=mean(unled),
             unled_per_s=(unled[1:] > unled[:-1]).sum(axis=0) / span_s,
-            arrivals_per_s=np.bincount(node[is_first[point]], minlength=boards) / span_s,
+            arrivals_per_s=counts(moment[point][is_new], node[is_new]).sign().sum(axis=0) / span_s,
             asked=is_asked.sum() / max(1, np.count_nonzero(leader)),
         )
 
