@@ -35,6 +35,7 @@ POWER_DRIFT_DB = np.array([0.1, 0.5])  # in a second, by mode
 TAIL_DEGREES = 30.0  # of Student's t, for the innovations
 MOST_PULL_SIGMAS = 3.5  # Huber's bound on what one of them does to the estimates
 SILENCE_SHARE = 0.3  # of what silent nodes say, the share that is new at each step of a walk
+MOST_SWITCH = 0.9  # of a mode's weight, however long the step, so that neither is ever emptied
 LEAST_WEIGHT = 1e-20  # keeps single precision from underflow
 
 
@@ -47,7 +48,7 @@ class _Step(NamedTuple):
 
 @lru_cache(256)
 def _step(nodes: int, duration_s: float, sitting_s: float, stride_m: float, lasting_db: float) -> _Step:
-    rise, halt = -np.expm1(-duration_s / np.array([sitting_s, WALKING_S]))
+    rise, halt = np.minimum(-np.expm1(-duration_s / np.array([sitting_s, WALKING_S])), MOST_SWITCH)
     kept = np.ones((2, PARTS * nodes + 1))
     kept[:, :-1] = np.exp(-duration_s / CHANGE_S - [[0], [stride_m]] / CHANGE_M).repeat(nodes, axis=1)
     noise = (1 - kept**2) * _variances(nodes, lasting_db)
@@ -93,9 +94,12 @@ class GridFilter:
         state[:, :WEIGHT] *= state[:, WEIGHT, None]
         still, walking = state
         halt, rise = step.switches.diagonal(1).item(), step.switches.diagonal(-1).item()
-        halting = halt * sheet.seats * walking - np.minimum(rise / sheet.seats, 1) * still
-        still += halting
-        walking -= halting
+        halts, rises = halt * sheet.seats, np.minimum(rise / sheet.seats, MOST_SWITCH)
+        rising = rises * still
+        still *= 1 - rises
+        still += halts * walking
+        walking *= 1 - halts
+        walking += rising
         shadows = walking[(PARTS - 1) * nodes : POWER]
         if sheet.carried:
             shadows += sheet.carried * sheet.levels * walking[WEIGHT]
