@@ -19,6 +19,7 @@ from swarmtrack.run import emulate
 from swarmtrack.schemes import find_scheme
 from swarmtrack.schemes.rooms.floor_grid import FloorGrid
 from swarmtrack.schemes.rooms.radio_map import Heard, RadioMap
+from swarmtrack.schemes.rooms.verdict import Verdict
 from swarmtrack.site import load_layout, load_site
 from swarmtrack.site.recording import Readings, RecordedRun, Truth
 from swarmtrack.site.survey import load_survey
@@ -159,6 +160,28 @@ def test_a_lasting_error_does_not_add_up_to_certainty():
     assert rows[-1].sxx + rows[-1].syy > 0.3 * (rows[10].sxx + rows[10].syy)
 
 
+def test_a_narrow_lead_wins_if_it_lasts_and_a_flicker_never_does():
+    def named(chances, since_walk_s):
+        verdict = Verdict(np.array([1.0, 0.0]))
+        for chance in chances:
+            verdict.weigh(np.array([1 - chance, chance]), 1, since_walk_s)
+        return verdict.room
+
+    assert named([0.7], since_walk_s=0) == named([0.6] * 120, since_walk_s=600) == 1
+    assert named(([0.99] * 5 + [0.1] * 10) * 20 + [0.99] * 5, since_walk_s=600) == 0
+
+
+def test_keys_stay_in_the_hall_for_hours():
+    home = Home({"period_s": 20})
+    assert {row.room for row in home.follow(walk((6, 1.8, 0), 500))[5:]} == {"hall"}
+
+
+@pytest.mark.parametrize("period_s", [20, 300])
+def test_a_long_period_still_follows_a_tag(period_s):
+    rows = Home({"period_s": period_s}).follow(walk(HALL, 8) + walk(BEDROOM, 8))
+    assert all(row.has_place for row in rows) and rows[-1].room == "main bedroom"
+
+
 def test_a_tag_is_found_again_where_no_walk_leads():
     rows = Home().follow(walk(LIVING, 30) + walk(BEDROOM, 15))
     assert (rows[-1].room, rows[-1].floor) == ("main bedroom", 1)
@@ -211,6 +234,15 @@ def test_a_guest_does_not_take_the_name_of_a_tag_in_another_room():
     for _ in range(20):
         rows = home.step(home.tag(STUDY) + home.radar(SOFA))
     assert [(row.tagged, row.room) for row in rows] == [(True, "study"), (False, "living room")]
+
+
+def test_a_guest_who_passes_does_not_take_a_sitter_along():
+    home, rows = Home(), []
+    home.follow(walk((4, 3.5, 0), 90))
+    for guest in walk((2.2, 2, 0), (4, 2.5, 0), (2.2, 4.5, 0), (2.9, 6.5, 0), 3):
+        rows += home.step(home.tag((4, 3.5, 0)) + home.radar(guest))
+    assert {row.room for row in rows if row.tagged} == {"living room"}
+    assert "kitchen" in {row.room for row in rows}
 
 
 def test_a_reflection_outside_the_walls_is_nobody():

@@ -47,10 +47,10 @@ def place_within(building: Building, x_m: float, y_m: float, room: int) -> tuple
     return x_m, y_m
 
 
-def steady_room(probabilities: Floats, named: int | None, reluctance: float = 1) -> int:
+def steady_room(probabilities: Floats, named: int | None) -> int:
     """The room to name next. The last probability is that of OUTSIDE."""
     best = int(probabilities.argmax())
-    if named is not None and probabilities[best] < reluctance * SWITCH_ODDS * probabilities[named]:
+    if named is not None and probabilities[best] < SWITCH_ODDS * probabilities[named]:
         return named
     return OUTSIDE if best == len(probabilities) - 1 else best
 

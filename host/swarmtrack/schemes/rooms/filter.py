@@ -24,11 +24,13 @@ POWER, WEIGHT = -2, -1  # the rows after those of the nodes' errors
 WALKING_S = 7.0  # how long a walk lasts, on average
 # Most halts are brief, but whoever has sat long is likely to sit on: for about twice as long again.
 LEAST_SITTING_S, SITTING_PER_RESTED, MOST_SITTING_S = 12.0, 2.0, 400.0
+# In this part of a rest, a passage loses its odds. No more after it, or keys would leave the hall overnight.
+LINGERING_S = (30.0, 300.0)
 LOST_S = 10_000.0  # how often a tag turns up where no walk leads, as through a door that the plan lacks
 # A lasting error has two parts: the fading that passers-by and fidgeting cause, and the shadow of a place.
 SHARES = np.array([0.45, 0.55])  # of its variance
-CHANGE_S = np.array([12.0, 3000.0])  # over which each changes
-CHANGE_M = np.array([30.0, 1.2])  # and over what walk
+CHANGE_S = np.array([16.0, 3000.0])  # over which each changes
+CHANGE_M = np.array([30.0, 0.9])  # and over what walk
 PARTS = len(SHARES)
 POWER_SIGMA_DB = 10.0  # tags differ, and so do the pockets that they are in
 POWER_DRIFT_DB = np.array([0.1, 0.5])  # in a second, by mode
@@ -94,12 +96,11 @@ class GridFilter:
         state[:, :WEIGHT] *= state[:, WEIGHT, None]
         still, walking = state
         halt, rise = step.switches.diagonal(1).item(), step.switches.diagonal(-1).item()
-        halts, rises = halt * sheet.seats, np.minimum(rise / sheet.seats, MOST_SWITCH)
-        rising = rises * still
-        still *= 1 - rises
-        still += halts * walking
-        walking *= 1 - halts
-        walking += rising
+        halting = halt * walking - rise * still
+        still += halting
+        walking -= halting
+        if LINGERING_S[0] < rested_s < LINGERING_S[1]:
+            still *= sheet.seats ** min(duration_s / (LINGERING_S[1] - LINGERING_S[0]), 1)
         shadows = walking[(PARTS - 1) * nodes : POWER]
         if sheet.carried:
             shadows += sheet.carried * sheet.levels * walking[WEIGHT]

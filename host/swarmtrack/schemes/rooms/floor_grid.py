@@ -26,14 +26,12 @@ UNDRAWN_MARGIN_M = 1.5  # rooms without corners end so far beyond the outermost 
 NEAREST_M = 0.5  # to a node; nearer than this, its antenna's pattern matters more than the distance
 SHADOW_M = 0.9  # the deviation of the Gaussian over which a surveyed shadow is spread
 NEIGHBOUR_CELLS = 2.3  # a walk is made of straight pieces up to a knight's move long
-STAIR_M = 1.0  # what a stair adds to a step
+STAIR_M = 2.0  # what a stair adds to a step
 STRIDE_SIGMAS = 2.3  # the longest step
-DOOR_WEIGHT = 5.0  # people head for doors, where a random walk would only chance on them
-PASSAGE_DOORS, PASSAGE_M2_PER_DOOR = (
-    4,
-    5.0,
-)  # a room with so many doors and less floor is a hall or a landing,
-PASSAGE_SEATS = 0.6  # where people stop so much less readily, and for so much less time
+DOOR_WEIGHT = 2.5  # people head for doors, where a random walk would only chance on them
+# A room with so many doors, and less floor for each, is a hall or a landing.
+PASSAGE_DOORS, PASSAGE_M2_PER_DOOR = 4, 5.0
+PASSAGE_SEATS = 0.25  # a long stay there is so much less likely
 BALANCING_ROUNDS = 30
 
 
@@ -91,6 +89,7 @@ class FloorGrid(Space):
         doors = self.building.connected.sum(axis=0)
         area_m2 = np.array([*(shape.area or math.inf for shape in self.building.shapes), math.inf])
         is_passage = (doors >= PASSAGE_DOORS) & (area_m2 < PASSAGE_M2_PER_DOOR * doors)
+        is_passage[OUTSIDE] = True
         return np.where(is_passage[places.room], PASSAGE_SEATS, 1.0)
 
     def around(self, node: int) -> Indices:

@@ -12,14 +12,13 @@ from .bodies import Body
 from .tag import Tag
 
 # A pair's score is the recent mean of the log odds that the body bears the tag, against its bearing none.
-STRANGERS_PER_M2 = 0.004  # about one body in ten has no tag, and a radar sees some 25 m²
+STRANGERS_PER_M2 = 0.002  # about one body in twenty has no tag, and a radar sees some 25 m²
 STRANGERS_PER_ROOM = 0.1  # the same, on a site without positions
 LEAST_NATS = -4.0  # of one period: signal strength is at times far off
-MOVING_MEMORY_S = 4.0
-STILL_MEMORY_S = (
-    60.0  # errors last while nobody moves, and how two people came in tells more than where they sit
-)
-KEEPING_NATS = 0.7  # for the pairs that there are, so that names do not flicker
+MOVING_MEMORY_S = 3.0
+STILL_MEMORY_S = 30.0  # errors last while nobody moves; how two people came in tells more than where they sit
+UNLIKE_MOTION = 0.3  # the odds of a pair of which one walks and the other sits; signals show a walk late
+KEEPING_NATS = 0.5  # for the pairs that there are, so that names do not flicker
 
 
 class Naming:
@@ -54,7 +53,9 @@ class Naming:
         row = body.row if self._has_positions else Row.without_place(body.number, False)
         density = tag.density(row, self._rooms.get(body.row.room or "", len(self._rooms)))
         strangers = STRANGERS_PER_M2 if self._has_positions else STRANGERS_PER_ROOM
-        nats = math.log(density / strangers + math.exp(LEAST_NATS))
+        alike = 1 - tag.walking if body.is_still else tag.walking
+        odds = density / strangers * (alike + UNLIKE_MOTION * (1 - alike))
+        nats = math.log(odds + math.exp(LEAST_NATS))
         score, count = self._scores.get((body, tag.tag), (0.0, 0))
         moving = tag.walking if body.is_still else 1
         share = -math.expm1(-self._period_s * (moving / MOVING_MEMORY_S + 1 / STILL_MEMORY_S))

@@ -24,9 +24,8 @@ class RoomGraph(Space):
     has_positions = False
     cell_m = BESIDE_M
     # A cell is a whole room, so levels change little at its door, and a walk hardly shows.
-    carried = 0.7
-    doubt = 0.75
-    reluctant_s = 60.0
+    carried = 1.0
+    doubt = 0.85
     certainty = 0.6
 
     def __init__(self, layout: Layout, surveyed: Places) -> None:

@@ -9,7 +9,6 @@ from ...site.layout import Layout
 from ...site.model import Site
 from ...site.rooms import OUTSIDE
 from ...site.survey import Survey
-from ...tracking.rows import Row
 from ..central.evidence import Observation
 from ..central.tracker import MAX_TAGS, too_many_tags
 from .atlas import Atlas
@@ -23,7 +22,7 @@ from .tag import Pace, Tag
 
 LEAST_STEP_S = 0.5  # signal strength shows nothing new in less
 WALKING_M_S = 1.5  # the top speed, where the site gives none
-STRIDE_M = 1.0  # the deviation of a second's walk along one axis, at that speed
+STRIDE_M = 0.9  # the deviation of a second's walk along one axis, at that speed
 MOST_STRIDE_M = 5.0  # a longer one crosses a house
 USUAL_SIGMA_DB = 6.0  # of a level that is worked out from another kind of reading
 SURVEYED_DOUBT = 0.76  # of the lasting errors, what a survey of every room leaves
@@ -62,8 +61,8 @@ class Signals:
         heard = Heard.of_links(self._space, senders, hearers, levels)
         self._atlas.redraw(RadioMap(self._site, self._space, self._surveyed.joined(heard)))
 
-    def step(self, by_tag: dict[int, list[Observation]], now_s: float) -> dict[int, Row]:
-        """The rows of the next period, by tag."""
+    def step(self, by_tag: dict[int, list[Observation]], now_s: float) -> dict[int, Tag]:
+        """Takes the next period, and gives the tags that have a row in it."""
         for number, readings in by_tag.items():
             levels = [(reading.node, _level_db(reading)) for reading in readings]
             if number in self.tags:
@@ -74,11 +73,11 @@ class Signals:
                 law = readings[0].law
                 hearing = Hearing(law.sensor.level_sigma if law.is_vague else USUAL_SIGMA_DB, levels, now_s)
                 self.tags[number] = Tag(number, self._atlas, self._pace, hearing, self._doubt)
-        rows = {number: row for number, tag in self.tags.items() if (row := tag.step(now_s))}
+        heard = {number: tag for number, tag in self.tags.items() if tag.step(now_s)}
         self.tags = {
             number: tag for number, tag in self.tags.items() if now_s - tag.hearing.heard_s < FORGET_S
         }
-        return rows
+        return heard
 
 
 def _level_db(reading: Observation) -> float:

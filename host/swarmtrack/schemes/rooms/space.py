@@ -55,7 +55,6 @@ class Space(ABC):
     has_positions: bool
     carried = 0.0  # of the difference between two cells' levels, the share that a step leaves to come later
     doubt = 1.0  # a factor on the lasting errors
-    reluctant_s = 10.0  # for each so long without a walk, another room needs once more the usual odds
     certainty = 1.0  # the power of the rooms' odds that real recordings bear out
     cell_m: float  # the side of one
 
@@ -66,7 +65,7 @@ class Space(ABC):
         self.nodes = Places.of_nodes(layout)
 
     def seats(self, places: Places) -> Floats:
-        """How readily a walker stops at each."""
+        """How likely a long stay is at each, against an ordinary place."""
         return np.ones(places.size)
 
     @property

@@ -25,6 +25,7 @@ from .links import Learnt, Links
 from .naming import Naming
 from .sharp import RoomCounts, SharpTracks
 from .signals import Signals
+from .tag import Tag
 
 SHARP_M2 = 0.25  # a track with less spread gains nothing from signal strength
 UNTAGGED_SIGNAL = 0  # the number of a target that is heard without a tag; bodies count from 1
@@ -74,17 +75,18 @@ class RoomsTracker:
     def rows(self, period: int) -> list[Row]:
         now_s = period * self._site.period_ms / 1000
         by_signal, by_sharp = self._sorted(self.inbox.due(period))
-        by_tag: dict[int, Row] = {}
+        tags: dict[int, Tag] = {}
         if self._signals:
             if self._links.take_turn(now_s):
                 self._signals.learn(self._links)
-            by_tag = self._signals.step(by_signal, now_s)
+            tags = self._signals.step(by_signal, now_s)
         tracks = self._sharp.step(by_sharp, now_s)
         self._bodies.step([row for row in tracks if not row.tagged], now_s)
-        anonymous = self._name_bodies(by_tag)
+        borne, anonymous = self._name_bodies(tags)
+        by_tag = {number: tag.row(borne.get(number)) for number, tag in tags.items()}
         for row in tracks:
             if row.tagged:
-                by_tag[row.target] = self._best_of(row, by_tag.get(row.target))
+                by_tag[row.target] = _best_of(row, tags.get(row.target))
         if untagged := by_tag.pop(0, None):
             anonymous.append(untagged._replace(target=UNTAGGED_SIGNAL, tagged=False))
         return [by_tag[tag] for tag in sorted(by_tag)] + anonymous
@@ -101,9 +103,8 @@ class RoomsTracker:
                     by_signal[tag].append(reading)
         return by_signal, by_sharp
 
-    def _name_bodies(self, by_tag: dict[int, Row]) -> list[Row]:
-        """Gives the tags of bodies the bodies' places, and returns the rows of the other bodies."""
-        tags = {tag: self._signals.tags[tag] for tag in by_tag} if self._signals else {}
+    def _name_bodies(self, tags: dict[int, Tag]) -> tuple[dict[int, Row], list[Row]]:
+        """The rows of the bodies that bear a tag, by tag, and those of the others."""
         were_named, self._names = self._names, self._naming.step(self._bodies.present, tags)
         # One that was only held, and whose tag has gone elsewhere, went with it.
         self._bodies.present = [
@@ -111,7 +112,7 @@ class RoomsTracker:
             for body in self._bodies.present
             if body.is_seen or body in self._names or were_named.get(body) not in tags
         ]
-        anonymous = []
+        borne, anonymous = {}, []
         for body in self._bodies.present:
             tag, row = self._names.get(body), body.row
             if not self._site.has_positions:
@@ -119,12 +120,10 @@ class RoomsTracker:
             if tag is None:
                 anonymous.append(row._replace(target=body.number))
             elif body.is_seen or body.is_still:
-                unheard_s = min(row.unheard_s, by_tag[tag].unheard_s)
-                by_tag[tag] = row._replace(target=tag, tagged=True, unheard_s=unheard_s)
-        return anonymous
+                borne[tag] = row
+        return borne, anonymous
 
-    def _best_of(self, sharp: Row, heard: Row | None) -> Row:
-        """Of a tag that both kinds of sensor follow."""
-        if heard is None or self._signals is None or sharp.sxx + sharp.syy < SHARP_M2:
-            return sharp
-        return self._signals.tags[sharp.target].sharpened(sharp)
+
+def _best_of(sharp: Row, heard: Tag | None) -> Row:
+    """Of a tag that both kinds of sensor follow."""
+    return sharp if heard is None or sharp.sxx + sharp.syy < SHARP_M2 else heard.sharpened(sharp)
