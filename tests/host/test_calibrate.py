@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from swarmtrack.calibration import calibrate
+from swarmtrack.calibration.outputs import calibrate_into
 from swarmtrack.errors import InputError
 from swarmtrack.planning.starter import create_site
 from swarmtrack.run import emulate
@@ -159,6 +160,19 @@ def test_the_track_is_as_good_as_before_the_nodes_were_turned(tmp_path):
     summaries, _ = compare(tmp_path / "run/scenario.toml", 0, tmp_path)
     clean, spoilt, with_truth, without = (summary["rmse_m"] for summary in summaries)
     assert spoilt > 2 * clean and max(with_truth, without) < 1.2 * clean
+
+
+def test_a_site_in_degrees_keeps_its_place_on_earth(small_site, tmp_path):
+    path = tmp_path / "gps.csv"
+    path.write_text("node,lat,lon\n0,52,13\n1,52.00005,13\n2,52,13.00008\n3,52.00005,13.00008\n")
+    target = {"waypoints_m": [[1, 1], [4, 2], [2, 5]], "speed_m_s": 0.3}
+    site = load_site(small_site, {"nodes": {"file": str(path)}, "target": target, "sensor.reach_m": 10})
+    layout = load_layout(site)
+    world = make_world(site, layout, 1)
+    recorded = RecordedRun(Readings(*world.readings), world.truth)
+    kept = load_layout(load_site(calibrate_into(site, layout, recorded, tmp_path / "new").site_file))
+    assert kept.map == layout.map and (kept.map.latitude, kept.map.longitude) == pytest.approx((52, 13))
+    assert kept.xy_m == pytest.approx(layout.xy_m, abs=0.001)
 
 
 @pytest.mark.skipif(not RECORDINGS.exists(), reason="the recordings are not here")

@@ -129,7 +129,8 @@ def test_home_assistant_sees_zones_and_batteries_but_no_anonymous_target(service
         lambda: sum(topic == "swarmtrack/target/1/position" for topic, _ in broker.messages) == service.rows
     )
     entities = broker.entities()
-    assert (entities[NAME], entities["Node 5 battery"]) == ("ON", "100")
+    reported = next(node for node, state in service.watch.nodes.items() if state.health)
+    assert (entities[NAME], entities[f"Node {reported} battery"]) == ("ON", "100")
     assert broker.zone_of(1) == service.watch.targets[1].zones[-1]
     assert len(entities) == 200 + 2
     wait_for(
@@ -181,6 +182,17 @@ def test_a_named_tag_has_a_tracker_and_a_room_and_a_passer_by_leaves_nothing(bro
     with Publisher(site, load_layout(site)) as publisher:
         tell(0)
         wait_for(lambda: not [topic for topic in broker.retained() if re.search("room|target", topic)])
+
+
+def test_a_node_on_mains_has_no_battery(broker):
+    site = load_site("home", {"mqtt": {"host": "127.0.0.1", "port": broker.port}})
+    layout = load_layout(site)
+    layout.stated_battery_j[3] = 1000
+    with Publisher(site, layout) as publisher:
+        publisher.tell(News(0, None, LISTENING, Counts(), [], [], [], {}, None))
+        wait_for(lambda: broker.latest.get("swarmtrack/status") == "online")
+        wait_for(lambda: [topic for topic in broker.retained() if "/node_3/" in topic])
+    assert len([topic for topic in broker.retained() if "/node_" in topic]) == 1
 
 
 def told_events(broker):

@@ -340,6 +340,7 @@ def test_a_homes_history_answers_questions_and_its_names_are_whole_and_inert(pag
             assert cut_off(page) == []
             assert page.locator(f"#{tab.get_attribute('aria-controls')}").bounding_box()["height"] > 200
     assert page.locator("img").count() == 0
+    expect(page.locator("#nodes tr").filter(has_text="mains")).to_have_count(12)
     lefts, rights = zip(*page.evaluate(LABELS_AT_THE_EDGES, NAME), strict=True)
     assert min(lefts) >= 0 and max(rights) <= 300
 

@@ -52,9 +52,10 @@ class Publisher:
         self._broker = Broker(options, own_filters + home_assistant.own_filters(options), self._last_word)
         entities = [entity for zone in site.zones for entity in home_assistant.zone_entities(zone.name)]
         entities += [entity for room in site.rooms for entity in home_assistant.room_entities(room.name)]
-        entities += [
-            entity for node in self._node_names.items() for entity in home_assistant.node_entities(*node)
-        ]
+        for (node, name), battery_j in zip(
+            self._node_names.items(), layout.stated_battery_j[1:], strict=True
+        ):
+            entities += [] if math.isinf(battery_j) else home_assistant.node_entities(node, name)
         for topic, text in self._announcements(entities).items():
             self._broker.retain(topic, text)
 

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ...site import Layout, Site
 from ...site.layout import floor_plans
 from ...site.names import tag_names
@@ -15,10 +17,11 @@ _DECIMALS = 3
 
 
 def site_drawing(site: Site, layout: Layout) -> Message:
-    """A node is [id, name, x, y, floor, room]."""
+    """A node is [id, name, x, y, floor, room, whether it is on mains]."""
     building = layout.building
     rooms = [site.rooms[room].name if room >= 0 else None for room in layout.room.tolist()]
     places = (*layout.xy_m.T.round(_DECIMALS).tolist(), layout.floor.tolist(), rooms)
+    is_on_mains = np.isinf(layout.stated_battery_j).tolist()
     plans = [
         {"url": f"plan?floor={floor}", "name": plan.file.name, "box_m": plan.box_m, "floor": floor}
         for floor, plan in floor_plans(site, layout).items()
@@ -30,7 +33,7 @@ def site_drawing(site: Site, layout: Layout) -> Message:
         "plans": plans,
         "rooms": [room.model_dump() for room in site.rooms],
         "zones": [zone.model_dump() for zone in site.zones],
-        "nodes": list(zip(layout.ids.tolist(), layout.names, *places, strict=True)),
+        "nodes": list(zip(layout.ids.tolist(), layout.names, *places, is_on_mains, strict=True)),
         "names": list(tag_names(site).items()),
     } | _fabric(building)
 

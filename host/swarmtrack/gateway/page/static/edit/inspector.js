@@ -146,4 +146,5 @@ function showItems() {
     },
   );
   makeOneTabStop(byId("items"));
+  byId("items").parentElement.hidden = !items.length;
 }

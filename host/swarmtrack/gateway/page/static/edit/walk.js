@@ -13,10 +13,10 @@ import { store } from "./store.js";
 const ASK_EVERY_MS = 1000;
 const BUZZ_MS = 200;
 const STAY_PIXELS = 7;
-// The words, the key, how it is written, and which way is better.
+// The words, the key, how it is written, and the least change that is a gain and not chance.
 const FIGURES = [
-  ["Error of the place", "rmse_m", (error_m) => `${error_m.toFixed(2)} m`, -1],
-  ["Right room", "right_room", (share) => `${Math.round(100 * share)}%`, 1],
+  ["Error of the place", "rmse_m", (error_m) => `${error_m.toFixed(2)} m`, -0.05],
+  ["Right room", "right_room", (share) => `${Math.round(100 * share)}%`, 0.02],
 ];
 
 export class Walk {
@@ -117,9 +117,7 @@ export class Walk {
     showList(byId("figures"), rows, String, (cells) =>
       element("tr", {}, ...cells.map((cell) => element("td", {}, cell))),
     );
-    const gains = figures.map(([, key, , sense], index) =>
-      rows[index][1] === rows[index][2] ? 0 : sense * (after[key] - before[key]),
-    );
+    const gains = figures.map(([, key, , leastGain]) => Math.trunc((after[key] - before[key]) / leastGain));
     const [isBetter, isWorse] = [gains.some((gain) => gain > 0), gains.some((gain) => gain < 0)];
     byId("keep").className = isBetter && !isWorse ? "primary" : "";
     if (isBetter && !isWorse) return "The walk helps. Keep it, or go on tapping.";

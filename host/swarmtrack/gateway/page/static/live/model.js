@@ -40,13 +40,14 @@ export function take({ site, nodes = [], rows = [], events = [], ...rest }) {
 }
 
 function startAfresh(site) {
-  const nodes = site.nodes.map(([node, name, x, y, floor, room]) => ({
+  const nodes = site.nodes.map(([node, name, x, y, floor, room, isOnMains]) => ({
     node,
     name: name || `${node}`,
     x,
     y,
     floor,
     room,
+    isOnMains,
   }));
   if (!site.has_positions) {
     for (const node of nodes) node.floor = null;

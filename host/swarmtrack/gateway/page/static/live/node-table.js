@@ -37,7 +37,8 @@ function update(row, node) {
   const facts = [role(node), node.room, parent && `via ${parent.name}`, versionWords(node)];
   setText(name.firstChild, node.name);
   setText(name.lastChild, facts.filter((fact) => fact && fact !== node.name).join(" · "));
-  setText(battery, wasHeard(node) ? `${node.battery_low ? "▲ " : ""}${percent(node.battery)}` : "");
+  const charge = wasHeard(node) ? `${node.battery_low ? "▲ " : ""}${percent(node.battery)}` : "";
+  setText(battery, node.isOnMains && node.node ? "mains" : charge);
   const heard_s = node.node ? node.time_s : model.latest.time_s;
   setText(heard, Number.isFinite(heard_s) ? `${duration(now_s() - heard_s)} ago` : "");
   setText(status, state(node));

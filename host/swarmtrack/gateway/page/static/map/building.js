@@ -98,5 +98,5 @@ function nameInCorner(painter, { name, corners_m }, colour) {
 function drawFloorTitle(painter) {
   const [left, , , top] = painter.view.box_m;
   const [x, y] = painter.at(left, top);
-  painter.text(floorName(painter.floor), [x, y - LINE_PIXELS], "ink");
+  painter.label(floorName(painter.floor), [x, y - LINE_PIXELS], "ink", { gap: 0, sides: [[1, 0]] });
 }
