@@ -8,7 +8,7 @@ import numpy as np
 from swarmtrack.run import emulate
 from swarmtrack.site import load_site
 from swarmtrack.studies import Case, pooled_rmse, sweep
-from swarmtrack.studies.reproduce.claims import show
+from swarmtrack.studies.intervals import show
 from tests.firmware.sir_twin import rmse_m
 
 WOODS = Path(__file__).parents[3] / "shared/recordings/woods/scenario.toml"

@@ -10,21 +10,12 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
-from unittest import mock
 
-from swarmtrack.run import Emulation, emulate
-from swarmtrack.run.accelerator import SWITCH
+from swarmtrack.run import Emulation
 from swarmtrack.site import load_site
-from tests.benchmarks.harness import alternate, process, ratios, show, timed
+from tests.benchmarks.harness import alternate, process, ratios, show
 
 DURATION_S = 600
-COMPILED_CASES = [
-    ("walk", "frugal"),
-    ("csifp", "frugal"),
-    ("walk", "ctci"),
-    ("walk", "tcat"),
-    ("csifp", "csifp"),
-]
 BARE_SIMPY = """
 import simpy
 def node(world):
@@ -75,20 +66,6 @@ def beside_simpy(nodes, rounds):
     show("times as long", ratios(times_s, results["simpy"]), "×")
 
 
-def compiled(rounds):
-    """Each scheme with and without numba, once its kernels are loaded. The bytes must be the same."""
-    for scenario, scheme in COMPILED_CASES:
-        site, captures = load_site(scenario, scheme=scheme), set()
-
-        def run(choice, site=site, captures=captures):
-            with mock.patch.dict(os.environ, {SWITCH: choice}):
-                captures.add(emulate(site).serial)
-
-        times_s = alternate({choice: timed(partial(run, choice)) for choice in "01"}, rounds)
-        assert len(captures) == 1, f"numba changed the bytes of {scheme}"
-        show(f"{scheme} on {scenario}: times as fast with numba", ratios(times_s["0"], times_s["1"]), "×")
-
-
 def growth(rounds):
     """Without numba, which `advance` never calls on."""
 
@@ -119,7 +96,6 @@ def main():
         "small": lambda rounds: beside_simpy(200, 2 * rounds + 3),
         "large": partial(beside_simpy, 10_000),
         "growth": growth,
-        "compiled": compiled,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")

@@ -14,7 +14,7 @@ from swarmtrack.run import emulate
 from swarmtrack.run.emulation import plain_node
 from swarmtrack.site import load_site
 from swarmtrack.studies import Case, pooled_rmse, ratio_interval
-from swarmtrack.studies.reproduce.claims import show
+from swarmtrack.studies.intervals import show
 from swarmtrack_firmware.filters.gaussian_sum import GaussianSum
 from swarmtrack_firmware.filters.hypothesis import COST, ROW
 from swarmtrack_firmware.filters.mixture import Mixture

@@ -12,7 +12,7 @@ from swarmtrack.run.scoring import score
 from swarmtrack.run.world import make_world
 from swarmtrack.site import load_layout, load_site
 from swarmtrack.studies import Case, mean_interval, ratio_interval
-from swarmtrack.studies.reproduce.claims import show
+from swarmtrack.studies.intervals import show
 from tests.benchmarks import nearest_neighbour
 from tests.benchmarks.seeded import ENERGY, line, main, run
 
