@@ -5,6 +5,8 @@ at most 8192 of them; coordinates are never negative. Angles are 65536ths of a t
 from +x. Speeds are position units a period.
 """
 
+import sys
+
 from swarmtrack_protocol.native import const
 
 TYPE_CHECKING = const(0)
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
 def load(module: str, name: str) -> "Any":
     """Import by name, so that a board needs only the files that its settings call for."""
-    return getattr(__import__(module, None, None, (name,)), name)
+    return getattr(sys.modules.get(module) or __import__(module, None, None, (name,)), name)
 
 
 class Settings:

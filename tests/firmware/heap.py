@@ -81,7 +81,7 @@ def measure(site, trace: Trace, seed=0, samples=200, by_module=False, updating=(
         build, path = Path(temporary, "build"), Path(temporary, "trace.jsonl")
         write_build({node: config}, bytes(range(16)), Interpreter(), build, Owner(bytes(16)))
         folder = build / f"node-{node}"
-        (folder / "node.json").write_text(json.dumps(config | {"role": "__main__:replayed_node"}))
+        (folder / "node.json").write_text(json.dumps(config))
         with path.open("w") as file:
             trace.write(file)
 

@@ -1,11 +1,15 @@
 """A whole node's heap on the 31-bit build. `make bench` measures every scheme, and 100,000 periods."""
 
 import functools
-import json
 import shutil
 
 import pytest
 
+from swarmtrack.boards.build import write_build
+from swarmtrack.boards.node_files import node_configs
+from swarmtrack.provision.owner import Owner
+from swarmtrack.site import load_layout
+from tests.firmware.air import ESP32
 from tests.firmware.heap import DENSE_SITE, SMALL_SITE, growth, measure, with_driver
 from tests.firmware.replay import ONBOARD, busiest, record
 from tests.firmware.sites import starter_room
@@ -60,10 +64,11 @@ def test_a_node_that_has_unloaded_modules_can_still_import(tmp_path, radio):
     ]
 
 
-def test_a_node_with_a_users_model_keeps_its_packages(tmp_path):
-    folder = build(tmp_path, "espnow")
-    (folder / "mine.py").write_text("from swarmtrack_firmware.models.rssi import Model")
-    config = json.loads((folder / "node.json").read_text())
-    config["settings"]["sensors"][0]["model"] = "mine"
-    (folder / "node.json").write_text(json.dumps(config))
-    assert late_imports("espnow", folder)[:2] == ["True", "True"]
+def test_a_node_with_a_users_model_keeps_its_packages(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text("from swarmtrack_firmware.models.rssi import Model")
+    monkeypatch.syspath_prepend(tmp_path)
+    site = starter_room(tmp_path, "tag")
+    configs = node_configs(site, load_layout(site), "esp32", 1)
+    configs[1]["settings"]["sensors"][0]["model"] = "mine"
+    write_build(configs, bytes(16), ESP32.interpreter, tmp_path / "build", Owner(bytes(16)))
+    assert late_imports("espnow", tmp_path / "build/node-1")[:2] == ["True", "True"]

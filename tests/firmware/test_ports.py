@@ -236,7 +236,7 @@ def test_a_running_node_holds_none_of_the_self_test(tmp_path):
     code = """
 import main, sys, time
 def sleep_ms(milliseconds):
-    if sys.modules.get("swarmtrack_firmware.roles.node"):
+    if milliseconds != 1000:  # main.py's own pause
         raise KeyboardInterrupt
 time.sleep_ms = sleep_ms
 main.main()
@@ -244,7 +244,7 @@ print(*sys.modules)
 """
     status, printed = run("pycom", build(tmp_path, "pycom"), "-c", code)
     assert (
-        status == 0 and "ports.port" in printed and "selftest" not in printed and "stopwatch" not in printed
+        status == 0 and "link.header" in printed and "selftest" not in printed and "stopwatch" not in printed
     )
 
 
@@ -252,7 +252,7 @@ def test_both_radios_start_before_the_heap_grows(tmp_path):
     folder = build(tmp_path, "espnow", sensor="beacon")
     code = (
         "import world, swarmtrack_firmware.ports.assembly as parts; "
-        "print(type(parts.assemble().driver.bus).__name__, world.has_heap_grown())"
+        "board = parts.assemble(); print(type(board.driver.bus).__name__, world.has_heap_grown())"
     )
     assert run("espnow", folder, "-c", code) == (0, "BLE True\n")
 

@@ -5,7 +5,7 @@ import json
 from swarmtrack_protocol.native import const
 
 from ..settings import Settings, load
-from .thrift import drop_constructors, share_names, unload_spent_modules
+from .thrift import drop_spent, import_sparingly, share_names
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -20,25 +20,31 @@ def assemble(folder: str = "", version: int = 0, is_on_trial: bool = False) -> "
     config = json.loads(text)
     if config["format"] != 1:
         raise ValueError("node.json is of another version: flash again")
+    settings = config["settings"]
     # Wi-Fi, Bluetooth and I2S take their memory from what the heap grows into, so they come first.
-    radio = part(config["radio"], config["radio_settings"])
+    is_sensing = config["role"].endswith("Node")  # the other roles have heap to spare
     driver = config["driver_settings"]
+    if is_sensing:
+        import_sparingly([config["radio"], driver and driver["bus"]])
+    radio = part(config["radio"], config["radio_settings"])
     if driver:
         driver["folder"] = folder
     bus = driver and load(driver["bus"], "connect")(driver)
+    if is_sensing:
+        scheme = None if settings["tuning"].get("stream") else settings["scheme"]
+        models = [sensor["model"] for sensor in settings["sensors"]]
+        import_sparingly([config["board"], config["role"], driver and driver["module"], scheme] + models)
     config["board_settings"]["folder"] = folder
     if folder:
-        config["settings"].update(folder=folder, version=version, is_on_trial=is_on_trial)
+        settings.update(folder=folder, version=version, is_on_trial=is_on_trial)
     board = part(config["board"], radio, config["board_settings"])
-    board.node = part(config["role"], board, Settings(config["settings"]))
+    board.node = part(config["role"], board, Settings(settings))
     if config["console"]:
         part(config["console"], board)
     if driver:
         board.driver = load(driver["module"], "Device")(bus, driver, board.node.on_reading)
         board.driver.node = board.node
-    if unload_spent_modules(config["settings"]["scheme"], config["settings"]["sensors"]):
-        drop_constructors(board.node, [])
-        drop_constructors(board.driver, [])
+    drop_spent()
     return board
 
 

@@ -1,79 +1,70 @@
-"""Three steps of assembly that leave a node 7 KiB more heap. None changes what it does."""
+"""Steps of assembly that leave a node some 12 KiB more heap. None changes what it does."""
 
 import sys
 
 from swarmtrack_protocol.native import const
 
-TYPE_CHECKING = const(0)
-if TYPE_CHECKING:
-    from typing import Any
+from .spent import SPENT
 
-_LONGEST_NAME = const(64)  # longer text is data, such as the site's description
-# Besides packages: modules that only the boot runs, and those whose contents their importers have copied.
-_SPENT = (".ports.assembly", ".ports.thrift", ".drivers.buses.", ".timers", ".kinds", ".native")
+_LONGEST_NAME = const(24)  # longer text is data, or a module's name
 # A module needs these only while it loads. The compiler has already acted on `native`'s.
-_LOADING_NAMES = ("__file__", "TYPE_CHECKING", "const", "micropython", "ptr8", "ptr32")
-# Packages whose objects, if they exist at boot, are the only ones of their class for good.
-_MADE_ONCE = ("roles", "net", "drivers", "models", "sensor", "settings")
+_LOADING_NAMES = "__file__ TYPE_CHECKING const micropython ptr8 ptr32"
 
 
 def share_names(json_text: str) -> None:
-    """Intern the keys and module names, so that the parsed text and the code hold one copy between them."""
+    """Intern the keys, so that the parsed text and the code hold one copy between them."""
     for word in json_text.split('"')[1::2]:
         if word.islower() and len(word) <= _LONGEST_NAME:
             hasattr(sys, word)  # not every board has `sys.intern`, but any attribute's name is interned
 
 
-def unload_spent_modules(scheme: str, sensors: "list[dict[str, Any]]", *more: str) -> bool:
-    """Let the collector have the modules that a running node does not use. A later import loads them again.
+def import_sparingly(parts: "list[str | None]") -> None:
+    """The modules of those that there are, by way of `importer`."""
+    try:
+        from .importer import Importer
+    except ImportError:  # a Pycom has no `vfs`
+        return
+    for part in parts:
+        if part and SPENT:
+            Importer().load(part.split(":")[0])
 
-    `more` are parts of the names of others.
-    A package that is loaded again lacks its old modules as attributes. No built-in code reaches them that
-    way, but a user's might, so with a scheme or a sensor model of the user's it unloads nothing: False.
+
+def drop_spent(*more: str) -> None:
+    """Free what a running board cannot reach, and the modules with one of `more` in their names.
+
+    A later import loads a module again. Packages go too, and one that is loaded again lacks its old modules
+    as attributes.
     """
-    models = [sensor["model"] for sensor in sensors]
-    if not all(_is_own(name) for name in [scheme] + models):
-        return False
+    if not SPENT:
+        return
     modules = dict(sys.modules)
+    shared = SPENT[0].split()
     sys.modules.clear()  # since a table never shrinks
     for name, module in modules.items():
-        if not _is_own(name):
+        is_wanted = name in shared and not any(part in name for part in more)
+        if not name.startswith("swarmtrack_") or (is_wanted and not hasattr(module, "__path__")):
             sys.modules[name] = module
-        elif not (hasattr(module, "__path__") or any(part in name for part in _SPENT + more)):
-            sys.modules[name] = module
-            _drop_loading_names(module)
         elif "." in name:
             package, child = name.rsplit(".", 1)
-            if hasattr(modules.get(package), child):  # an earlier call may have unloaded the package
-                delattr(modules[package], child)
-    return True
+            _drop(modules.get(package), child)
+    for line in SPENT[1:]:
+        name, *paths = line.split()
+        if name in modules:
+            _trim(modules[name], paths)
 
 
-def drop_constructors(part: object, seen: "list[object]") -> None:
-    """Those of a role or a driver, and of its parts."""
-    kind = type(part)
-    if not _is_part(kind) or part in seen:
-        return
-    seen.append(part)
-    while _is_part(kind):
-        if "__init__" in getattr(kind, "__dict__", ()):
-            del kind.__init__
-        kind = getattr(kind, "__bases__", (object,))[0]
-    for inner in getattr(part, "__dict__", {}).values():
-        drop_constructors(inner, seen)
-
-
-def _is_part(kind: type) -> bool:
-    module = getattr(kind, "__module__", "").split(".")
-    return module[0] == "swarmtrack_firmware" and module[1] in _MADE_ONCE
-
-
-def _is_own(name: str) -> bool:
-    return name.split(".")[0] in ("swarmtrack_firmware", "swarmtrack_protocol")
-
-
-def _drop_loading_names(module: object) -> None:
+def _trim(module: object, paths: "list[str]") -> None:
+    for path in paths + _LOADING_NAMES.split():
+        owner, _, name = path.rpartition(".")
+        _drop(getattr(module, owner, None) if owner else module, name)
     table = getattr(module, "__dict__", {})  # old interpreters, as a Pycom's, do not show it
-    kept = [(name, table[name]) for name in table if name not in _LOADING_NAMES]
+    kept = list(table.items())
     table.clear()
     table.update(kept)
+
+
+def _drop(owner: object, name: str) -> None:
+    try:
+        delattr(owner, name)
+    except (AttributeError, KeyError):
+        pass  # it never had it, or an earlier call has dropped it

@@ -9,7 +9,7 @@ from swarmtrack_protocol.native import const
 
 from ..settings import load
 from ..timers import FIRST_SCHEME_TIMER, LAST_SCHEME_TIMER
-from .thrift import unload_spent_modules
+from .thrift import drop_spent
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class UpdatePort:
         for timer in range(FIRST_SCHEME_TIMER, LAST_SCHEME_TIMER + 1):
             board.cancel_timer(timer)
         board.node.scheme = load("swarmtrack_firmware.scheme", "Scheme")(board.node)
-        self.unload(".schemes.", ".filters.")
+        self.unload(".schemes.", ".filters.", ".messages.")
 
     def close(self) -> None:
         self.unload(".update.", ".update_port")
@@ -133,5 +133,4 @@ class UpdatePort:
         machine.reset()
 
     def unload(self, *parts: str) -> None:
-        settings = self.board.node.settings
-        unload_spent_modules(settings.scheme, settings.sensors, *parts)
+        drop_spent(*parts)

@@ -13,9 +13,9 @@ FIRMWARE = "swarmtrack_firmware"
 OWN_PACKAGES = frozenset({FIRMWARE, "swarmtrack_protocol"})
 # What MicroPython, Pycom's fork of it, or micropython-lib supplies.
 BOARD_MODULES = frozenset({
-    "array", "binascii", "bluetooth", "collections", "crypto", "cryptolib", "errno", "esp32", "espnow", "gc",
-    "hashlib", "json", "lora", "machine", "math", "micropython", "network", "os", "pycom", "select", "socket",
-    "struct", "sys", "time", "ucollections", "uio",
+    "array", "binascii", "bluetooth", "builtins", "collections", "crypto", "cryptolib", "errno", "esp32",
+    "espnow", "gc", "hashlib", "json", "lora", "machine", "math", "micropython", "network", "os", "pycom",
+    "select", "socket", "struct", "sys", "time", "ucollections", "uio", "vfs",
 })  # fmt: skip
 
 
@@ -46,6 +46,10 @@ def bundle(roots: Iterable[str]) -> dict[str, Path]:
     return dict(sorted(files.items()))
 
 
+def module_name(place: str) -> str:
+    return place.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
 @functools.cache
 def source_of(name: str) -> Path | None:
     """Found without importing the module, which may need a board."""
@@ -63,9 +67,14 @@ def source_of(name: str) -> Path | None:
 
 @functools.cache
 def _imports(name: str, source: Path) -> list[tuple[int, str]]:
+    return imports_among(running_statements(ast.parse(source.read_bytes())), name, source)
+
+
+def imports_among(nodes: Iterable[ast.AST], name: str, source: Path) -> list[tuple[int, str]]:
+    """The line and the module of each, in code of this module."""
     package = name if source.name == "__init__.py" else name.rpartition(".")[0]
     found = []
-    for statement in _running_statements(ast.parse(source.read_bytes())):
+    for statement in nodes:
         if isinstance(statement, ast.Import):
             found += [(statement.lineno, alias.name) for alias in statement.names]
         elif isinstance(statement, ast.Constant) and str(statement.value).startswith(FIRMWARE + "."):
@@ -84,8 +93,8 @@ def _is_module(name: str) -> bool:
     return name.islower() and source_of(name) is not None
 
 
-def _running_statements(node: ast.AST) -> Iterator[ast.AST]:
+def running_statements(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     only_for_types = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
     for child in node.orelse if isinstance(node, ast.If) and only_for_types else ast.iter_child_nodes(node):
-        yield from _running_statements(child)
+        yield from running_statements(child)

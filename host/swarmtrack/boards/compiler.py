@@ -12,6 +12,8 @@ from pathlib import Path
 import mpy_cross
 
 from ..errors import InputError
+from .bundle import module_name
+from .padding import with_a_constant
 from .strip import strip_viper
 
 # Line numbers cost a node 3 KiB of heap. A traceback still names each module and function. This level also
@@ -38,7 +40,7 @@ def compile_files(sources: dict[str, Path], interpreter: Interpreter) -> dict[st
     """Each source's compiled form, by its path on the board. A bare folder makes the cheapest package."""
     return {
         place.removesuffix(".py") + ".mpy": compile_source(
-            source.read_text(encoding="utf-8"), _module_name(place), interpreter
+            source.read_text(encoding="utf-8"), module_name(place), interpreter
         )
         for place, source in sources.items()
         if not _is_empty_package(source)
@@ -54,13 +56,9 @@ def _is_empty_package(source: Path) -> bool:
     )
 
 
-def _module_name(place: str) -> str:
-    return place.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-
-
 @functools.cache
 def compile_source(source: str, name: str, interpreter: Interpreter) -> bytes:
-    """Tracebacks call the file by its module's name, which the heap holds anyway."""
+    """Tracebacks call the file by the last part of its module's name, which the heap holds anyway."""
     program = Path(mpy_cross.mpy_cross)
     if interpreter.release:
         program = program.parent / "archive" / interpreter.release / program.name
@@ -79,8 +77,8 @@ def compile_source(source: str, name: str, interpreter: Interpreter) -> bytes:
             program = Path(shutil.copy(program, folder))
             program.chmod(0o700)
         plain.write_text(source, encoding="utf-8")
-        command = [str(program), *options, "-s", name, "-o", compiled.name, plain.name]
+        command = [str(program), *options, "-s", name.rpartition(".")[2], "-o", compiled.name, plain.name]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode:
             raise InputError(f"mpy-cross cannot compile {name}:\n{done.stdout}{done.stderr}".strip())
-        return compiled.read_bytes()
+        return with_a_constant(compiled.read_bytes())

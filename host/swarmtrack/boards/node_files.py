@@ -19,8 +19,9 @@ from ..radios.profile import radio_name_on, radio_profile
 from ..site.layout import Layout, batteries_j
 from ..site.model import Site
 from ..wire.schedule import reading_ms
-from .bundle import FIRMWARE, bundle, source_of
-from .compiler import Interpreter, compile_files
+from . import spent
+from .bundle import FIRMWARE, OWN_PACKAGES, bundle, module_name, source_of
+from .compiler import Interpreter, compile_files, compile_source
 
 PORTS = f"{FIRMWARE}.ports"
 FORMAT = 1
@@ -129,7 +130,8 @@ def node_files(
         config = config | {"settings": config["settings"] | {"lost_tags": lost_tags}}
     # A line for each key, since an update sends the lines that differ.
     settings = re.sub(r',(?="\w+":)', ",\n", json.dumps(config, separators=(",", ":")))
-    modules = _compiled(tuple(config_modules(config)), interpreter)
+    scheme = config["settings"]["scheme"] if config["role"].endswith("Node") else None
+    modules = _compiled(tuple(config_modules(config)), scheme, interpreter)
     if config["role"].endswith("Tag"):
         tag = config["settings"]["node"]
         key = tag_key(key, tag, losses.count(tag))
@@ -151,8 +153,15 @@ def with_lasting_files(
 
 
 @functools.cache
-def _compiled(modules: tuple[str, ...], interpreter: Interpreter) -> dict[str, bytes]:
-    return compile_files(bundle(modules), interpreter)
+def _compiled(modules: tuple[str, ...], scheme: str | None, interpreter: Interpreter) -> dict[str, bytes]:
+    sources = bundle(modules)
+    files = compile_files(sources, interpreter)
+    if all(name.partition(".")[0] in OWN_PACKAGES for name in modules):  # a user's code might reach anything
+        text = spent.spent_source(sources, scheme)
+        files[spent.PLACE.replace(".py", ".mpy")] = compile_source(
+            text, module_name(spent.PLACE), interpreter
+        )
+    return files
 
 
 def _sleeps_on(site: Site, board: str) -> bool:

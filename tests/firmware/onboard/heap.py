@@ -24,24 +24,20 @@ class Hardware:
 
 
 def make_node(role, settings, board):
+    """As a board boots, but the node gets the replay's board."""
     import main
 
     main.versions()
+    main.__doc__ = None  # which only this build keeps
 
-    from swarmtrack_firmware.ports.assembly import assemble
+    from swarmtrack_firmware.ports import assembly
 
-    buffers[:0] = board, role
-    port = assemble()
-    if "espnow" in port.radio.__module__:
-        buffers.append(bytearray(1470))  # `irecv` keeps one of these
+    part = assembly.part
+    assembly.part = lambda name, port, *rest: part(name, board if name == role else port, *rest)
+    buffers.append(bytearray(1470))  # `irecv` keeps one of these
+    port = assembly.assemble()
     buffers.append(port)
     return port.node
-
-
-def replayed_node(port, settings):
-    from swarmtrack_firmware.ports.assembly import part
-
-    return part(buffers[1], buffers[0], settings)
 
 
 def run():
@@ -71,6 +67,7 @@ def run():
 
 
 buffers = []
+__import__("time")  # which is built into a board, but is Python here
 for name in ("machine", "network", "espnow", "esp32", "cryptolib", "bluetooth", "os", "select", "lora"):
     sys.modules[name] = Hardware()
 os.chdir(sys.argv[1])

@@ -20,6 +20,8 @@ def load_agent(board, is_heap_short):
     from swarmtrack_firmware.update.installer import Installer
 
     node.board = Anything()
+    if node.sleep:
+        node.sleep.board = node.board
     agent = Agent(node.updates, Anything())
     agent.stir()
     port.unload()

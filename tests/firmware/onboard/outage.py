@@ -10,7 +10,6 @@ import sys
 import world
 
 from swarmtrack_firmware.ports.assembly import assemble
-from swarmtrack_protocol.serial import cbor, frames, framing
 
 SECTOR_BYTES = 4096
 
@@ -67,6 +66,9 @@ def command(frame_type, sequence):
 
 
 board = assemble()
+# Loaded anew for the gateway's end, since a booted sink keeps only its own part of them.
+from swarmtrack_protocol.serial import cbor, frames, framing  # noqa: E402
+
 sink, console, splitter = board.node, board.console, framing.Splitter()
 console.read = lambda: None
 console._write = lambda data: None

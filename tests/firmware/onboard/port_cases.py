@@ -329,11 +329,17 @@ def trimmed_sleep():
     assert is_heard()
 
 
+def reboot():
+    for name in [name for name in sys.modules if name.startswith("swarmtrack_")]:
+        del sys.modules[name]
+    return __import__("swarmtrack_firmware.ports.assembly", None, None, True).assemble()
+
+
 def storage_battery_and_entropy():
     assert board.load("record") is None
     for record in (b"\0\1\xff", bytes(range(256)) * 3):
         board.store("record", record)
-        assert assemble().load("record") == record
+        assert reboot().load("record") == record
     for world.faults["pin_mv"], level in ((1000, 0), (1875, 32767), (2400, 65535)):
         assert board.battery() == level
     draws = [board.entropy() for _ in range(50)]
