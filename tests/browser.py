@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+SHELL = "chromium-headless-shell"  # it opens a page in a quarter of a whole browser's time
+NAMES = (SHELL, "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 SIZES = {"desktop": (1280, 800), "short": (900, 420), "phone": (360, 740)}
 
@@ -26,10 +27,10 @@ def chromium() -> str | None:
         return found
     if os.geteuid() == 0 and shutil.which("apt-get"):  # as in CI
         environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-        for words in ("update", "install --yes --no-install-recommends chromium fonts-dejavu-core"):
+        for words in ("update", f"install --yes --no-install-recommends {SHELL} fonts-dejavu-core"):
             subprocess.run(["apt-get", "-qq", *words.split()], check=True, env=environment)
-        return shutil.which("chromium")
-    subprocess.run([sys.executable, "-m", "playwright", "install", "chromium-headless-shell"], check=True)
+        return shutil.which(SHELL)
+    subprocess.run([sys.executable, "-m", "playwright", "install", SHELL], check=True)
     return None
 
 
