@@ -69,7 +69,7 @@ def offices(folder):
         "sensor.reach_m": 8,
         "sensor.driver.addresses": {str(tag): f"C3:00:00:12:34:{tag:02X}" for tag in range(1, 33)},
         "targets": [{"tag": tag} for tag in range(1, 33)],
-        "target.duration_s": 60,
+        "target.duration_s": 300,
     }
 
 

@@ -219,8 +219,9 @@ class _Lines:
         """For some pieces at a time: their walls, and along a last axis whether each line passes through."""
         step = max(1, _PAIRS_AT_ONCE // max(1, math.prod(self.shape)))
         from_floor, to_floor = self.from_floor[..., None], self.to_floor[..., None]
-        for first in range(0, len(pieces.wall), step):
-            wall, floor, origin_m, along_m = (column[..., first : first + step] for column in pieces)
+        near = self._near(pieces)
+        for first in range(0, len(near), step):
+            wall, floor, origin_m, along_m = (column[..., near[first : first + step]] for column in pieces)
             start_across, start_along = _against(self.start_m[..., None], origin_m, along_m)
             end_across, end_along = _against(self.end_m[..., None], origin_m, along_m)
             with np.errstate(divide="ignore", invalid="ignore"):
@@ -231,6 +232,18 @@ class _Lines:
                 (start_across * end_across < 0) & (met_along >= 0) & (met_along < (along_m**2).sum(axis=0))
             )
             yield wall.astype(np.int64), is_met & (abs(met_floor - floor) < 0.5)
+
+    def _near(self, pieces: _Pieces) -> Integers:
+        """Those that reach into the box round all the lines, so that the rest of a building costs nothing."""
+        starts, ends = (*self.start_m, self.from_floor), (*self.end_m, self.to_floor)
+        firsts = np.vstack([pieces.origin_m, pieces.floor])
+        lasts = np.vstack([pieces.origin_m + pieces.along_m, pieces.floor])
+        is_near = np.ones(len(pieces.wall), bool)
+        for start, end, first, last in zip(starts, ends, firsts, lasts, strict=True):
+            span = np.append(start, end)
+            is_near &= np.maximum(first, last) >= np.fmin.reduce(span, initial=np.inf, dtype=float)
+            is_near &= np.minimum(first, last) <= np.fmax.reduce(span, initial=-np.inf, dtype=float)
+        return np.flatnonzero(is_near)
 
 
 def _against(xy_m: Floats, origin_m: NDArray[Any], along_m: NDArray[Any]) -> tuple[Any, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from ...errors import InputError
 from ...site.layout import Layout
@@ -82,7 +83,7 @@ class FloorGrid(Space):
         return total
 
     def likeness(self, these: Places, those: Places) -> Floats:
-        apart_m2 = ((these.xy_m[:, None] - those.xy_m) ** 2).sum(axis=2)
+        apart_m2 = cdist(these.xy_m, those.xy_m, "sqeuclidean")
         return np.asarray(np.exp(-apart_m2 / (2 * SHADOW_M**2)) * (these.room[:, None] == those.room))
 
     def seats(self, places: Places) -> Floats:
@@ -107,11 +108,13 @@ class FloorGrid(Space):
         places = self.cells.take(cells)
         stride_m = max(stride_m, self.cell_m)
         walked_m = dijkstra(self._pieces_m(places), directed=False, limit=STRIDE_SIGMAS * stride_m)
-        is_indoors = places.room != OUTSIDE
-        is_by_door = (places.room[:, None] != places.room) & is_indoors[:, None] & is_indoors
-        weights = sparse.csr_array(
-            np.exp(-((walked_m / stride_m) ** 2) / 2) * np.where(is_by_door, DOOR_WEIGHT, 1)
+        ends, starts = np.nonzero(np.isfinite(walked_m))
+        rooms = places.room[[ends, starts]]
+        is_by_door = (rooms[0] != rooms[1]) & (rooms != OUTSIDE).all(axis=0)
+        chances = np.exp(-((walked_m[ends, starts] / stride_m) ** 2) / 2) * np.where(
+            is_by_door, DOOR_WEIGHT, 1
         )
+        weights = sparse.csr_array((chances, (ends, starts)), walked_m.shape)
         scale = np.ones(places.size)
         for _ in range(BALANCING_ROUNDS):
             scale = np.sqrt(scale / (weights @ scale))
