@@ -91,13 +91,16 @@ def measure(site, trace: Trace, seed=0, samples=200, by_module=False, updating=(
             )
             return printed.splitlines()
 
-        *sizes, loaded = run(path, max(1, len(trace.lines) // samples), *updating)
+        *printed, loaded = run(path, len(trace.lines), samples, *updating)
+        sizes = [int(size) for size in printed]
+        *replaying, ended = sizes[: len(sizes) - len(updating)]
+        sizes = [size - (replaying[-1] - ended) for size in replaying] + sizes[len(replaying) + 1 :]
         modules = {}
         if by_module:
             names = sorted(set(loaded.split()) - {"main"}, key=lambda name: (len(bundle([name])), name))
             totals = [0, *map(int, run("-", "main", *names))]
             modules = {name: totals[at + 1] - totals[at] for at, name in enumerate(["main", *names])}
-    return Heap([int(size) for size in sizes], modules)
+    return Heap(sizes, modules)
 
 
 def main() -> None:

@@ -39,7 +39,10 @@ def build(folder, radio, node=1, changes=None, sensor="tag"):
 def run(radio, folder, *arguments, faults=None):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     process = RADIOS[radio][0].start(folder, *map(str, arguments), faults=faults, **pipes)
-    printed, _ = process.communicate(timeout=300)
+    try:
+        printed, _ = process.communicate(timeout=120)
+    finally:
+        process.kill()
     return process.returncode, printed
 
 

@@ -128,7 +128,7 @@ class GaussianSum:
         self._steady_cost = log2(_TURN_EVERY_MS) - log2(_TURN_EVERY_MS - turning_ms)
         self.posterior = Mixture(self.area)  # of the last update
         self._period_cells = max(settings.period_ms // _CELL_MS, 3 * _SHARED_CELLS)
-        self._sown = 0  # parents of the update under way
+        self.sown = 0  # parents of the update under way
         self._work = 0
         self._parent = new_hypothesis()
         self.cell = new_hypothesis()  # working space for the cutters
@@ -153,7 +153,7 @@ class GaussianSum:
 
     def make_room(self, tracks: int) -> None:
         """Call before `update`, with the number of tracks that share the node."""
-        if not self._sown:
+        if not self.sown:
             share = max(_SHARED_HYPOTHESES // tracks, _LEAST_HYPOTHESES)
             self.posterior.make_room(clamp(share, 0, self._most_hypotheses))
             self._cells = clamp(self._period_cells // (tracks + 1), 0, _SHARED_CELLS)
@@ -165,16 +165,16 @@ class GaussianSum:
         """
         self._work = 0
         steady = len(prior) // ROW - 1 or 1
-        while self._sown < steady + _OTHER_PARENTS:
+        while self.sown < steady + _OTHER_PARENTS:
             if self._work >= _MOST_WORK:
                 return None
-            most_cells = self._make_parent(prior, self._sown - steady, evidence, is_crowded)
-            self._sown += 1
+            most_cells = self._make_parent(prior, self.sown - steady, evidence, is_crowded)
+            self.sown += 1
             if most_cells and evidence.parts:
                 self._cutters[evidence.readings[0].sender.sensor](self, self._parent, evidence, most_cells)
             elif most_cells:
                 self.fit_cell(self._parent, evidence)
-        self._sown = 0
+        self.sown = 0
         return self.posterior.settle()
 
     def _make_parent(self, prior: "array[int]", number: int, evidence: "Evidence", is_crowded: bool) -> int:

@@ -52,10 +52,12 @@ class Node:
         self.id = settings.node
         random = self.random = Random(board.entropy())
         clock = self.clock = clock or Clock(board, settings.period_ms, settings.guard_ms)
-        link_class = (
-            load("swarmtrack_firmware.net.link_to_tags", "LinkToTags") if settings.tag_boards else Link
-        )
-        link = self.link = link_class(board, settings, clock, self.on_message)  # type: Link
+        parts = (board, settings, clock, self.on_message)
+        if settings.tag_boards:
+            link = load("swarmtrack_firmware.net.link_to_tags", "LinkToTags")(*parts)  # type: Link
+        else:
+            link = Link(*parts)
+        self.link = link
         neighbours = Neighbours(settings, link)
         self.join = Join(board, settings, random, clock, link, neighbours)
         self.search = Search(board, settings, random, clock, neighbours, self.join)

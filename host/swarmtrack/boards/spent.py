@@ -7,7 +7,7 @@ constructor is in use if its class is. So node code must spell out every name th
 
 import ast
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ PLACE = f"{FIRMWARE}/ports/spent.py"
 # What main.py and the host call on a board, and the one call of theirs that is the boot itself.
 ENTRIES = frozenset({"start", "step", "close", "run"})
 BOOT = "assemble"
+CREATE = "create"  # a scheme's function, or another name for its class
 DROPPED_ANYWAY = frozenset({"TYPE_CHECKING", "const", "micropython", "ptr8", "ptr32"})  # by `thrift`
 ALWAYS = ""  # as the name that puts code in use
 # Modules that are loaded afresh when asked for: their importers copy what they need, or they run but briefly.
@@ -45,15 +46,18 @@ class Module:
 def spent_source(sources: Mapping[str, Path], scheme: str | None) -> str:
     """The text of `ports/spent.py` for a board with these files."""
     modules = {module_name(place): _read(module_name(place), source) for place, source in sources.items()}
-    used = _in_use(list(modules.values()))
+    ever = _in_use(modules.values(), {BOOT})
+    # A scheme is created once from the modules at hand. The rest must be ready for its next creation.
+    of_scheme = {code for name in modules if _is_of_a_scheme(name) for code in modules[name].codes}
+    used = (ever - of_scheme) | _in_use(modules.values(), {BOOT, CREATE})
     late = _with_imports(name for code in used for name in code.loads)
     again = _with_imports([scheme] if scheme else [])
-    shared = late | {name for name in again if not any(part in name for part in OF_A_SCHEME)}
+    shared = late | {name for name in again if not _is_of_a_scheme(name)}
     asked = {pair for name in late | again for pair in modules[name].imported if pair[0] in shared}
     # Those whose names may be read as attributes of the module.
     held = {scheme, *(f"{base}.{name}" for module in modules.values() for base, name in module.imported)}
     held.update(*(code.loads for code in used))
-    attributes = {name for code in used for name in code.others}
+    attributes = {name for code in ever for name in code.others}
     lines = [" ".join(sorted(name for name in shared if not name.endswith(BRIEF)))]
     for name, module in modules.items():
         own = [code for code in module.codes if code in used]
@@ -66,8 +70,12 @@ def spent_source(sources: Mapping[str, Path], scheme: str | None) -> str:
     return f"SPENT = {tuple(lines)!r}\n"
 
 
-def _in_use(modules: Sequence[Module]) -> set[Code]:
-    codes = [code for module in modules for code in module.codes if code.name != BOOT]
+def _is_of_a_scheme(module: str) -> bool:
+    return any(part in module for part in OF_A_SCHEME)
+
+
+def _in_use(modules: Collection[Module], never: set[str]) -> set[Code]:
+    codes = [code for module in modules for code in module.codes if code.name not in never]
     names = {ALWAYS, *ENTRIES}.union(*(module.passed for module in modules))
     used: set[Code] = set()
     while found := {code for code in codes if code.name in names} - used:
@@ -101,6 +109,8 @@ def _read(module: str, source: Path) -> Module:
             if isinstance(member, ast.FunctionDef):
                 codes.append(code(_needed_by(member, owner), owner and f"{owner}.{member.name}", member.body))
                 in_functions += _nodes([*member.body, *member.args.defaults])
+            elif ast.unparse(member).startswith(f"{CREATE} = "):
+                codes.append(code(CREATE, "", [member]))
             else:
                 on_import += _nodes([member])
     nodes = on_import + in_functions

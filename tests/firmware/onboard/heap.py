@@ -1,6 +1,6 @@
 """On the 31-bit build: a built node's live heap as it replays a trace, or that of its modules one by one.
 
-usage: heap.py FOLDER TRACE EVENTS_PER_SAMPLE [roomy|short], or heap.py FOLDER - MODULE...
+usage: heap.py FOLDER TRACE EVENTS SAMPLES [roomy|short], or heap.py FOLDER - MODULE...
 This file uses few names, since names share the pools that the firmware's are counted in.
 """
 
@@ -51,14 +51,18 @@ def run():
             yield
             print(gc.mem_alloc() - before)
         return
-    every = int(sys.argv[3])
-    for events, _ in enumerate(replayer.play(sys.argv[2], None, make_node)):
-        if events % every == 1 % every:
+    events = int(sys.argv[3])
+    every = max(1, events // int(sys.argv[4]))
+    for number, _ in enumerate(replayer.play(sys.argv[2], None, make_node)):
+        if number % every == 1 % every or number == events - 1:
             gc.collect()
             yield
             print(gc.mem_alloc() - before)
-    if sys.argv[4:]:
-        buffers.append(__import__("loaded_agent").load_agent(buffers[-1], sys.argv[4] == "short"))
+    gc.collect()
+    yield
+    print(gc.mem_alloc() - before)  # as the last, but without the replay's file and frames
+    if sys.argv[5:]:
+        buffers.append(__import__("loaded_agent").load_agent(buffers[-1], sys.argv[5] == "short"))
         del sys.modules["loaded_agent"]
         gc.collect()
         yield

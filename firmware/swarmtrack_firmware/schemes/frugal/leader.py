@@ -8,7 +8,6 @@ from swarmtrack_protocol.messages.frugal import MAX_QUESTIONS
 from swarmtrack_protocol.native import const
 
 from ...filters.evidence import OUTLIER, UNTELLING, Evidence
-from ...filters.gaussian_sum import GaussianSum
 from ...net.neighbours import Neighbour
 from .asking import Asker, Inquiry
 from .handover import Handovers
@@ -40,7 +39,8 @@ class Leader:
         # This node as one of those that it may ask. Its `distance` is its sensor's reach.
         self.me = Neighbour(node.id, settings.x, settings.y, settings.sensor, node.sensor.reach, 0)
         self.tracks = []  # type: list[Track]
-        self.filter = GaussianSum(settings, node.sensors)
+        self.filter = scheme.filter
+        self.filter.sown = 0  # an update that was under way when the node lost the network is given up
         self.asker = Asker(self)
         self.handovers = Handovers(self)
         self._gathered = []  # type: list[Inquiry]  # whose readings are ready for an update

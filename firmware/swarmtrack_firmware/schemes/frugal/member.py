@@ -13,6 +13,7 @@ from swarmtrack_protocol.messages.frugal import (
 )
 from swarmtrack_protocol.native import const
 
+from ...filters.gaussian_sum import GaussianSum
 from ...scheme import Scheme
 from ...timers import FIRST_SCHEME_TIMER
 from .initiation import Initiator
@@ -40,6 +41,7 @@ class Frugal(Scheme):
             settings.position_bits, settings.max_speed, settings.tuning["name_bits"], settings.id_bits
         )
         self.reputations = Reputations(node)
+        self.filter = GaussianSum(settings, node.sensors)
         # Leaders ask within this long of the guard time.
         self.spread_ms = min(settings.period_ms // _SPREAD_PARTS, settings.spread_ms)
         self.on_joined()
