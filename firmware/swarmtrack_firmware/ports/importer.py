@@ -1,7 +1,7 @@
 """Imports a booting board's modules without leaving each one's path and full name in the heap.
 
 MicroPython keeps both for good. So each file is imported under an alias, from a file system that shows only
-that file, and is then entered in `sys.modules` under its own name. Its code notices nothing but `__name__`.
+that file, and is then entered in `sys.modules` under its own name.
 """
 
 import builtins
@@ -58,6 +58,7 @@ class Importer:
                 outer = self.package
                 self.package, self.path = package, path
                 module = sys.modules[name] = self.usual("alias")
+                module.__name__ = name
                 self.package = outer
                 return module
         return self.usual(name, None, None, True)  # a package, or a source file
@@ -73,9 +74,7 @@ class Importer:
         return (_FILE,) * 10
 
     def open(self, *_: object) -> "Any":
-        """The module is about to run, and may import others. Its relative imports go by its name."""
-        hasattr(sys, self.package + ".alias")  # which interns it, so that the package's modules share it
-        sys.modules.pop("alias").__name__ = self.package + ".alias"
+        del sys.modules["alias"]  # it is about to run, and may import others
         return open(self.path, "rb")
 
 

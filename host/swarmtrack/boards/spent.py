@@ -32,7 +32,8 @@ class Code:
     method: str  # as `Class.method`, if it is one
     variables: frozenset[str]  # that it reads: its module's globals among them
     others: frozenset[str]  # attributes, texts and imported names, which may be any module's or object's
-    loads: frozenset[str]  # modules
+    loads: frozenset[str]  # modules, by a statement or by a text
+    has_imports: bool
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ def spent_source(sources: Mapping[str, Path], scheme: str | None) -> str:
         own = [code for code in module.codes if code in used]
         kept = {member for base, member in asked if base == name}.union(*(code.variables for code in own))
         kept |= attributes if name in held else set()
-        kept |= {"__name__"} if any(code.loads for code in own) else set()  # a relative import goes by it
+        kept |= (
+            {"__name__"} if any(code.has_imports for code in own) else set()
+        )  # a relative import goes by it
         methods = [code.method for code in module.codes if code.method and code not in used]
         if module.codes and not name.endswith(BRIEF):
             lines.append(" ".join([name, *methods, *sorted(module.names - kept - DROPPED_ANYWAY)]))
@@ -94,9 +97,8 @@ def _read(module: str, source: Path) -> Module:
         nodes = _nodes(statements)
         loads = {found for _, found in imports_among(nodes, module, source)}
         own = frozenset(found for found in loads if found.partition(".")[0] in OWN_PACKAGES)
-        return Code(
-            name, method, _variables(nodes), _attributes(nodes) | _texts(nodes) | _aliases(nodes), own
-        )
+        others = _attributes(nodes) | _texts(nodes) | _aliases(nodes)
+        return Code(name, method, _variables(nodes), others, own, bool(_aliases(nodes)))
 
     top = list(_statements(ast.parse(source.read_bytes()).body))
     codes, on_import, in_functions = list[Code](), list[ast.AST](), list[ast.AST]()
