@@ -1,6 +1,6 @@
 """A season of `herd`, in which the busiest relay dies and the gateway is away for three days.
 
-Arguments: the days, of which each takes about half a minute, and the seed. Ctrl-C ends it with that day.
+Arguments: the days, and the seed. Run `swarmtrack compile` first. Ctrl-C ends it with that day.
 """
 
 import resource
@@ -12,8 +12,11 @@ import time
 from collections import defaultdict, deque
 from pathlib import Path
 
+from swarmtrack import compiled
+from swarmtrack.compiled.kernels import swappable
 from swarmtrack.run import Emulation
 from swarmtrack.run.accelerator import compiled_kernels
+from swarmtrack.run.emulation import compiled_emulation
 from swarmtrack.run.outputs import write_run
 from swarmtrack.run.summary import DAY_S, HOUR_S
 from swarmtrack.run.world import cut
@@ -45,33 +48,34 @@ class DutyWatch:
         self.most_s = max(self.most_s, self._total_s[sender.id])
 
 
-class ReportCount:
-    """Of those that the sink takes from now on, and of those that the gateway then reads."""
+class FrameCount:
+    """The sink numbers each report and tick. This counts those that the gateway reads."""
 
     def __init__(self, emulation):
-        self.at_sink = self.at_gateway = 0
-        sink, gateway = emulation.network.boards[0].node, emulation.gateway
-        self._deliver, self._feed = sink.deliver, gateway.feed
-        sink.deliver, gateway.feed = self._count_at_sink, self._count_at_gateway
+        self.read = self.reports = 0
+        self._sink, self._feed = emulation.network.boards[0], emulation.gateway.feed
+        emulation.gateway.feed = self._count
 
-    def _count_at_sink(self, kind, payload):
-        self.at_sink += 1
-        self._deliver(kind, payload)
+    @property
+    def missing(self):
+        return self._sink.node._sequence - self.read
 
-    def _count_at_gateway(self, data):
+    def _count(self, data):
         update = self._feed(data)
-        self.at_gateway += sum(frame.type == frames.REPORT for frame in update.frames)
+        types = [frame.type for frame in update.frames]
+        self.reports += types.count(frames.REPORT)
+        self.read += types.count(frames.REPORT) + types.count(frames.TICK)
         return update
 
 
 def main(days=USUAL_DAYS, seed=0):
     site = load_site("herd", {"target.duration_s": days * DAY_S, "faults.serial_outages": [OUTAGE]})
-    emulation = Emulation(site, seed)
+    emulation = compiled_emulation(site, seed) if compiled.is_ready() else Emulation(site, seed)
     network = emulation.network
     duty = DutyWatch(network.medium)
+    count = FrameCount(emulation)
     emulation.advance(0)
-    reports = ReportCount(emulation)
-    compiled_kernels().swap_in()
+    compiled_kernels().swap_in(swappable())
     emulation.advance(RELAY_DIES_S)
     relay = max(network.nodes, key=lambda board: board.node.beacons.children)
     line("the dead relay", f"node {relay.id}, with {relay.node.beacons.children} children")
@@ -86,7 +90,7 @@ def main(days=USUAL_DAYS, seed=0):
             for boards in (network.nodes, network.tags)
         )
         line(
-            f"day {day}: {reports.at_sink - reports.at_gateway} reports wait",
+            f"day {day}: {count.missing} frames wait",
             f"a node took {node_j:.0f} J, a tag {tag_j:.0f}",
         )
         if is_stopped.is_set():
@@ -103,7 +107,7 @@ def main(days=USUAL_DAYS, seed=0):
         line(f"first {role} to die", f"{life['days']:.0f} days", f"median {life['median_days']:.0f}")
     line("RMSE", f"{summary['rmse_m']:.0f} m", f"the worst tag's coverage is {summary['coverage']:.1%}")
     line("reports that reached the sink", f"{summary['network']['delivery_ratio']:.2%}")
-    line("of those, lost", f"{reports.at_sink - reports.at_gateway} of {reports.at_sink}")
+    line("of those, lost", f"{count.missing} of {count.reports}")
     line("the most that a board sent in an hour", f"{duty.most_s / HOUR_S:.2%}")
     peak_mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     line(
@@ -111,7 +115,7 @@ def main(days=USUAL_DAYS, seed=0):
         f"{time.process_time() / 60:.0f} min, {peak_mib:.0f} MiB",
         f"{files_mb:.0f} MB of files",
     )
-    assert reports.at_sink == reports.at_gateway and duty.most_s <= site.radio.duty_cycle * HOUR_S
+    assert not count.missing and duty.most_s <= site.radio.duty_cycle * HOUR_S
 
 
 if __name__ == "__main__":
