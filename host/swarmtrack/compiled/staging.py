@@ -68,7 +68,7 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
         function = ast.unparse(node.func)
-        if function == "__import__":
+        if function in ("__import__", "sys.modules.get"):
             node.args[0] = ast.BinOp(ast.Constant(f"{PACKAGE}."), ast.Add(), node.args[0])
         return node.args[0] if function == "const" else node
 
