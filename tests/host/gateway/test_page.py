@@ -357,6 +357,35 @@ def test_rooms_without_positions_are_drawn_as_tiles(page, running, tmp_path, out
     assert left < ada["x"] < right and bottom < ada["y"] < top
 
 
+def test_a_timeline_grows_unasked_until_something_happens(page, running, tmp_path, out):
+    route = "target={waypoints_m=[[9,9],[9,12],[9,90]],waits_s=[0,20],speed_m_s=2,duration_s=60}"
+    site = load_site("walk", [*SMALL, "sensor.reach_m=12", "presence.away_s=5", route])
+    run, server = emulation(running, site, out, 6)
+    page.clock.install()
+    page.goto(server.url)
+
+    def go_on(until_s):
+        run.advance(until_s + 2)
+        run.service.commit()
+        expect(page.locator("#clock")).to_have_text(f"{until_s} s")
+        page.clock.fast_forward(2000)
+        expect(page.locator("#span-to")).to_have_text(f"{until_s} s")
+
+    def lane_ends_px():
+        boxes = [page.locator(each).last.bounding_box() for each in (".lane", ".lane span")]
+        return [box["x"] + box["width"] for box in boxes]
+
+    go_on(8)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    go_on(20)
+    lane_px, stay_px = lane_ends_px()
+    assert not asked and stay_px == pytest.approx(lane_px, abs=1)
+    go_on(56)  # it has left the field
+    lane_px, stay_px = lane_ends_px()
+    assert asked and stay_px < lane_px - 20
+
+
 def test_tokens_are_asked_for_and_explained_and_a_broken_plan_is_named(page, running, recorded, tmp_path):
     (recorded.folder / "plan.png").write_text("%PDF-1.4")
     site = load_site(recorded.site_with('[map]\nplan = "plan.png"\n', "broken"))

@@ -2,10 +2,9 @@
 
 import { Question } from "../lib/ask.js";
 import { byId, element, makeOneTabStop, setNote, showList } from "../lib/dom.js";
-import { model, when } from "./model.js";
+import { model, STORED_WITHIN_MS, when } from "./model.js";
 
 const PAGE_EVENTS = 100;
-const STORED_WITHIN_MS = 1000; // after an event has reached the page
 const BAD_KINDS = ["node silent", "battery low", "frames lost", "wrong sink", "sink silent", "disconnected"];
 
 export class Log {

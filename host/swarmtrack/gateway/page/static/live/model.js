@@ -3,6 +3,8 @@
 import { clockTime } from "../lib/words.js";
 import { placeInTiles, withTiles } from "../map/diagram.js";
 
+export const STORED_WITHIN_MS = 1000; // after an event has reached the page
+
 const KEPT_EVENTS = 200;
 const GOLDEN_ANGLE_DEG = 137.5; // keeps the hues of any number of rooms apart
 const NODES_HEIGHT_SHARE = 0.13; // in a tile
@@ -16,6 +18,7 @@ export const model = {
   relays: new Set(),
   rows: [],
   events: [], // newest first
+  newestEventAt_ms: -Infinity, // when it reached the page
   revision: 0, // goes up when the page starts afresh, and stored times may have changed
   past: null, // the gateway's answer about a moment, while history is shown
   chosen: null, // a target
@@ -36,7 +39,10 @@ export function take({ site, nodes = [], rows = [], events = [], ...rest }) {
     const oldest_s = model.latest.final_s - model.site.trail_s;
     model.rows = model.rows.concat(rows.map(toRow)).filter((row) => row.time_s >= oldest_s);
   }
-  if (events.length) model.events = events.reverse().concat(model.events).slice(0, KEPT_EVENTS);
+  if (events.length) {
+    model.events = events.reverse().concat(model.events).slice(0, KEPT_EVENTS);
+    model.newestEventAt_ms = performance.now();
+  }
 }
 
 function startAfresh(site) {

@@ -3,12 +3,15 @@
 import { Question } from "../lib/ask.js";
 import { byId, element, setText, showList } from "../lib/dom.js";
 import { duration } from "../lib/words.js";
-import { model, roomHue, shownTime, targetName, when } from "./model.js";
+import { model, roomHue, shownTime, STORED_WITHIN_MS, targetName, when } from "./model.js";
 import { ownColour } from "./targets.js";
 
 const CHARACTER_PIXELS = 7; // a name is written only where it fits
+const ROUNDING_S = 0.001;
 
 export class Timeline {
+  #asked = null;
+  #shown = null;
   #drawn = {};
 
   // `actions` has goTo(time_s) and choose(target).
@@ -18,12 +21,31 @@ export class Timeline {
   }
 
   draw(span) {
-    this.question.want({ ...span, target: model.chosen, revision: model.revision });
+    const isQuiet = this.#isQuiet(span);
+    const isNew = span.from !== this.#asked?.span.from || span.to !== this.#asked.span.to;
+    if (isNew && !isQuiet) this.#asked = { span, at_ms: performance.now() };
+    this.question.want({ ...this.#asked.span, target: model.chosen, revision: model.revision });
     const [{ answer }, width] = [this.question, innerWidth];
-    if (answer !== this.#drawn.answer || width !== this.#drawn.width) this.#drawLanes(answer);
-    this.#drawn = { answer, width };
-    if (answer) byId("lanes").style.setProperty("--cursor", share(answer, shownTime()));
+    if (answer !== this.#drawn.answer || width !== this.#drawn.width || span.to !== this.#drawn.to) {
+      this.#shown = answer && isQuiet ? prolonged(answer, Math.min(span.to, model.latest.final_s)) : answer;
+      this.#drawLanes(this.#shown);
+    }
+    this.#drawn = { answer, width, to: span.to };
+    if (answer) byId("lanes").style.setProperty("--cursor", share(this.#shown, shownTime()));
     for (const lane of byId("lanes").children) lane.classList.toggle("chosen", lane.key === model.chosen);
+  }
+
+  // Whether the span has only grown since the last answer, with no event, so that the gateway need not be asked.
+  #isQuiet(span) {
+    const [{ answer, isSettled }, asked] = [this.question, this.#asked];
+    return (
+      isSettled &&
+      answer !== null &&
+      asked.at_ms > model.newestEventAt_ms + STORED_WITHIN_MS &&
+      (model.events[0]?.time_s ?? -Infinity) < answer.to.time_s &&
+      asked.span.from === span.from &&
+      asked.span.to <= span.to
+    );
   }
 
   #drawLanes(answer) {
@@ -57,11 +79,23 @@ export class Timeline {
   }
 
   #pick(event, target) {
-    const { from, to } = this.question.answer;
+    const { from, to } = this.#shown;
     const { left, width } = event.currentTarget.getBoundingClientRect();
     if (model.chosen !== target) this.actions.choose(target);
     this.actions.goTo(from.time_s + ((event.clientX - left) / width) * (to.time_s - from.time_s));
   }
+}
+
+// The stays that were going on at its end go on until then.
+function prolonged(answer, time_s) {
+  const end = answer.to;
+  if (time_s <= end.time_s) return answer;
+  const prolong = (stay) => (stay.to_s > end.time_s - ROUNDING_S ? { ...stay, to_s: time_s } : stay);
+  return {
+    ...answer,
+    to: { time_s, utc_s: end.utc_s && end.utc_s + time_s - end.time_s },
+    lanes: answer.lanes.map((lane) => ({ ...lane, stays: lane.stays.map(prolong) })),
+  };
 }
 
 function share({ from, to }, time_s) {
