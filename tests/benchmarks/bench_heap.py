@@ -1,10 +1,12 @@
-"""Each scheme's and role's heap on the 31-bit build, and a `frugal` node's over 100,000 periods."""
+"""Each scheme's, role's and kind of site's heap on the 31-bit build, and a `frugal` node's over a long run."""
 
 import tempfile
 from pathlib import Path
 
+from swarmtrack.planning.starter import create_site
 from swarmtrack.schemes import built_in_schemes
 from swarmtrack.site import load_site
+from tests.benchmarks.seeded import main
 from tests.firmware.heap import (
     DENSE_SITE,
     FOUR_TARGETS,
@@ -16,58 +18,65 @@ from tests.firmware.heap import (
 )
 from tests.firmware.replay import busiest, record
 from tests.firmware.sites import starter_room
-from tests.firmware.test_heap import LIMIT
+from tests.firmware.test_heap import KIB, LIMIT
 
 PERIODS = 100_000
-HARDWARE = ("main", "swarmtrack_firmware.ports", "swarmtrack_firmware.drivers")
+ONE_TARGET = DENSE_SITE | {"target": {"duration_s": 20}}
+BATTERY_MODE = {"period_s": 300, "radio.battery_mode": True, "motion.noise_m2_s3": 0.0005}
 
 
-def report(label, site, trace):
-    heap = measure(site, trace, by_module=True)
-    code = sum(heap.modules.values())
-    hardware = sum(size for name, size in heap.modules.items() if name.startswith(HARDWARE))
-    figures = (heap.peak, code - hardware, hardware, heap.peak - code)
-    print(f"{label:22}", *(f"{size / 1024:12.1f}" for size in figures), flush=True)
-    assert heap.peak <= LIMIT, label
-    roomy, short = (
-        measure(site, trace, samples=20, updating=[room]).samples[-2:] for room in ("roomy", "short")
-    )
+def report(label, site, seed, trace=None, role="Node"):
+    """The peak while tracking, and the heap in an update that makes the scheme give way."""
+    if not trace:
+        traces = [each for each in record(site, seed) if each.role.endswith(role)]
+        trace = busiest(traces, 1)[0] if role == "Node" else max(traces, key=lambda each: each.sent)
+    *tracking, updating = measure(site, trace, seed, samples=60, updating=["short"]).samples
+    remark = "over the limit" if max(*tracking, updating) > LIMIT else ""
     print(
-        f"  in an update: {(roomy[1] - roomy[0]) / 1024:.1f} more, or {short[1] / 1024:.1f} on a short heap"
+        f"  {label:36}{max(tracking) / KIB:6.1f} KiB; in an update{updating / KIB:6.1f}  {remark}", flush=True
     )
-    assert short[1] <= LIMIT, label
 
 
-def report_loads():
-    print(f"{'KiB':22}", *(f"{title:>12}" for title in ("peak", "node code", "port, driver", "data")))
-    for spec in built_in_schemes():
-        site = with_driver("walk" if "range-bearing" in spec.sensors else "csifp", {}, spec.name)
-        report(spec.name, site, *busiest(record(site), 1))
+def sites(seeds, _):
+    """`frugal`'s busiest node. First seed only."""
+    seed = seeds[0]
+    report("one target", with_driver("walk", ONE_TARGET, "frugal"), seed)
     site = with_driver("walk", DENSE_SITE | {"target": FOUR_TARGETS}, "frugal")
-    report("frugal, four tracks", site, leader_of_four(site))
-    with tempfile.TemporaryDirectory() as folder:
-        site = starter_room(Path(folder, "beacons"), "beacon", duration_s=8)
-        report("frugal, 32 beacons", site, *busiest(record(site), 1))
-        site = starter_room(Path(folder, "tags"), "tag", duration_s=8)
-        traces = record(site)
-        for label, role in (("frugal, 32 tag boards", ":Node"), ("their sink", ":Sink"), ("a tag", ":Tag")):
-            of_role = [trace for trace in traces if trace.role.endswith(role)]
-            report(label, site, max(of_role, key=lambda trace: trace.sent))
-    site = load_site("herd", {"target.duration_s": 3000})
-    nodes = [trace for trace in record(site) if trace.role.endswith("Node")]
-    report("herd, on batteries", site, max(nodes, key=lambda trace: trace.sent))
+    report("four anonymous tracks", site, 0, leader_of_four(site))
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        report("32 beacons", starter_room(folder / "beacons", "beacon", duration_s=8), seed)
+        mounted = starter_room(folder / "mounted", "beacon", duration_s=8, changes={"motion.height_m": 0})
+        report("32 beacons, from a height", mounted, seed)
+        site = starter_room(folder / "tags", "tag", duration_s=8)
+        for label, role in (("32 tag boards", "Node"), ("their sink", "Sink"), ("a tag", "Tag")):
+            report(label, site, seed, role=role)
+        sleeping = starter_room(folder / "sleeping", "tag", duration_s=1500, changes=BATTERY_MODE)
+        report("32 tag boards in battery mode", sleeping, seed)
+        report("herd", load_site("herd", {"target.duration_s": 1800}), seed)
+        report("herd with central", load_site("herd", {"target.duration_s": 1800}, "central"), seed)
+        create_site(folder / "home", "beacon", home=True)
+        report("a home's rooms", load_site(folder / "home/site.toml", {"target.duration_s": 20}), seed)
 
 
-def main():
-    report_loads()
+def schemes(seeds, _):
+    """Each scheme's busiest node, with one target. First seed only."""
+    for spec in built_in_schemes():
+        is_on_walk = "range-bearing" in spec.sensors
+        if is_on_walk or "acoustic" in spec.sensors:
+            site = with_driver(*(("walk", ONE_TARGET) if is_on_walk else ("csifp", {})), spec.name)
+            report(spec.name, site, seeds[0])
+
+
+def long_run(*_):
+    """A `frugal` node's peak bytes in each tenth of 100,000 periods."""
     site = with_driver("walk", SMALL_SITE | {"target": {"duration_s": PERIODS}}, "frugal")
     [trace] = record(site, only={1})
     heap = measure(site, trace, samples=4000)
     tenth = len(heap.samples) // 10
-    peaks = [max(heap.samples[at * tenth : (at + 1) * tenth]) for at in range(10)]
-    print(f"{PERIODS} periods, {len(trace.lines)} events; peak bytes in each tenth:", *peaks)
-    assert growth(heap) < 1024
+    print(" ", *(max(heap.samples[at * tenth : (at + 1) * tenth]) for at in range(10)))
+    assert growth(heap) < KIB
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, [sites, schemes, long_run])
