@@ -9,7 +9,7 @@ from swarmtrack.planning.starter import create_site
 from swarmtrack.site import load_site
 from swarmtrack.updating.rehearsal import Rehearsal
 from tests.benchmarks.seeded import line, main
-from tests.firmware.power_cuts import FILE_SYSTEMS, OTHER_SITE, run_updates
+from tests.firmware.power_cuts import OTHER_SITE, run_updates
 
 LOSSY = {"radio.loss": 0.2}
 HOUR_S = 3600
@@ -65,10 +65,10 @@ def herd(seeds, _):
 
 
 def power_cuts(*_):
-    """Three updates of a built node, the last over the folder of the first, cut at every write in turn."""
-    for file_system in FILE_SYSTEMS:
+    """A built node's update, cut at every write in turn. FAT takes three, the last over the first's folder."""
+    for file_system, sites in (("VfsLfs2", [OTHER_SITE]), ("VfsFat", [OTHER_SITE, {}, OTHER_SITE])):
         with tempfile.TemporaryDirectory() as folder:
-            found = run_updates(Path(folder), file_system, [OTHER_SITE, {}, OTHER_SITE], every=1)
+            found = run_updates(Path(folder), file_system, sites, every=1)
         line(
             file_system,
             "{writes:,} cuts: {old:,} came up on the old version, {new} on the new".format_map(found),

@@ -47,7 +47,7 @@ def run_updates(
         layout = load_layout(site)
         configs = node_configs(site, layout, "esp32", {0, 1})
         files = node_files(configs[1], KEY, ESP32.interpreter)
-        files["node.json"] = files["node.json"].replace(configs[1]["role"].encode(), b"__main__:note_node")
+        files["node.json"] = files["node.json"].replace(configs[1]["role"].encode(), b"__main__:NotedNode")
         if configs[0]["settings"]["site"] not in [sink["site"] for sink in plan["sinks"]]:
             plan["sinks"].append(configs[0]["settings"])
         if number:

@@ -29,7 +29,7 @@ def assemble(folder: str = "", version: int = 0, is_on_trial: bool = False) -> "
     radio = part(config["radio"], config["radio_settings"])
     if driver:
         driver["folder"] = folder
-    bus = driver and load(driver["bus"], "connect")(driver)
+    bus = driver and load(driver.pop("bus"), "connect")(driver)
     if is_sensing:
         scheme = None if settings["tuning"].get("stream") else settings["scheme"]
         models = [sensor["model"] for sensor in settings["sensors"]]
@@ -42,7 +42,7 @@ def assemble(folder: str = "", version: int = 0, is_on_trial: bool = False) -> "
     if config["console"]:
         part(config["console"], board)
     if driver:
-        board.driver = load(driver["module"], "Device")(bus, driver, board.node.on_reading)
+        board.driver = load(driver.pop("module"), "Device")(bus, driver, board.node.on_reading)
         board.driver.node = board.node
     drop_spent()
     return board

@@ -137,6 +137,8 @@ def summary_lines(summary: dict[str, Any]) -> dict[str, str]:
     if update := summary.get("update"):
         took = "; it has not reached them all" if update["seconds"] is None else " after {seconds:.0f} s"
         lines["update"] = ("{done} of {nodes} boards run it" + took).format_map(update)
+        if not update["nodes"]:
+            lines["update"] = "it changes no board"
     if "warning" in summary:
         lines["warning"] = summary["warning"]
     return lines

@@ -288,8 +288,8 @@ def main():
     )
 
 
-def note_node(board, settings):
-    """Stands for the role in node.json."""
+def NotedNode(board, settings):  # noqa: N802
+    """Stands for the role in node.json, and is named like a sensing one."""
     world.node = __import__("swarmtrack_firmware.roles.node", None, None, ("Node",)).Node(board, settings)
     return world.node
 
