@@ -23,7 +23,9 @@ _LATE_EIGHTHS = const(5)  # of the period: after that no further round begins, t
 _EIGHTH_BITS = const(3)
 _ACKED_PERIODS = const(15)  # after a missing answer, since reports may then go missing too
 _DOUBTED_TRUST = const(2)  # at or under it, a node's reading is probably stuck
-_UNSURE_READINGS = const(2)  # more than usual, to outvote a wrong one
+_UNSURE_READINGS = const(
+    4
+)  # more than usual: to outvote a wrong one, and since a young track keeps them for long
 _VAGUE_PARTS = const(5)  # of the reach
 _TURN_SIGMAS = const(2)  # how far off its course an unheard target is sought
 _CROWD_READINGS = const(6)  # more for each of up to two signs of a crowd, where some are other targets'
