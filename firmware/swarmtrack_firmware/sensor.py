@@ -19,7 +19,6 @@ _ALL_BEARING_BITS = const(16)
 class Sensor:
     form = 0  # RANGE or LOG_RANGE, if it has a level
     sigma_growth = 0  # halves: the power of the predicted distance with which a filter's deviation grows
-    widening = 16  # 16ths of its deviation that a filter allows, for taking a wide ring as a line
     power_sigma = 0  # how much tags differ, in 16384ths of the natural logarithm of a LOG_RANGE's distance
     chance_repeats = 0  # readings running that may equal the one before without its being stuck
 

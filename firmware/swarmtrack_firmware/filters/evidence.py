@@ -326,7 +326,7 @@ class Evidence:
                 table[end + _ASSUMED_DETECTION] = sensor.assumed_detection << _DETECTION_SHIFT
             else:
                 table[end + _AGE] = age << _SIXTEENTH_SHIFT
-                table[end + _INFLATION] = ((inflation * sensor.widening) << doublings) >> _SIXTEENTH_BITS
+                table[end + _INFLATION] = inflation << doublings
                 if sensor.form:
                     parts += 1
                     table[end + _FORM] = sensor.form

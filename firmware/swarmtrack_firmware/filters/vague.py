@@ -7,7 +7,7 @@ nodes looks much like a weaker one among them, so their area counts as evidence,
 from swarmtrack_protocol.native import const, micropython, ptr32
 
 from ..intmath import cosine, hypot, sine
-from .hypothesis import COST, FINE_BITS, POWER, X, Y, copy, merge, restart, spread, times, widen, word
+from .hypothesis import COST, FINE_BITS, POWER, X, Y, copy, restart, spread, times, widen, word
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     from .evidence import Evidence
     from .gaussian_sum import GaussianSum
-    from .mixture import Mixture
 
 # As in `hypothesis`, for the kernel.
 _STATES = const(5)
@@ -79,7 +78,7 @@ class Area:
         self._corners = corners
 
     def cost(self, hypothesis: "array[int]") -> int:
-        """Of its place, to a report and to its claim on room. Were this kept, it would add up to a wall."""
+        """Of its place, to its claim on room. Were this kept, it would add up to a wall."""
         x0, y0, x1, y1 = self._corners
         is_inside = x0 <= hypothesis[X] >> FINE_BITS <= x1 and y0 <= hypothesis[Y] >> FINE_BITS <= y1
         return 0 if is_inside else _OUTSIDE_COST
@@ -97,13 +96,3 @@ class Area:
         restart(parent, (x0 + x1) << (FINE_BITS - 1), (y0 + y1) << (FINE_BITS - 1), sigma, speed_sigma)
         widen(parent, POWER, _ONE)
         parent[POWER] = 0
-
-    def summarise(self, mixture: "Mixture") -> None:
-        """Make its summary the one to report."""
-        for index in range(mixture.count):
-            hypothesis = mixture.hypotheses[index]
-            hypothesis[COST] += self.cost(hypothesis)
-            if index:
-                merge(mixture.summary, hypothesis)
-            else:
-                copy(mixture.summary, 0, hypothesis, 0)

@@ -10,7 +10,6 @@ TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
     from typing import Any
 
-_WIDENING = const(19)
 _POWER_SIGMA = const(29072700)  # over `slope_16`: 10 dB, since tags differ, and so do the pockets they are in
 _MOST_POWER_SIGMA = const(28000)  # however flat the law, or power alone would explain every reading
 _CHANCE_REPEATS = const(3)  # levels come in whole decibels
@@ -21,7 +20,6 @@ _LOST_BITS = const(6)  # which leaves steps of 6% in distance
 class Model(Sensor):
     form = LOG_RANGE
     sigma_growth = 2
-    widening = _WIDENING
     chance_repeats = _CHANCE_REPEATS
 
     def __init__(self, values: "dict[str, Any]") -> None:

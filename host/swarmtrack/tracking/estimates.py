@@ -11,6 +11,7 @@ from swarmtrack_protocol.kinds import ESTIMATE
 from ..site.layout import Layout
 from ..site.model import Site
 from ..wire.format import WireFormat
+from .field import Field
 from .motion import State, misfit, predict, smooth
 from .rows import Row, too_many_targets
 
@@ -70,6 +71,7 @@ class EstimateTracker:
         self._apart_m = 2 * reach_m  # without names, only targets that no sensor hears together are two
         # A prediction this much vaguer than its report is a guess.
         self._lost_m2 = max(reach_m / 3, 3 * (site.tracking.accuracy_m or 0)) ** 2
+        self._field = Field.of(site, layout)
         self._waiting: list[_Report] = []
         self._tracks: list[_Track] = []
         self._next_id = 1
@@ -100,7 +102,10 @@ class EstimateTracker:
         gain = 0.6 * math.sqrt(speed_variance / max(sxx, syy))
         x_m, y_m = self._units.point_m(x / 16, y / 16)
         sxy = xx * yx * square_m2
-        return tuple.__new__(State, (x_m, y_m, vx * unit_m, vy * unit_m, sxx, sxy, syy, gain, speed_variance))
+        state = tuple.__new__(
+            State, (x_m, y_m, vx * unit_m, vy * unit_m, sxx, sxy, syy, gain, speed_variance)
+        )
+        return self._field.weigh(state) if self._field else state
 
     def rows(self, period: int) -> list[Row]:
         waiting, self._waiting = self._waiting, []

@@ -24,8 +24,8 @@ _EIGHTH_BITS = const(3)
 _ACKED_PERIODS = const(15)  # after a missing answer, since reports may then go missing too
 _DOUBTED_TRUST = const(2)  # at or under it, a node's reading is probably stuck
 _UNSURE_READINGS = const(
-    4
-)  # more than usual: to outvote a wrong one, and since a young track keeps them for long
+    6
+)  # at least: to outvote a wrong one, and since a young track lives on them for long
 _VAGUE_PARTS = const(5)  # of the reach
 _TURN_SIGMAS = const(2)  # how far off its course an unheard target is sought
 _CROWD_READINGS = const(6)  # more for each of up to two signs of a crowd, where some are other targets'
@@ -133,7 +133,11 @@ class Asker:
                 is_sure = False
         crowding = 2 if self.scheme.sightings.is_crowded else min(inquiry.crowded, 2)
         usual = self.node.settings.tuning["least_heard"]
-        return usual + inquiry.outliers + (0 if is_sure else _UNSURE_READINGS) + crowding * _CROWD_READINGS
+        return (
+            (usual if is_sure else max(usual, _UNSURE_READINGS))
+            + inquiry.outliers
+            + crowding * _CROWD_READINGS
+        )
 
     def ask(self) -> int:
         """Broadcast the pending questions, and return how many nodes they name."""

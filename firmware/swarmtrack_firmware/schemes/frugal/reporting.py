@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _HEARTBEAT_PERIODS = const(4)  # between reports at most, so that the gateway outlasts the loss of one
 _TOLERANCE_PARTS = const(3)  # straying by a third of the spread adds only a ninth to the variance
 _GUESS_PARTS = const(6)  # of the reach; the gateway drops a track whose prediction spreads twice as far
-_VAGUE_EXCESS = const(9216)  # 9/16, for signal strength, whose gain already allows for errors that last
+_VAGUE_EXCESS = const(5120)  # 5/16, for signal strength, whose rival hypotheses already widen it
 _ROOT_HALF = const(11585)  # from the spread of two axes to the deviation of one
 
 
@@ -56,10 +56,8 @@ class Reporter:
     def _estimate(self, track: "Track") -> "array[int]":
         """The summary of the update just made, widened for errors that last."""
         posterior = self.scheme.leader.filter.posterior
-        area = self.scheme.leader.filter.area
         excess = track.noise.excess()
-        if area:
-            area.summarise(posterior)
+        if self.scheme.leader.filter.area:
             excess = times(excess, _VAGUE_EXCESS)
         if excess:
             add_covariance(posterior.summary, posterior.hypotheses[0], excess)
