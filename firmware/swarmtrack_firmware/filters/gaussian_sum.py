@@ -78,7 +78,7 @@ _INSIDE_NATS = const(6)  # at 4, a tag that is outside is often reported inside
 _LOST_REACHES = const(32768)  # the deviation of a lost target's place: about even over the node's reach
 _VAGUE_LOST_REACHES = const(6554)  # signal strength cannot narrow so wide a parent; its loudest node is near
 _LOST_SPEED = const(5734)  # 0.35 top speeds
-_MOST_WORK = const(40)  # parts fitted, after which an update pauses so that the node can answer others
+_MOST_WORK = const(24)  # parts fitted, after which an update pauses so that the node can answer others
 
 # A change of speed of two reaches a period leaves nothing of a prediction, and more would pass 31 bits.
 _MOST_SPEED_SIGMA = const(1 << 18)
@@ -166,14 +166,14 @@ class GaussianSum:
         self._work = 0
         steady = len(prior) // ROW - 1 or 1
         while self.sown < steady + _OTHER_PARENTS:
-            if self._work >= _MOST_WORK:
-                return None
             most_cells = self._make_parent(prior, self.sown - steady, evidence, is_crowded)
             self.sown += 1
             if most_cells and evidence.parts:
                 self._cutters[evidence.readings[0].sender.sensor](self, self._parent, evidence, most_cells)
             elif most_cells:
                 self.fit_cell(self._parent, evidence)
+            if self._work >= _MOST_WORK:
+                return None
         self.sown = 0
         return self.posterior.settle()
 
