@@ -37,10 +37,17 @@ WIDE = {
     "nodes.sink_m": [270, 270],
     "target.duration_s": 30,
 }  # an eighth
+SIGNAL = {
+    "sensor": {"kind": "rssi", "reach_m": 15, "dbm_at_1m": -40, "path_exponent": 2.2, "rssi_sigma_db": 4},
+    "motion.max_speed_m_s": 1.5,
+    "target": {"duration_s": 15},
+}
 RUNS = [
     ("walk", "frugal", {"target.duration_s": 40}),
     ("walk", "frugal", {"sensor.kind": "range", "sensor.bearing_sigma_deg": None}),
     ("walk", "frugal", {"target.count": 3}),
+    ("walk", "frugal", SIGNAL),
+    ("walk", "frugal", SIGNAL | {"nodes.count": 5, "nodes.field_m": [6, 5], "nodes.sink_m": [3, 5]}),
     ("walk", "ctci", {}),
     ("walk", "ctci", {"tracking.samples": 60}),
     ("walk", "tcat", {}),
