@@ -1,4 +1,4 @@
-"""Each scheme's, role's and kind of site's heap on the 31-bit build, and a `frugal` node's over a long run."""
+"""The heap of each scheme, role and kind of site on the 31-bit build, and of `frugal` over a long run."""
 
 import tempfile
 from pathlib import Path

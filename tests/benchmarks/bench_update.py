@@ -65,7 +65,7 @@ def herd(seeds, _):
 
 
 def power_cuts(*_):
-    """A built node's update, cut at every write in turn. FAT takes three, the last over the first's folder."""
+    """A built node's update, cut at every write in turn. On FAT, a third reuses the first's folder."""
     for file_system, sites in (("VfsLfs2", [OTHER_SITE]), ("VfsFat", [OTHER_SITE, {}, OTHER_SITE])):
         with tempfile.TemporaryDirectory() as folder:
             found = run_updates(Path(folder), file_system, sites, every=1)

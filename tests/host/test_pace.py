@@ -38,7 +38,7 @@ def advised_s(fault):
     ("tags", "changes", "cause"),
     [
         (1, LORA | {"period_s": 10}, "radio cannot .* the busiest leader must keep to a duty cycle of 1.0%"),
-        (8, {"hardware.times.scale": 4}, "processor cannot .* the busiest leader computes for"),
+        (8, {"hardware.times.scale": 6}, "processor cannot .* the busiest leader computes for"),
         (32, {"scheme": "central", "period_s": 0.1}, "radio cannot .* the tags' calls take"),
     ],
 )

@@ -18,7 +18,6 @@ from swarmtrack_firmware.ports.ccm import Ccm
 from swarmtrack_firmware.ports.stopwatch import Yardstick
 
 ROUNDS = 5
-ROUNDS_OF_COPIES = 3
 EVENTS_PER_COLLECTION = 25  # collections fall between events, and so does the yardstick
 YARDSTICK_PYSTONES = 11.9  # timed in turn with pystone 1.2, on MicroPython 1.29
 
@@ -86,10 +85,9 @@ def main(path, copies):
     with open(path) as trace:  # noqa: PTH123
         lines = trace.read().splitlines()  # by the line, MicroPython would read single bytes
     yardsticks_us = []
-    rounds = ROUNDS if copies == 1 else ROUNDS_OF_COPIES
-    rounds_us = [array("f", replay(lines, copies, elapsed_us, yardsticks_us)) for _ in range(rounds)]
+    rounds_us = [array("f", replay(lines, copies, elapsed_us, yardsticks_us)) for _ in range(ROUNDS)]
     # The best of so many rounds lies about at this rank among single tries.
-    pystone_us = sorted(yardsticks_us)[len(yardsticks_us) // (rounds + 1)] / YARDSTICK_PYSTONES
+    pystone_us = sorted(yardsticks_us)[len(yardsticks_us) // (ROUNDS + 1)] / YARDSTICK_PYSTONES
     for size, *times_us in zip(replay(lines, 1, allocated_bytes, []), *rounds_us):  # noqa: B905
         print(min(times_us) / pystone_us, size)
 
