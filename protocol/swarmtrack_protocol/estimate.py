@@ -63,25 +63,24 @@ class EstimateCodec:
         if xx < 0:  # a column of the factor may have either sign
             xx, yx = -xx, -yx
         yy = abs(yy)
-        put = writer.put
         shift = clamp(width(xx | abs(yx) | yy) - _SIGMA_DIGITS, _LEAST_SHIFT, _MOST_SHIFT)
-        put(period, _PERIOD_BITS)
-        put(shift - _LEAST_SHIFT, _SCALE_BITS)
+        writer.put(period, _PERIOD_BITS)
+        writer.put(shift - _LEAST_SHIFT, _SCALE_BITS)
         bits = max(1, self.position_bits + _FINE_BITS - shift)
         for axis in range(2):
-            put(clamp(steps(mean[axis], shift), 0, (1 << bits) - 1), bits)
-        put(clamp(steps(xx, shift - 1), 0, _MAX_FACTOR), _FACTOR_BITS)
-        put(clamp(steps(yx, shift - 1), -_MAX_FACTOR, _MAX_FACTOR), _FACTOR_BITS + 1)
-        put(clamp(steps(yy, shift - 1), 0, _MAX_FACTOR), _FACTOR_BITS)
+            writer.put(clamp(steps(mean[axis], shift), 0, (1 << bits) - 1), bits)
+        writer.put(clamp(steps(xx, shift - 1), 0, _MAX_FACTOR), _FACTOR_BITS)
+        writer.put(clamp(steps(yx, shift - 1), -_MAX_FACTOR, _MAX_FACTOR), _FACTOR_BITS + 1)
+        writer.put(clamp(steps(yy, shift - 1), 0, _MAX_FACTOR), _FACTOR_BITS)
         # Twice the binary logarithm, rounded: each width steps up once an octave, half an octave apart.
         half_octaves = width((speed_sigma * 5) >> 2) + width((speed_sigma * 7) >> 3) - 2
         speed = clamp(half_octaves, 0, _MAX_SPEED_CODE)
-        put(speed, _SPEED_CODE_BITS)
+        writer.put(speed, _SPEED_CODE_BITS)
         shift = speed >> 1
         bits = max(2, self.speed_bits - shift)
         limit = (1 << (bits - 1)) - 1
         for axis in range(2):
-            put(clamp(steps(mean[axis + 2], shift), -limit, limit), bits)
+            writer.put(clamp(steps(mean[axis + 2], shift), -limit, limit), bits)
 
 
 @micropython.viper

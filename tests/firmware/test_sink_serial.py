@@ -6,16 +6,22 @@ import pytest
 from swarmtrack.run import emulate
 from swarmtrack.site import load_site
 from tests.firmware.heap import SMALL_SITE
-from tests.firmware.replay import Recorder, replay
+from tests.firmware.replay import Recorder, replay, write_sources
 from tests.toolchain import run_micropython
 
 SCRIPT = Path(__file__).with_name("onboard") / "serial_extremes.py"
 
 
 @pytest.mark.parametrize("interpreter", ["micropython", "micropython-old", "wasm"])
-def test_micropython_makes_the_same_bytes(interpreter, capsys):
+def test_micropython_makes_the_same_bytes(interpreter, capsys, tmp_path):
+    modules = [
+        "swarmtrack_firmware.roles.backlog",
+        "swarmtrack_protocol.serial.cbor",
+        "swarmtrack_protocol.serial.framing",
+    ]
+    write_sources(modules, "source" if interpreter == "micropython" else "stripped", tmp_path)
     runpy.run_path(str(SCRIPT))
-    assert run_micropython(interpreter, SCRIPT).strip() == capsys.readouterr().out.strip()
+    assert run_micropython(interpreter, SCRIPT, path=[tmp_path]).strip() == capsys.readouterr().out.strip()
 
 
 def test_an_emulated_outage_that_reaches_flash_loses_no_row_and_replays_within_31_bits():

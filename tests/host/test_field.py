@@ -31,6 +31,13 @@ def test_a_tag_outside_the_room_is_not_reported_inside(tmp_path):
     assert np.mean(run.track[:, 2] > 6) > 0.8 and run.summary["inside_95"] > 0.85
 
 
+def test_a_slow_tag_among_four_corners_is_not_taken_for_a_stronger_one_outside(tmp_path):
+    (tmp_path / "corners.csv").write_text("node,x,y,z\n1,0,0,1\n2,6,0,1\n3,6,5,1\n4,0,5,1\n")
+    target = {"tag": 101, "waypoints_m": [[5, 2.5], [3, 4.2]], "speed_m_s": 0.1}
+    changes = {"nodes.file": str(tmp_path / "corners.csv"), "sensor.rssi_sigma_db": 2, "target": target}
+    assert in_the_room(tmp_path / "site", changes).summary["rmse_m"] < 1.5
+
+
 def test_a_weak_tag_is_not_carried_away(tmp_path):
     run = in_the_room(tmp_path, {"faults.tag_power_db": {"101": -15}, "target.duration_s": 30})
     assert run.summary["rmse_m"] < 2.5 and run.summary["inside_95"] > 0.85

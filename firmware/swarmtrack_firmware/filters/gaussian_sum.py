@@ -74,7 +74,7 @@ _CLEAR_COST = const(37)  # of the best hypothesis, for the evidence to be clear:
 _CLEAR_PARTS = const(3)  # one more than a place takes, so that a turn would show
 _CLEAR_NATS = const(2)  # beyond one for each part, which is twice what a true hypothesis expects to pay
 _LOST_NATS = const(6)  # the track is wrong in one period of 400
-_INSIDE_NATS = const(6)  # at 4, a tag that is outside is often reported inside
+_INSIDE_NATS = const(9)  # less the cost of being outside; at 6, a tag that leaves is held back for long
 _LOST_REACHES = const(32768)  # the deviation of a lost target's place: about even over the node's reach
 _VAGUE_LOST_REACHES = const(6554)  # signal strength cannot narrow so wide a parent; its loudest node is near
 _LOST_SPEED = const(5734)  # 0.35 top speeds
@@ -191,10 +191,11 @@ class GaussianSum:
             if not (self.area and evidence.parts):
                 return 0
             copy(parent, 0, prior, ROW if len(prior) > ROW else 0)
-            if not self.area.cost(parent):
+            outside_cost = self.area.cost(parent)
+            if not outside_cost:
                 return 0
             self.area.recall(parent, evidence, self.speed_sigma)
-            parent[COST] = _INSIDE_NATS * _NAT
+            parent[COST] = _INSIDE_NATS * _NAT - outside_cost
             return 1
         if number == _TURN:
             is_clear = evidence.parts >= _CLEAR_PARTS and unexplained < _CLEAR_NATS * _NAT

@@ -1,7 +1,8 @@
 """What the filter needs for signal strength, whose rings are about as thick as they are wide.
 
 Cells on such a ring would stick to the loudest node, so a parent itself is cut. And a tag far outside the
-nodes looks much like a weaker one among them, so their area counts as evidence, though never as a wall.
+nodes looks much like a weaker one among them: exactly so if they stand on a circle, as a room's corners do.
+So their area counts as evidence, though never as a wall, and most against a tag that would be too strong.
 """
 
 from swarmtrack_protocol.native import const, micropython, ptr32
@@ -29,6 +30,8 @@ _CORNER_COST = const(918)  # a twelfth
 _BENT_SPREAD = const(5734)  # 0.35 of the distance to the nearest node that hears: the law bends within more
 
 _OUTSIDE_COST = const(1107)  # a tag is outside the area one time in twenty
+_STRONG = const(3300)  # 2 dB above the stated power
+_STRENGTH_SHIFT = const(1)  # outside, each further decibel costs two nats
 _NEAR_REACHES = const(11469)  # 0.7: the loudest node is seldom farther
 _EVEN_SIGMA = const(4730)  # of a width
 _ONE = const(16384)
@@ -78,10 +81,10 @@ class Area:
         self._corners = corners
 
     def cost(self, hypothesis: "array[int]") -> int:
-        """Of its place, to its claim on room. Were this kept, it would add up to a wall."""
+        """Of its place and power. Were all of this kept, it would add up to a wall."""
         x0, y0, x1, y1 = self._corners
         is_inside = x0 <= hypothesis[X] >> FINE_BITS <= x1 and y0 <= hypothesis[Y] >> FINE_BITS <= y1
-        return 0 if is_inside else _OUTSIDE_COST
+        return 0 if is_inside else _OUTSIDE_COST + max(0, (hypothesis[POWER] - _STRONG) >> _STRENGTH_SHIFT)
 
     def recall(self, parent: "array[int]", evidence: "Evidence", speed_sigma: int) -> None:
         """Make a parent of a tag of any power, anywhere in the part of the area that is near the anchor."""

@@ -71,7 +71,7 @@ class EstimateTracker:
         self._apart_m = 2 * reach_m  # without names, only targets that no sensor hears together are two
         # A prediction this much vaguer than its report is a guess.
         self._lost_m2 = max(reach_m / 3, 3 * (site.tracking.accuracy_m or 0)) ** 2
-        self._field = Field.of(site, layout)
+        self._field = None if units.is_clipped else Field.of(site, layout)
         self._waiting: list[_Report] = []
         self._tracks: list[_Track] = []
         self._next_id = 1

@@ -9,7 +9,7 @@ import zlib
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import cbor2
 from pydantic import TypeAdapter
@@ -60,6 +60,8 @@ class WireFormat(Units):
     samples: int
     sensors: tuple[SensorFormat, ...]
 
+    is_clipped: ClassVar[bool] = False  # whether nodes have pulled their estimates into the field
+
     @classmethod
     def of(cls, site: Site, layout: Layout) -> "WireFormat":
         units = Units.of(site, layout)
@@ -108,6 +110,12 @@ class WireFormat(Units):
     def max_speed(self) -> int:
         """In position units a period."""
         return max(1, self.speed(self.max_speed_m_s))
+
+
+class FirstWireFormat(WireFormat):
+    """Of boards that send serial format 1."""
+
+    is_clipped = True
 
 
 def _checksum(*facts: object) -> int:

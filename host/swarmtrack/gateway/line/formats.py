@@ -6,7 +6,7 @@ from swarmtrack_protocol.serial.frames import VERSION
 
 from ...errors import InputError
 from ...site import Layout, Site
-from ...wire.format import WireFormat
+from ...wire.format import FirstWireFormat, WireFormat
 from ...wire.units import Units
 
 FIRST_VERSION = 1  # its sinks cannot describe themselves
@@ -32,7 +32,7 @@ class Formats:
         self.own = WireFormat.of(site, layout)
         self._field_m = layout.field_m
         # By the version and the fingerprint that start each frame.
-        self.known = {(FIRST_VERSION, self.own.site_id): self.own}
+        self.known = {(FIRST_VERSION, self.own.site_id): FirstWireFormat.of(site, layout)}
         self._know(self.own)
         self.learnt: list[WireFormat] = []
 
