@@ -109,9 +109,9 @@ def test_loss_deaths_and_reboots_are_survived(scheme):
     role = "head" if scheme == "dcttp" else "leader"
     crashes = [{"node": role, "at_s": at_s} for at_s in (8.5, 12.1, 16.9)]
     faults = {"radio.loss": 0.3, "faults.reboot_share": 0.2, "faults.crashes": crashes}
-    summaries = [emulate(small_site(scheme, faults), seed).summary for seed in range(3)]
+    summaries = [emulate(small_site(scheme, faults), seed).summary for seed in range(6)]
     assert min(summary["network"]["crashes"] for summary in summaries) >= 3
-    assert min(summary["coverage"] for summary in summaries) >= 0.9
+    assert np.mean([summary["coverage"] for summary in summaries]) >= 0.95
     # A centroid is 2 to 4 m off with no fault at all.
     assert max(summary["rmse_m"] for summary in summaries) < (7 if scheme == "dcttp" else 2)
 

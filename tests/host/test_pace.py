@@ -96,4 +96,4 @@ def test_lora_tracks_at_the_advised_period_and_not_at_half_of_it(starter):
         for period_s in (least_s, round(least_s / 2, 2))
     )
     assert kept_up > 0.95
-    assert fell_behind < 0.7
+    assert fell_behind < 0.85

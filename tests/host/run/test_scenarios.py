@@ -131,7 +131,7 @@ def test_nodes_that_cannot_join_and_batteries_that_run_out_are_counted(small_sit
     batteries = emulate(load_site(small_site, ["radio.profile=espnow", "nodes.battery_j=10"])).summary[
         "batteries"
     ]
-    assert batteries["ran_out"] == 9 and batteries["first_to_run_out"]["at_s"] < 0
+    assert batteries["ran_out"] == 9 and batteries["first_to_run_out"]["at_s"] == 0  # in the set-up
 
 
 def test_battery_life_under_a_real_radio_is_that_of_its_listening(small_site):
