@@ -56,11 +56,16 @@ def command(name: str) -> list[str]:
 
 
 def run_micropython(
-    interpreter: str, script: Path, *arguments: object, path: list[Path] | None = None, timeout_s: float = 600
+    interpreter: str,
+    script: Path,
+    *arguments: object,
+    path: list[Path] | None = None,
+    timeout_s: float = 600,
+    options: tuple[str, ...] = (),
 ) -> str:
     """What the script prints. It imports from `path`, or else from the checkout's own sources."""
     done = subprocess.run(
-        [*command(interpreter), str(script), *map(str, arguments)],
+        [*command(interpreter), *options, str(script), *map(str, arguments)],
         env=environment(path),
         capture_output=True,
         text=True,

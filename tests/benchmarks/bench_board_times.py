@@ -27,6 +27,7 @@ from tests.toolchain import run_micropython
 
 TIME_EVENTS = Path(__file__).with_name("onboard") / "time_events.py"
 FORMS = {"viper": "source", "bytecode": "stripped"}
+ROOMY = ("-X", "heapsize=8M")  # for a long trace, and several copies of its node
 NODES = 4  # of each run, beside its sink: those that sent the most kinds of message
 
 # A quarter of a shipped scenario's field, as densely covered. The ideal radio needs no table to run.
@@ -140,7 +141,7 @@ class Replays:
         """Of each event: the pystones that it takes, and the bytes that it allocates with 64-bit words."""
         write_sources(self._modules, FORMS[form], self.folder / form)
         printed = run_micropython(
-            "micropython", TIME_EVENTS, copies, *self._paths, path=[self.folder / form, ONBOARD]
+            "micropython", TIME_EVENTS, copies, *self._paths, path=[self.folder / form, ONBOARD], options=ROOMY
         )
         return np.array(printed.split(), float).reshape(-1, 2)[[bool(line) for line in self._lines]].T
 
