@@ -141,7 +141,12 @@ class Replays:
         """Of each event: the pystones that it takes, and the bytes that it allocates with 64-bit words."""
         write_sources(self._modules, FORMS[form], self.folder / form)
         printed = run_micropython(
-            "micropython", TIME_EVENTS, copies, *self._paths, path=[self.folder / form, ONBOARD], options=ROOMY
+            "micropython",
+            TIME_EVENTS,
+            copies,
+            *self._paths,
+            path=[self.folder / form, ONBOARD],
+            options=ROOMY,
         )
         return np.array(printed.split(), float).reshape(-1, 2)[[bool(line) for line in self._lines]].T
 
