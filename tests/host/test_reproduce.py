@@ -37,6 +37,8 @@ def runs(scenario, scheme, settings, terms, seeds=1):
         (BELOW_1, (0.8, 0.7, 0.9), Verdict.AGREES),
         (BELOW_1, (0.8, 0.6, 0.99), None),
         (BELOW_1, (0.99, 0.96, 1.02), Verdict.CONTRADICTED),
+        (BELOW_1, (1.06, 0.99, 1.13), Verdict.CONTRADICTED),
+        (BELOW_1, (1.06, 0.95, 1.17), None),
     ],
 )
 def test_a_verdict_needs_an_interval_that_decides_or_is_precise(expected, interval, verdict):

@@ -59,7 +59,10 @@ class Order:
         if high < 1 or low > 1:
             return Verdict.AGREES if (high < 1) == (self.side == "below") else Verdict.CONTRADICTED
         is_negligible = interval.low >= 1 - RESOLUTION and interval.high <= 1 + RESOLUTION
-        return Verdict.CONTRADICTED if is_negligible else None
+        # Where it leans the other way, only the claimed side needs that bound.
+        leans_away = (interval.value > 1) == (self.side == "below")
+        most_claimed = 1 - low if self.side == "below" else high - 1
+        return Verdict.CONTRADICTED if is_negligible or (leans_away and most_claimed <= RESOLUTION) else None
 
 
 Expected = Near | Order
