@@ -8,6 +8,7 @@ from swarmtrack.run import Emulation
 from swarmtrack.run.emulation import plain_node
 from swarmtrack.site import load_site
 from swarmtrack_firmware.net import wave_proofs
+from swarmtrack_firmware.net.neighbours import Neighbour
 from swarmtrack_protocol import kinds
 
 DAY_S = 86_400
@@ -125,6 +126,19 @@ def test_the_children_of_a_dead_relay_find_another():
     emulation.advance(3600)
     readings = emulation.world_as_read().readings
     assert senders == set(readings.node[readings.time_s > 3000].tolist()) and len(senders) > 8
+
+
+def test_a_report_goes_by_a_listening_neighbour_until_a_new_parent_listens():
+    emulation = meadow()
+    emulation.advance(0)
+    routes = emulation.network.boards[1].node.routes
+    parent, other = (Neighbour(node, 0, 0, 0, 100, link_cost=10) for node in (2, 3))
+    parent.cost, parent.children, other.cost, other.children = 10, 0, 15, 1
+    routes.neighbours.table[:] = [parent, other]
+    routes.route.parent, routes.route.cost = parent, 20
+    assert routes.next_hop() is other
+    parent.children = 1
+    assert routes.next_hop() is parent
 
 
 def test_a_sensor_that_must_be_read_is_paid_for():

@@ -96,10 +96,10 @@ class Routes:
                 self.search.wait(0)
 
     def next_hop(self) -> "Neighbour | None":
-        """The parent, unless it keeps failing: then each further miss doubles the cost of a link."""
+        """The parent, unless it does not listen yet or keeps failing. Further misses double a link's cost."""
         route = self.route
         best = route.parent
-        if best and best.misses > _FORGIVEN_MISSES:
+        if best and (best.misses > _FORGIVEN_MISSES or not best.children):
             least = NO_ROUTE
             for neighbour in self.neighbours.table:
                 doublings = max(neighbour.doublings(), neighbour.misses - _FORGIVEN_MISSES)
