@@ -8,6 +8,7 @@ import pytest
 from swarmtrack.run import Emulation, emulate
 from swarmtrack.run.outputs import write_run
 from swarmtrack.site import load_site
+from swarmtrack_firmware.schemes.frugal.sightings import Sighting
 from swarmtrack_protocol import kinds
 from tests.firmware.sites import small
 
@@ -127,6 +128,14 @@ def test_tags_keep_their_own_tracks_and_share_packets():
     assert run.summary["coverage"] == 1
     assert run.summary["rmse_m"] < 0.4
     assert max(led) > 1
+
+
+@pytest.mark.parametrize(("handicap", "is_given"), [(9, False), (1, True)])
+def test_an_ousted_leader_is_told_to_yield_only_while_it_is_still_the_worse(handicap, is_given):
+    sighting = Sighting(tag=1)
+    assert sighting.give("first", 9, period=1) and sighting.give("rival", 5, period=1)
+    assert sighting.give("first", handicap, period=2) is is_given
+    assert sighting.give("rival", 5, period=2) is not is_given
 
 
 def test_anonymous_targets_keep_their_ids_through_a_crossing():

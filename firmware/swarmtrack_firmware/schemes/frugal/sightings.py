@@ -59,7 +59,8 @@ class Sighting:
             self.tries = 0
         if asker == self.ousted:
             self.ousted = None
-            return False
+            if handicap > self.handicap:  # else it would now outdo its rival elsewhere, and both would yield
+                return False
         if self.asked_period == period:
             if handicap >= self.handicap:
                 return asker == self.owner
