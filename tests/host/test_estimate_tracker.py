@@ -90,6 +90,13 @@ def test_two_tracks_of_one_target_merge_and_two_of_one_name_do_not():
     assert len(play({0: [report(-3, NOW), report(-3, NOW, 70)]}, 1)[0]) == 2
 
 
+def test_a_leader_that_corrects_its_course_leaves_no_track_on_the_old_one():
+    top_m_s = SITE.motion.max_speed_m_s
+    turned = report(-3, NOW + 2, 50 - 1.8 * top_m_s, vx=-0.9 * top_m_s)
+    rows = play({0: [report(-3, NOW, 50, vx=0.9 * top_m_s)], 2: [turned]}, 3)[2]
+    assert [(row.target, row.x) for row in rows] == [(1, pytest.approx(50 - 1.8 * top_m_s, abs=0.1))]
+
+
 @pytest.mark.parametrize(("vx", "count"), [(1, 1), (-1, 2)])
 def test_a_vague_track_that_joins_a_sharp_one_is_hidden_unless_it_only_crosses(vx, count):
     arrivals = {

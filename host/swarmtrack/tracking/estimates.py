@@ -67,6 +67,7 @@ class EstimateTracker:
         self._noise = site.motion.noise_m2_s3 * site.period_s**3
         self._turn_m2 = (site.motion.max_speed_m_s * site.period_s / 8) ** 2
         self._detour_m = site.motion.max_speed_m_s * max(DETOUR_S, site.period_s)
+        self._step_m = site.motion.max_speed_m_s * site.period_s
         reach_m = max(sensor.reach_m for sensor in site.sensor_table)
         self._apart_m = 2 * reach_m  # without names, only targets that no sensor hears together are two
         # A prediction this much vaguer than its report is a guess.
@@ -205,6 +206,9 @@ class EstimateTracker:
                 if self._codec.name_bits:
                     variance_m2 = (sxx + syy + state.sxx + state.syy) * 0.5 + age * self._turn_m2
                     cost = apart_m * apart_m / variance_m2 / (SAME_NAME_GATE if is_named else NEW_NAME_GATE)
+                    # Its leader may have dropped a wrong course, and found the target within its reach.
+                    if is_named and age:
+                        cost = min(cost, math.dist(track.state[:2], state[:2]) / (age * self._step_m))
                 else:
                     cost = apart_m / self._apart_m
                 if cost < 1.0 and cost - is_named < least:
