@@ -53,6 +53,7 @@ class Links:
         self.seed = seed
         self._random = Random(f"{seed} loss").random
         self._ranges_m: dict[tuple[int, int], float] = {}
+        self._too_far: dict[tuple[int, int], bool] = {}  # for good, unless an end is carried
         self._bursts: dict[tuple[int, int], tuple[float, bool]] = {}
         if (
             faults.burst_share
@@ -69,17 +70,18 @@ class Links:
         return self._random() < self.faults.loss
 
     def _loses(self, sender: VirtualBoard, receiver: VirtualBoard) -> bool:
-        link = (sender.index, receiver.index)
-        if link not in self._ranges_m:
-            self._ranges_m[link] = self._range_m(*link)
-        from_m, to_m = self.medium.places_m[sender.index], self.medium.places_m[receiver.index]
-        if self._distance_m(min(link), max(link)) > self._ranges_m[link]:
+        link, faults, carried = (sender.index, receiver.index), self.faults, self.medium.carried_floors
+        if link not in self._too_far or sender.index in carried or receiver.index in carried:
+            if link not in self._ranges_m:
+                self._ranges_m[link] = self._range_m(*link)
+            self._too_far[link] = self._distance_m(min(link), max(link)) > self._ranges_m[link]
+        if self._too_far[link]:
             return True
-        now_s = self.medium.loop.now_s
-        for cut in self.faults.partitions:
-            if cut.from_s <= now_s < cut.until_s and cut.side(from_m) != cut.side(to_m):
+        for cut in faults.partitions:
+            places_m, is_cut = self.medium.places_m, cut.from_s <= self.medium.loop.now_s < cut.until_s
+            if is_cut and cut.side(places_m[sender.index]) != cut.side(places_m[receiver.index]):
                 return True
-        if self.faults.burst_share and self._in_burst((min(link), max(link)), now_s):
+        if faults.burst_share and self._in_burst((min(link), max(link)), self.medium.loop.now_s):
             return True
         return self._loses_at_random(sender, receiver)
 
