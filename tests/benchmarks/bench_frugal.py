@@ -156,7 +156,7 @@ def frontier(seeds, options):
             np.sqrt(np.mean(results.values("bound_m")[0] ** 2)), linestyle=":", label="Cramér-Rao bound"
         )
         for case, point in zip(cases, points, strict=True):
-            offset = (-20, -14) if case.label == "central" else (5, 4)  # it lies close beside `csip1`
+            offset = (-20, -14) if case.label in ("central", "tcat") else (5, 4)  # each has a close neighbour
             axes.annotate(case.label, point, xytext=offset, textcoords="offset points")
             line(f"{scenario}: {case.label}", f"{point[1]:.3f} m, {1000 * point[0]:.0f} mJ")
         axes.set(
