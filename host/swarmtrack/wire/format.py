@@ -6,7 +6,7 @@ digest, so two ends with the same fingerprint read each other's bits alike.
 
 import hashlib
 import zlib
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -83,8 +83,9 @@ class WireFormat(Units):
     @classmethod
     def from_description(cls, description: bytes) -> "WireFormat":
         """The inverse of `description`. Anything else raises ValueError."""
+        names = [field.name for field in fields(cls)]
         try:
-            values = dict(zip(cls.__dataclass_fields__, cbor2.loads(description), strict=True))
+            values = dict(zip(names, cbor2.loads(description), strict=True))
         except (cbor2.CBORDecodeError, TypeError) as error:
             raise ValueError("not a description") from error
         return TypeAdapter(cls).validate_python(values)
