@@ -22,6 +22,8 @@ SETTLE_S = 5
 WRONG_M, WRONG_DEVIATIONS = 1, 5
 CHI2_95 = 5.991
 WORST_SITES = 8
+HERD_SEEDS = range(4)
+HERD_SETTINGS = {"target.duration_s": 6 * 3600}
 RECORDINGS = Path(__file__).parents[3] / "shared" / "recordings"
 
 
@@ -48,14 +50,17 @@ class Figures(NamedTuple):
         return self.wrong / max(1, self.rows)
 
 
-def _truth_m(run, time_s):
-    return np.column_stack([np.interp(time_s, run.truth.time_s, axis) for axis in run.truth.xy_m.T])
+def _truth_m(truth, time_s):
+    return np.column_stack([np.interp(time_s, truth.time_s, axis) for axis in truth.xy_m.T])
 
 
-def _centroids_m(run):
+def _centroids_m(run, chosen=slice(None)):
     """By period, the mean place of the nodes with a reading, each weighted by its inverse square distance."""
     sums = defaultdict(lambda: np.zeros(3))
-    for time_s, node, value in zip(run.readings.time_s, run.readings.node, run.readings.value, strict=True):
+    readings = run.readings
+    for time_s, node, value in zip(
+        readings.time_s[chosen], readings.node[chosen], readings.value[chosen], strict=True
+    ):
         sensor = run.site.sensor_table[run.layout.sensor[node]]
         if sensor.kind == "bearing":
             distance_m = sensor.reach_m / 2
@@ -70,6 +75,11 @@ def _centroids_m(run):
     return {period: total[:2] / total[2] for period, total in sums.items()}
 
 
+def _squares_m2(centroids_m, truth, period_s):
+    misses_m = np.array([*centroids_m.values()]) - _truth_m(truth, np.array([*centroids_m]) * period_s)
+    return np.sum(misses_m**2, axis=1)
+
+
 def measure(run, track=None):
     """The figures of a run with one target, or of another `track` through the same world."""
     track = run.track if track is None else track
@@ -77,13 +87,12 @@ def measure(run, track=None):
     first = math.ceil((run.truth.time_s[0] + SETTLE_S) / period_s - 1e-6)
     periods = range(first, math.floor(run.truth.time_s[-1] / period_s + 1e-6) + 1)
     track = track[np.isin(np.rint(track[:, 0] / period_s), periods)]
-    dx, dy = (track[:, 2:4] - _truth_m(run, track[:, 0])).T
+    dx, dy = (track[:, 2:4] - _truth_m(run.truth, track[:, 0])).T
     sxx, sxy, syy = track[:, 6:9].T
     square_m2 = dx * dx + dy * dy
     form, determinant = syy * dx * dx - 2 * sxy * dx * dy + sxx * dy * dy, sxx * syy - sxy * sxy
     covered = set(np.rint(track[:, 0] / period_s))
     centroids_m = {period: xy_m for period, xy_m in _centroids_m(run).items() if period in periods}
-    misses_m = np.array([*centroids_m.values()]) - _truth_m(run, np.array([*centroids_m]) * period_s)
     return Figures(
         rows=len(track),
         wrong=np.sum((square_m2 > WRONG_M**2) & (form > WRONG_DEVIATIONS**2 * determinant)),
@@ -93,7 +102,7 @@ def measure(run, track=None):
         covered=len(covered),
         sensed=len(centroids_m),
         sensed_covered=len(covered & centroids_m.keys()),
-        centroid_rmse_m=math.sqrt(np.mean(np.sum(misses_m**2, axis=1))),
+        centroid_rmse_m=math.sqrt(np.mean(_squares_m2(centroids_m, run.truth, period_s))),
         energy_j=run.summary["energy_j"]["tracking"],
     )
 
@@ -178,9 +187,31 @@ def recordings(options):
             )
 
 
+def herd(options):
+    """The herd's first hours"""
+    for seed in HERD_SEEDS:
+        run, central = (
+            api.emulate("herd", scheme, seed, HERD_SETTINGS) for scheme in (options.scheme, "central")
+        )
+        squares_m2 = [
+            _squares_m2(
+                _centroids_m(run, run.readings.tag == tag),
+                run.truth.select(run.truth.target == tag),
+                run.site.period_s,
+            )
+            for tag in np.unique(run.truth.target)
+        ]
+        print(
+            f"  seed {seed}: {options.scheme} {run.summary['rmse_m']:.0f} m,"
+            f" centroid {math.sqrt(np.mean(np.concatenate(squares_m2))):.0f} m,"
+            f" central {central.summary['rmse_m']:.0f} m, bound {run.summary['bound_m']:.0f} m",
+            flush=True,
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--only", choices=["sites", "recordings"])
+    parser.add_argument("--only", choices=["sites", "recordings", "herd"])
     parser.add_argument("--scheme", default="frugal")
     parser.add_argument("--tuning", action="store_true", help="the sites on which constants may be chosen")
     parser.add_argument("--count", type=int, default=360)
@@ -189,7 +220,7 @@ def main():
     parser.add_argument("--dump", type=Path, metavar="FOLDER", help="keep each site's files in FOLDER/SEED")
     parser.add_argument("--recordings", type=Path, default=RECORDINGS, metavar="FOLDER")
     options = parser.parse_args()
-    for part in (sites, recordings):
+    for part in (sites, recordings, herd):
         if part.__name__ == (options.only or ("sites" if options.site else part.__name__)):
             print(part.__doc__, flush=True)
             part(options)
