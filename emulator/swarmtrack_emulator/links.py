@@ -53,7 +53,7 @@ class Links:
         self.seed = seed
         self._random = Random(f"{seed} loss").random
         self._ranges_m: dict[tuple[int, int], float] = {}
-        self._too_far: dict[tuple[int, int], bool] = {}  # for good, unless an end is carried
+        self._too_far: dict[tuple[int, int], bool] = {}
         self._bursts: dict[tuple[int, int], tuple[float, bool]] = {}
         if (
             faults.burst_share
@@ -70,20 +70,26 @@ class Links:
         return self._random() < self.faults.loss
 
     def _loses(self, sender: VirtualBoard, receiver: VirtualBoard) -> bool:
-        link, faults, carried = (sender.index, receiver.index), self.faults, self.medium.carried_floors
-        if link not in self._too_far or sender.index in carried or receiver.index in carried:
+        link = (sender.index, receiver.index)
+        if self._is_too_far(link):
+            return True
+        now_s, places_m = self.medium.loop.now_s, self.medium.places_m
+        from_m, to_m = places_m[sender.index], places_m[receiver.index]
+        for cut in self.faults.partitions:
+            if cut.from_s <= now_s < cut.until_s and cut.side(from_m) != cut.side(to_m):
+                return True
+        if self.faults.burst_share and self._in_burst((min(link), max(link)), now_s):
+            return True
+        return self._loses_at_random(sender, receiver)
+
+    def _is_too_far(self, link: tuple[int, int]) -> bool:
+        """Judged once, unless an end is carried."""
+        carried = self.medium.carried_floors
+        if link not in self._too_far or link[0] in carried or link[1] in carried:
             if link not in self._ranges_m:
                 self._ranges_m[link] = self._range_m(*link)
             self._too_far[link] = self._distance_m(min(link), max(link)) > self._ranges_m[link]
-        if self._too_far[link]:
-            return True
-        for cut in faults.partitions:
-            places_m, is_cut = self.medium.places_m, cut.from_s <= self.medium.loop.now_s < cut.until_s
-            if is_cut and cut.side(places_m[sender.index]) != cut.side(places_m[receiver.index]):
-                return True
-        if faults.burst_share and self._in_burst((min(link), max(link)), self.medium.loop.now_s):
-            return True
-        return self._loses_at_random(sender, receiver)
+        return self._too_far[link]
 
     def _distance_m(self, first: int, second: int) -> float:
         """That in the open which would lose as much. Walls are not counted between two carried boards."""

@@ -65,9 +65,9 @@ class EstimateTracker:
         self._units = units
         self._codec = EstimateDecoder(units.position_bits, units.max_speed, units.name_bits)
         self._noise = site.motion.noise_m2_s3 * site.period_s**3
-        self._turn_m2 = (site.motion.max_speed_m_s * site.period_s / 8) ** 2
-        self._detour_m = site.motion.max_speed_m_s * max(DETOUR_S, site.period_s)
         self._step_m = site.motion.max_speed_m_s * site.period_s
+        self._turn_m2 = (self._step_m / 8) ** 2
+        self._detour_m = site.motion.max_speed_m_s * max(DETOUR_S, site.period_s)
         reach_m = max(sensor.reach_m for sensor in site.sensor_table)
         self._apart_m = 2 * reach_m  # without names, only targets that no sensor hears together are two
         # A prediction this much vaguer than its report is a guess.
