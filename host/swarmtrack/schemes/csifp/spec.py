@@ -18,7 +18,7 @@ _KINDS = ("head-info", "handover", "data", "data-degrade", "target", "target-deg
 _SHARE = 1024  # the whole, as the nodes scale a share
 _MAX_FIELD = 65535  # of 16 bits; also a full battery
 # Where the site gives no dead-bands. Trained on seeds from 1000 for the paper's loss of a tenth in accuracy.
-_DEAD_BANDS_A_REACH = 75
+_DEAD_BANDS_A_REACH = 120
 
 
 def dead_bands_m(site: Site) -> tuple[float, float]:

@@ -64,11 +64,9 @@ def _at_one_power(above: str, below: str) -> Experiment:
 
 
 _LATE = Experiment("Scored against the next step's truth", replace(PAPERS, lag_steps=1))
+# The posterior is then a blend of three rings, which no Gaussian fits.
 _MEAN_FUSION = Experiment(
     "With the weights averaged as in 4.3.3", replace(PAPERS, settings={"csifp.fusion": "mean"})
-)
-_SPARSE = Experiment(
-    "With 70 nodes, whose readings leave mirror places", replace(PAPERS, settings={"nodes.count": 70})
 )
 
 
@@ -113,7 +111,7 @@ CLAIMS = [
         RECOUNTED,
         (_at_one_power("csip2", "csip3"),),
     ),
-    Claim("RMSE, PF-1 ÷ GPF", BELOW_1, _error_ratio("pf1", "csifp"), RESTARTED, (_SPARSE,)),
+    Claim("RMSE, PF-1 ÷ GPF", BELOW_1, _error_ratio("pf1", "csifp"), RESTARTED, (_MEAN_FUSION,)),
     Claim("RMSE, GPF ÷ PF-1", Near(1, "lower"), _error_ratio("csifp", "pf1"), RESTARTED),
     Claim("RMSE, GPF ÷ PF-2", BELOW_1, _error_ratio("csifp", "pf2"), RESTARTED),
     Claim("Energy, PF-2 ÷ PF-1", ABOUT_1, _ratio("energy_j", "pf2", "pf1"), RECOUNTED),
