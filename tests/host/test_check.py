@@ -227,7 +227,7 @@ def test_radar_covers_only_what_is_in_sight(tmp_path):
     upstairs, downstairs = found.floors
     assert upstairs.blind.all() and 0.25 < (downstairs.in_view > 0).mean() < 0.32  # the living room is 28%
     assert any(warning.startswith("no node is in kitchen, hall") for warning in found.warnings())
-    assert any(text.startswith("blind spot") and " in main bedroom" in text for text in found.warnings())
+    assert any(text.startswith("blind spot") and " in landing" in text for text in found.warnings())
 
 
 def test_a_floor_that_cuts_links_is_a_fault():

@@ -80,7 +80,7 @@ class Coverage:
         order = np.argsort(-sizes, kind="stable")
         order = order[: max(1, (sizes >= SMALLEST_PATCH_SHARE * cells.size).sum())]
         depth = ndimage.distance_transform_edt(np.pad(cells, 1))[1:-1, 1:-1]
-        innermost = ndimage.maximum_position(depth, labels, order + 1) if count else []
+        innermost = [_middle_of_deepest(depth * (labels == label)) for label in order + 1]
         return [
             Patch(
                 (x0 + (column + 0.5) * width_m, y0 + (row + 0.5) * height_m),
@@ -89,6 +89,13 @@ class Coverage:
             )
             for (row, column), size in zip(innermost, sizes[order].tolist(), strict=True)
         ]
+
+
+def _middle_of_deepest(depth: Floats) -> tuple[int, int]:
+    """Many cells tie, and scipy's choice among them differs between processors."""
+    deepest = np.argwhere(depth == depth.max())
+    row, column = deepest[len(deepest) // 2].tolist()
+    return row, column
 
 
 def survey_floors(site: Site, layout: Layout) -> list[Coverage]:
