@@ -30,6 +30,7 @@ def runs(scenario, scheme, settings, terms, seeds=1):
     [
         (Near(7, "lower"), (0.58, 0.5, 0.67), Verdict.BETTER),
         (Near(7, "lower"), (7.2, 7.0, 7.4), Verdict.AGREES),
+        (Near(7, "lower"), (6.2, 6.0, 6.4), Verdict.AGREES),
         (Near(7, "lower"), (9, 8.5, 9.5), Verdict.CONTRADICTED),
         (Near(1), (0.5, 0.4, 0.6), Verdict.CONTRADICTED),
         (Near(1), (1, 0.7, 1.4), None),

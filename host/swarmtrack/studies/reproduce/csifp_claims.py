@@ -63,6 +63,7 @@ def _at_one_power(above: str, below: str) -> Experiment:
     return Experiment("With every message sent at one power", PAPERS, _ratio("bits_a_step", above, below))
 
 
+_WIDER_BANDS = replace(PAPERS, settings={"csifp.theta1_m": 2, "csifp.theta2_m": 2})  # the paper gives none
 _LATE = Experiment("Scored against the next step's truth", replace(PAPERS, lag_steps=1))
 # The posterior is then a blend of three rings, which no Gaussian fits.
 _MEAN_FUSION = Experiment(
@@ -85,7 +86,9 @@ def _ratio_claims() -> Iterator[Claim]:
     baselines = list(SCHEMES.items())[1:]
     for label, scheme in baselines:
         expected = Near(TABLE_4[ENERGY]["CSIFP"] / TABLE_4[ENERGY][label], "lower")
-        tried = (_at_one_power("csifp", scheme),) if label != "CSIP1" else ()
+        one_power = _at_one_power("csifp", scheme)
+        wider = Experiment("With that and dead-bands of 2 m", _WIDER_BANDS, one_power.figure)
+        tried = (one_power, wider) if label != "CSIP1" else ()
         yield Claim(
             f"Energy, CSIFP ÷ {label}", expected, _ratio("energy_j", "csifp", scheme), RECOUNTED, tried
         )

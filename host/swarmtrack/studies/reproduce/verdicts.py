@@ -33,7 +33,12 @@ class Near:
     def verdict(self, interval: Interval) -> Verdict | None:
         low, high = _strict(interval)
         is_precise = interval.high - interval.low <= 2 * RESOLUTION * abs(interval.value)
-        return self._of(interval.value) if is_precise or self._side(low) == self._side(high) else None
+        if self._side(low) == self._side(high):
+            return self._of(interval.value)
+        if not is_precise:
+            return None
+        # It lies on an edge of the tolerance. To be better, it must clear that.
+        return Verdict.CONTRADICTED if self._of(interval.value) == Verdict.CONTRADICTED else Verdict.AGREES
 
     def _side(self, figure: float) -> str | None:
         if abs(figure / self.value - 1) <= TOLERANCE:
