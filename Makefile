@@ -39,6 +39,7 @@ bench: .venv/bench-installed
 	done; test -z "$$failed" || { echo "Failed:$$failed"; exit 1; }
 
 soak: .venv/test-installed
+	$(if $(SOAK),,$(BIN)/pytest --quiet --numprocesses auto -m soak)
 	$(BIN)/python -m tests.soak $(SOAK)
 
 clean:

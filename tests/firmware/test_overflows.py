@@ -56,7 +56,12 @@ def test_a_scheme_for_one_target_reports_a_second_tag(scenario, scheme, count):
 
 
 @pytest.mark.parametrize(
-    ("sensor", "scheme"), [("tag", "frugal"), ("makerfabs-uwb", "frugal"), ("beacon", "central")]
+    ("sensor", "scheme"),
+    [
+        pytest.param("tag", "frugal", marks=pytest.mark.soak),
+        ("makerfabs-uwb", "frugal"),
+        ("beacon", "central"),
+    ],
 )
 def test_all_32_tags_are_tracked_in_the_starter_room(tmp_path, sensor, scheme):
     run, reports = overflow_reports(starter_room(tmp_path, sensor, scheme))

@@ -87,6 +87,7 @@ def test_a_period_that_the_nodes_integers_cannot_hold_is_not_advised(starter):
         faults(starter(**fast, period_s=advised_s(faults(starter(**LORA))[0])))
 
 
+@pytest.mark.soak
 def test_lora_tracks_at_the_advised_period_and_not_at_half_of_it(starter):
     least_s = advised_s(faults(starter(**LORA))[0])
     kept_up, fell_behind = (

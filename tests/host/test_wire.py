@@ -50,7 +50,13 @@ def edits(model: BaseModel, prefix=""):
 
 @pytest.mark.parametrize(
     ("scheme", "settings"),
-    [("frugal", {}), ("ctci", {}), ("dcttp", {}), ("csifp", MICROPHONES), ("central", MICROPHONES)],
+    [
+        ("frugal", {}),
+        ("ctci", {}),
+        ("dcttp", {}),
+        ("csifp", MICROPHONES),
+        pytest.param("central", MICROPHONES, marks=pytest.mark.soak),
+    ],
 )
 def test_after_an_edit_of_any_key_a_capture_gives_the_right_track_or_a_refusal(scheme, settings):
     settings = ONE_WALKER | settings | {"csifp.particles": 50}

@@ -66,7 +66,8 @@ def test_a_url_is_read_and_connected_again(launch, recorded, out):
         stop(gateway)
 
 
-def test_fifty_kills_lose_no_row_and_double_none(start_gateway, launch, recorded, cable, out, tmp_path):
+@pytest.mark.parametrize("kills", [8, pytest.param(50, marks=pytest.mark.soak)])
+def test_kills_lose_no_row_and_double_none(kills, start_gateway, launch, recorded, cable, out, tmp_path):
     bench, chance = Bench(recorded), random.Random(0)
 
     def stream():
@@ -75,7 +76,7 @@ def test_fifty_kills_lose_no_row_and_double_none(start_gateway, launch, recorded
         cable.exchange(bench, 1 if blocks < 60 else 0)
         time.sleep(0.001 if blocks < 30 else 0.05)
 
-    for _ in range(50):
+    for _ in range(kills):
         before_s = stored_time_s(out)
         gateway = start_gateway()
         if chance.random() < 0.7:  # the others die while starting or recovering
@@ -100,7 +101,7 @@ def test_fifty_kills_lose_no_row_and_double_none(start_gateway, launch, recorded
     numbered = [line for line in lines if framing.unframe(line[1:-1])[2] in (frames.TICK, frames.REPORT)]
     assert run_on_capture(launch, recorded, b"".join(numbered[:frame_count]), calm) == 0
     assert track(out) == track(calm)
-    assert track(out).count(b"\n") > 500
+    assert track(out).count(b"\n") > 10 * kills
     for query in ("SELECT cbor FROM frames", "SELECT time, target, x, y, sxx FROM track", TRACK_EVENTS):
         assert stored(out, query) == stored(calm, query)
     assert stored(out, "PRAGMA integrity_check") == [("ok",)]
