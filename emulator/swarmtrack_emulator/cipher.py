@@ -8,46 +8,41 @@ from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 
 TAG_BYTES = 4
 EMULATION_KEY = b"emulation only.."  # a site's own key never enters the emulator
+_REMEMBERED = 256  # packets or blocks; few are on air at once
 
 
 class Cipher:
-    """The receivers of a transmission all ask the same question, so the last answer is kept."""
+    """A packet's receivers all ask what its sender has just sealed, so the answers are kept."""
 
-    __slots__ = (
-        "decrypt",
-        "encrypt",
-        "encrypt_block",
-        "header",
-        "key",
-        "nonce",
-        "payload",
-        "sealed",
-        "under",
-    )
+    __slots__ = ("decrypt", "encrypt", "encrypt_block", "key", "recent", "under")
 
     def __init__(self, key: bytes = EMULATION_KEY) -> None:
         self.key = key
         ccm = AESCCM(key, TAG_BYTES)
         self.encrypt = ccm.encrypt
         self.decrypt = ccm.decrypt
-        self.encrypt_block = (
-            ciphers.Cipher(ciphers.algorithms.AES(key), ciphers.modes.ECB()).encryptor().update
-        )
+        blocks = ciphers.Cipher(ciphers.algorithms.AES(key), ciphers.modes.ECB()).encryptor()
+        self.encrypt_block = functools.lru_cache(_REMEMBERED)(blocks.update)  # tags' keys, again and again
         self.under = functools.cache(Cipher)  # another key
-        self.nonce = self.header = self.payload = b""
-        self.sealed: bytes | None = None
+        self.recent: dict[bytes, bytes] = {}  # payloads, by all else of their packets
 
     def seal(self, nonce: bytes, header: bytes, payload: bytes, key: bytes = b"") -> bytes:
-        return (self.under(key) if key else self).encrypt(nonce, payload, header)
+        if key:
+            return self.under(key).seal(nonce, header, payload)
+        if len(self.recent) >= _REMEMBERED:
+            self.recent.clear()
+        sealed = self.encrypt(nonce, payload, header)
+        self.recent[nonce + header + sealed] = bytes(payload)
+        return sealed
 
     def unseal(self, nonce: bytes, header: bytes, sealed: bytes, key: bytes = b"") -> bytes | None:
         if key:
             return self.under(key).unseal(nonce, header, sealed)
-        if sealed == self.sealed and nonce == self.nonce and header == self.header:
-            return self.payload
+        payload = self.recent.get(nonce + header + sealed)
+        # Its length tells that the header ended where the sender's did.
+        if payload is not None and len(payload) + TAG_BYTES == len(sealed):
+            return payload
         try:
-            self.payload = self.decrypt(nonce, sealed, header)
+            return self.decrypt(nonce, sealed, header)
         except InvalidTag:
             return None
-        self.nonce, self.header, self.sealed = bytes(nonce), bytes(header), bytes(sealed)
-        return self.payload

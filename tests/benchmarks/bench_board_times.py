@@ -59,6 +59,7 @@ RUNS = [
 ]
 QUESTIONS = {"ask", "active", "head-info"}  # kinds of message
 ANSWERS = {"answer", "range", "data", "readings"}
+OVERHEARD = ANSWERS | {"accept"}  # by many nodes that have no use for them
 
 # The medians of release 0.1.0 on `walk`, from counting the instructions of its machine code for an ESP32-C3.
 COUNTED_PYSTONES = {"packet": 2.3, "relay": 6, "question": 7.5, "sink": 10, "ask": 25, "estimate": 75}
@@ -183,7 +184,9 @@ def sort_of(event):
         return "take"
     if event.did("schemes.frugal.sightings:Sightings.add"):
         return "call" if event.heard else None
-    return "packet" if event.heard in ANSWERS and event.did("net.link:Link.open") else None
+    if event.heard in OVERHEARD and not event.sent:
+        return "packet" if event.did("net.link:Link.open") else "unopened"
+    return None
 
 
 def handlers(events, counts, prices):

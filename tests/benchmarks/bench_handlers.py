@@ -16,6 +16,7 @@ from tests.benchmarks.bench_board_times import FORMS, SMALL, Replays, sort_of
 # By `sort_of`: what it is, and the most pystones that its median should take.
 ROWS = {
     "packet": ("a packet opened", 1.2),
+    "unopened": ("a packet left unopened", None),
     "relay": ("a report relayed", 3),
     "call": ("a tag's call opened and kept", None),
     "take": ("an answer opened and taken", None),
@@ -40,14 +41,28 @@ def sites(folder):
     )
 
 
+def with_paused_parts(events, amounts):
+    """A long update pauses between handlers. Its last is given what all of them took."""
+    totals, earlier = amounts.copy(), 0
+    for index, event in enumerate(events):
+        if event.did("filters.mixture:Mixture.settle"):
+            totals[index] += earlier
+            earlier = 0
+        elif event.did("filters.gaussian_sum:GaussianSum.update"):
+            earlier += amounts[index]
+    return totals
+
+
 def show(events, pystones, allocated):
     print(f"  {'':34}{'count':>6}{'median':>8}{'longest':>8}{'goal':>6}{'bytes':>8}")
     sorts = np.array([sort_of(event) for event in events])
+    longest = pystones.max()
+    pystones, allocated = (with_paused_parts(events, each) for each in (pystones, allocated))
     for sort, (label, goal) in ROWS.items():
         if (chosen := sorts == sort).any():
             figures = f"{chosen.sum():6}{np.median(pystones[chosen]):8.2f}{pystones[chosen].max():8.1f}"
             print(f"  {label:34}{figures}{goal or '':>6}{np.median(allocated[chosen]):8.0f}")
-    print(f"  {'any handler':34}{len(events):6}{'':8}{pystones.max():8.1f}{LONGEST_GOAL:6}", flush=True)
+    print(f"  {'any handler':34}{len(events):6}{'':8}{longest:8.1f}{LONGEST_GOAL:6}", flush=True)
 
 
 def main():

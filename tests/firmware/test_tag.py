@@ -98,7 +98,7 @@ def test_a_returning_tag_wakes_nodes_in_battery_mode(small_site):
 
 def test_a_room_full_of_tags_is_heard_and_tracked(tmp_path):
     run = emulate(starter_room(tmp_path, "tag", "central", duration_s=11))
-    assert len(run.readings.tag) >= 0.97 * 32 * 5 * 12  # five nodes, twelve periods
+    assert len(run.readings.tag) >= 0.96 * 32 * 5 * 12  # five nodes, twelve periods; 0.97 to 1 by seed
     assert len(run.summary["targets"]) == 32
     assert min(target["coverage"] for target in run.summary["targets"].values()) > 0.8
 

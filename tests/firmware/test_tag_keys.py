@@ -103,7 +103,8 @@ def test_it_can_say_only_what_concerns_itself(theft, hearer):
     def standing(board):
         return board.to_bytes(2) + bytes(kinds.STANDING_BYTES - 2)
 
-    assert is_heeded(kinds.READINGS, STOLEN, b"") and is_heeded(kinds.HEALTH, STOLEN, standing(STOLEN))
+    assert is_heeded(kinds.READINGS, STOLEN, b"") == (hearer != kinds.SINK)  # which senses nothing
+    assert is_heeded(kinds.HEALTH, STOLEN, standing(STOLEN))
     assert not is_heeded(kinds.HEALTH, STOLEN, standing(2))
     assert not is_heeded(kinds.READINGS, OTHER, b"") and not is_heeded(kinds.READINGS, 2, b"")
     assert not is_heeded(kinds.READINGS, STOLEN, b"a report", hearer, 1)

@@ -40,6 +40,7 @@ class Link:
         self.on_send = None  # type: Callable[[int], None] | None  # told each packet's kind
         self.on_other = None  # type: Any  # given other packets, and strangers' stamps
         self.awaited = None  # type: int | None  # the node whose reports to others are opened too
+        self.unwanted_kinds = 0  # a bit for each kind whose broadcasts are left unopened
         self.dropped = self.malformed = 0
         self._least_reach = settings.range // (_REACH_CODES * _REACH_CODES) + 1
         self._fingerprint = struct.pack(">I", settings.site)
@@ -107,13 +108,15 @@ class Link:
         if to < 0:
             self.on_other(packet)
             return
-        is_for_others = to != EVERYONE and to != self.settings.node
-        if is_for_others and (
+        kind = header.kind(packet)
+        if to == EVERYONE:
+            if (self.unwanted_kinds >> kind) & 1:
+                return
+        elif to != self.settings.node and (
             self.awaited is None or header.sender(packet) != self.awaited or not header.route_check(packet)
         ):
             return
         self.clock.update()
-        kind = header.kind(packet)
         payload = self._open_stamped(packet) if kind <= BEACON else self.open(packet)
         if payload is not None:
             try:

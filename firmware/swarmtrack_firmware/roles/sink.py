@@ -55,6 +55,7 @@ class Sink:
         clock = self.clock = Clock(board, settings.period_ms, settings.guard_ms)
         link_class = _RootLinkToTags if settings.tag_boards else Link
         link = self.link = link_class(board, settings, clock, self.on_message)
+        link.unwanted_kinds = ~((1 << CHALLENGE) | (1 << BEACON) | (1 << HEALTH))
         neighbours = self.neighbours = Neighbours(settings, link)
         self.join = Join(board, settings, random, clock, link, neighbours)
         self.beacons = Beacons(board, settings, random, clock, link, neighbours, self.join)

@@ -5,7 +5,7 @@ It never beacons, so no node takes it for a neighbour or routes through it. Havi
 for beacons, and so finds the network again after any absence.
 """
 
-from swarmtrack_protocol.kinds import BEACON, READINGS
+from swarmtrack_protocol.kinds import BEACON, CHALLENGE, READINGS
 from swarmtrack_protocol.link.beacon import Beacon
 from swarmtrack_protocol.native import const
 
@@ -45,6 +45,7 @@ class Tag:
         random = self.random = Random(board.entropy())
         clock = self.clock = clock or Clock(board, settings.period_ms, settings.guard_ms)
         link = self.link = TagLink(board, settings, clock, self.on_message)
+        link.unwanted_kinds = ~((1 << CHALLENGE) | (1 << BEACON))
         neighbours = self.neighbours = _PassingNodes(settings, link)
         self.join = TagJoin(board, settings, random, clock, link, neighbours)
         max_tries = (_MAX_TRIES_WITHOUT_TIME, _MAX_TRIES_WITH_TIME)

@@ -142,6 +142,7 @@ class Asker:
     def ask(self) -> int:
         """Broadcast the pending questions, and return how many nodes they name."""
         settings = self.node.settings
+        self.node.link.unwanted_kinds = 0
         questions = []
         members = set()
         reach = 0
@@ -185,7 +186,7 @@ class Asker:
         """True if the round is now complete."""
         node = self.node
         pending = self.pending
-        member = node.neighbour(sender) if pending else None
+        member = node.neighbour(sender)
         if not member or not is_answer_for(node.id, payload):
             return False
         for name, answer in self.scheme.codec.get_answers(payload, node.sensors[member.sensor]):

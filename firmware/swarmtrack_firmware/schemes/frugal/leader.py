@@ -30,6 +30,7 @@ _PART_COST = const(2 * 369)
 
 class Leader:
     offer_period = 0  # in battery mode: in which it means to hand a track over
+    _is_waiting = False  # likewise: a round is planned, and others do not listen yet
 
     def __init__(self, scheme: "Frugal", timer: int) -> None:
         self.scheme = scheme
@@ -46,7 +47,6 @@ class Leader:
         self._gathered = []  # type: list[Inquiry]  # whose readings are ready for an update
         self._crowded = []  # type: list[Track]  # just estimated among other targets, and to be announced
         self._reporter = Reporter(scheme)
-        self._is_waiting = False  # in battery mode: a round is planned, and others do not listen yet
         self._draw_turn()
 
     def _draw_turn(self) -> None:

@@ -80,7 +80,9 @@ class Frugal(Scheme):
         if kind in (ASK, PARTING):
             self._on_ask(sender, payload, kind == PARTING)
         elif kind == ANSWER:
-            if leader.asker.on_answer(sender, payload):
+            if not leader.asker.pending:  # it is for another leader, as all will be until this one asks
+                self.node.link.unwanted_kinds = 1 << ANSWER
+            elif leader.asker.on_answer(sender, payload):
                 leader.step()
         elif kind == HANDOVER:
             leader.handovers.on_handover(sender, payload)
