@@ -1,5 +1,6 @@
 """Writes every board's files into a folder of its own."""
 
+import posixpath
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -40,10 +41,12 @@ def write_build(
     with _output(out).replacing() as staging:
         (staging / ".gitignore").write_bytes(_IGNORE_ALL.encode())
         for node, files in builds.items():
-            for name, data in with_lasting_files(files, update_keys[node], interpreter).items():
-                path = staging / f"node-{node}" / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(data)
+            folder = staging / f"node-{node}"
+            flashed = with_lasting_files(files, update_keys[node], interpreter)
+            for inner in {posixpath.dirname(name) for name in flashed}:
+                (folder / inner).mkdir(parents=True, exist_ok=True)
+            for name, data in flashed.items():
+                (folder / name).write_bytes(data)
     return builds
 
 

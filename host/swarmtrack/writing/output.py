@@ -7,11 +7,13 @@ commands that write into one folder at once need no lock.
 import hashlib
 import json
 import os
+import posixpath
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -80,14 +82,15 @@ class Output:
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as name:
             staging = Path(name)
             yield staging
-            written = sorted(path for path in staging.rglob("*") if path.is_file())
-            new = {path.relative_to(staging).as_posix(): [_digest(path)] for path in written}
+            written = _files_within(staging)
+            new = {name: [_digest(path)] for name, path in written.items()}
             old = self._own_digests([*self.names, *new])
             others = {name: known for name, known in self._recorded().items() if name not in old}
             both = {name: old.get(name, []) + new.get(name, []) for name in old | new}
             self._record(others | both, staging)
-            for name in new:
-                self._move(staging / name, self.folder / name)
+            self._make_folders(new)
+            for name, path in written.items():
+                self._move(path, self.folder / name)
             for name in old.keys() - new.keys():
                 self._remove(name)
             self._record(others | new, staging)
@@ -107,10 +110,11 @@ class Output:
         """Of those files that are present. Raises unless all may be replaced."""
         recorded, digests = self._recorded(), {}
         paths = {name: self.folder / name for name in names}
-        for path in paths.values():
-            if (path.parent / _GATEWAY_DATABASE).exists() and any(map(path.match, _GATEWAY_FILES)):
+        is_gateways = cache(lambda folder: (self.folder / folder / _GATEWAY_DATABASE).exists())
+        for name, path in paths.items():
+            if is_gateways(posixpath.dirname(name)) and any(map(path.match, _GATEWAY_FILES)):
                 raise InputError(f"{path}: this is one of the gateway's own files; name another place")
-            if path.exists() and any(map(path.samefile, self.inputs)):
+            if self.inputs and path.exists() and any(map(path.samefile, self.inputs)):
                 raise InputError(f"`{self.command}` would replace its own input {path}; name another place")
         for name, path in paths.items():
             if not os.path.lexists(path):
@@ -147,9 +151,12 @@ class Output:
         staged.write_text(json.dumps({"format": _FORMAT, "command": self.command, "sha256": digests}))
         self._move(staged, self._manifest)
 
-    def _move(self, staged: Path, path: Path) -> None:
-        for folder in reversed(path.relative_to(self.folder).parents):
+    def _make_folders(self, names: Iterable[str]) -> None:
+        innermost = map(Path, {posixpath.dirname(name) for name in names})
+        for folder in sorted({folder for inner in innermost for folder in (inner, *inner.parents)}):
             (self.folder / folder).mkdir(_OWNER_ONLY_FOLDER if self.private else 0o777, exist_ok=True)
+
+    def _move(self, staged: Path, path: Path) -> None:
         if path.exists():
             shutil.copymode(path, staged)
         elif self.private:
@@ -173,6 +180,15 @@ def site_inputs(site: Site, source: str | Path | None = None) -> list[Path]:
         for path in (source and site_path(source), site.nodes.file, site.tracking.survey, *recorded, plan)
         if path
     ]
+
+
+def _files_within(folder: Path) -> dict[str, Path]:
+    """By name. A build has a hundred files for each node, so this spares a look at each."""
+    files: dict[str, Path] = {}
+    for inner, _, names in sorted(os.walk(folder)):
+        place, within = Path(inner), Path(inner).relative_to(folder).parts
+        files |= {"/".join((*within, name)): place / name for name in sorted(names)}
+    return files
 
 
 def _digest(path: Path) -> str:
