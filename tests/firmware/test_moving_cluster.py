@@ -124,3 +124,9 @@ def test_tracking_resumes_after_faults(scheme, faults):
     late = run.track[run.score.row, 0] > 25
     assert late.sum() >= 9
     assert np.median(run.score.error_m[late]) < 5
+
+
+@pytest.mark.parametrize("seed", [1289, 1364])
+def test_twenty_particles_start_at_the_crossing_that_the_readings_favour(seed):
+    site = load_site("csifp", {"csifp.particles": 20}, "csifp")
+    assert emulate(site, seed).summary["rmse_m"] < 3  # on the mirror image it is over 10 m

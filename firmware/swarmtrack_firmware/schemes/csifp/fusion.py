@@ -4,8 +4,8 @@ from array import array
 
 from swarmtrack_protocol.native import const, micropython, ptr32
 
-from ...filters.weights import to_weights, weigh_range
-from ...intmath import hypot, isqrt
+from ...filters.weights import new_cloud, to_weights, weigh_range
+from ...intmath import cosine, hypot, isqrt, sine
 
 TYPE_CHECKING = const(0)
 if TYPE_CHECKING:
@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 STRONGEST = const(3)
 _IMPLAUSIBLE = const(256)  # the cost of a miss by four deviations
 _OUTSIDE = const(160)  # the cost of being outside the field
+_RING_PLACES = const(128)  # at which a start is sought; fewer miss by more than tells a mirror place apart
+_RING_STEP = const(512)  # of a turn of 65536
+_RING_MISS_BITS = const(6)  # the nearest of them is about a 64th of the radius off
+_SINE_BITS = const(14)
 
 
 @micropython.viper
@@ -57,15 +61,7 @@ class Fusion:
         Returns the weights' sum, or 0 if no sample fits the readings.
         """
         blur = self.blur(count, spread << fine_bits) + 1
-        x0, y0, x1, y1 = [edge << fine_bits for edge in self._settings.field]
-
-        def cost(readings: "list[tuple[int, int, int, int]]") -> None:
-            weigh_field(cloud, count, x0 - blur, y0 - blur, x1 + blur, y1 + blur)
-            for reading in readings:
-                distance, sigma, x, y = [value << fine_bits for value in reading]
-                weigh_range(cloud, count, x, y, distance, hypot(sigma, blur))
-
-        cost(self.readings)
+        self._cost(cloud, count, self.readings, blur, fine_bits)
         if min(memoryview(cloud)[2 * count : 3 * count]) * STRONGEST > _IMPLAUSIBLE * max(
             STRONGEST, len(self.readings)
         ):
@@ -74,6 +70,31 @@ class Fusion:
             return to_weights(cloud, count)
         pool = array("i", [0] * count)
         for reading in self.readings:
-            cost([reading])
+            self._cost(cloud, count, [reading], blur, fine_bits)
             total = pool_weights(cloud, pool, count, to_weights(cloud, count))
         return total
+
+    def likeliest_place(self) -> "tuple[int, int]":
+        """On the strongest reading's ring. A few particles would settle on whichever crossing they met."""
+        distance, _, x, y = self.readings[0]
+        ring = new_cloud(_RING_PLACES)
+        for i in range(_RING_PLACES):
+            ring[i] = max(0, x + ((distance * cosine(i * _RING_STEP)) >> _SINE_BITS))
+            ring[_RING_PLACES + i] = max(0, y + ((distance * sine(i * _RING_STEP)) >> _SINE_BITS))
+        self._cost(ring, _RING_PLACES, self.readings, (distance >> _RING_MISS_BITS) + 1, 0)
+        _, best = min([(ring[2 * _RING_PLACES + i], i) for i in range(_RING_PLACES)])
+        return ring[best], ring[_RING_PLACES + best]
+
+    def _cost(
+        self,
+        cloud: "array[int]",
+        count: int,
+        readings: "list[tuple[int, int, int, int]]",
+        blur: int,
+        fine_bits: int,
+    ) -> None:
+        x0, y0, x1, y1 = [edge << fine_bits for edge in self._settings.field]
+        weigh_field(cloud, count, x0 - blur, y0 - blur, x1 + blur, y1 + blur)
+        for reading in readings:
+            distance, sigma, x, y = [value << fine_bits for value in reading]
+            weigh_range(cloud, count, x, y, distance, hypot(sigma, blur))

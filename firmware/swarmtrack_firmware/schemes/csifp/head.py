@@ -46,6 +46,8 @@ _MAX_MEMBERS = const(32)
 _PATIENCE = const(3)  # periods with no reading
 _MAX_PASSES = const(8)
 _FIRST_READINGS = const(6)  # with no prediction to decide, three nodes near a line leave a mirror place
+_VAGUE_PARTS = const(4)  # of the reach: a wider cloud spans mirror places, so three readings start it afresh
+_START_PARTS = const(8)  # of the strongest reading's distance: the deviation of a start on its ring
 
 
 class Entry:
@@ -133,7 +135,9 @@ class Head:
         """Where the readings refute the prediction, first allow for a turn, then start afresh."""
         particles = self.filter
         fusion = Fusion(self.node.settings, readings)
-        fitted = self.started and particles.spread() < self.node.sensor.reach
+        gives_place = len(readings) >= STRONGEST
+        widest = self.node.sensor.reach // (_VAGUE_PARTS if gives_place else 1)
+        fitted = self.started and particles.spread() < widest
         if fitted and not particles.update(fusion):
             turn = self.node.settings.max_speed // 6 + particles.spread()
             particles.widen(turn, turn >> 1)
@@ -142,12 +146,15 @@ class Head:
             fusion = Fusion(self.node.settings, readings, _FIRST_READINGS)
             distance, sigma, x, y = min(readings)
             spread = min(distance + sigma, self.node.sensor.reach)
+            if gives_place:
+                x, y = fusion.likeliest_place()
+                spread = spread // _START_PARTS + 1
             particles.reset([x, y, 0, 0], spread, self.node.settings.max_speed // 3 + 1)
             particles.update(fusion)
             self.started = True
         # One pass narrows a cloud only so far, so a wide one is drawn and weighed again.
         coarsest = max([reading[1] for reading in fusion.readings])
-        for _ in range(_MAX_PASSES if len(fusion.readings) >= STRONGEST else 0):
+        for _ in range(_MAX_PASSES if gives_place else 0):
             if fusion.blur(particles.count, particles.spread()) < coarsest or not particles.update(fusion):
                 break
 
